@@ -1,0 +1,119 @@
+"""The command line. Each command's module is imported only when it is the one asked for."""
+
+import argparse
+import codecs
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from collab_tui import __version__
+
+_COMMANDS = {
+    "dashboard": "Watch fleets of coding agents: see what needs you, and clear stale claims.",
+    "demo": "The dashboard on live, throwaway workspaces.",
+    "status": "Print one reading. Exits 0 when it made a report, even one that lists problems.",
+    "release": "Release a stale claim. Exits 0 if released, 1 if refused.",
+    "undo": "Undo a workspace's last release. Exits 0 if undone, 1 if refused.",
+}
+_TARGET = "a project or store folder; NAME=TARGET names its tab"
+_OVERVIEW = """\
+commands:
+  collab-tui [TARGET ...]             the dashboard
+  collab-tui demo                     the dashboard on live, throwaway workspaces
+  collab-tui status [TARGET ...]      one reading, as text or JSON
+  collab-tui release TARGET CLAIM_ID  release a stale claim
+  collab-tui undo TARGET              undo the last release
+
+With no target: the configured workspaces, else the current project.
+`collab-tui COMMAND --help` lists a command's options."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        sys.exit(_complain(f"{message} (see {self.prog} --help)"))
+
+
+def _parser(command: str) -> _Parser:
+    main = command == "dashboard"
+    parser = _Parser(
+        prog="collab-tui" if main else f"collab-tui {command}",
+        description=_COMMANDS[command],
+        epilog=_OVERVIEW if main else None,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    if command in ("release", "undo"):
+        add("targets", nargs=1, metavar="TARGET", help=_TARGET)
+        add("--yes", action="store_true", help="do not ask for confirmation")
+    elif command != "demo":
+        add("targets", nargs="*", metavar="TARGET", help=_TARGET)
+    if command == "release":
+        add("claim", metavar="CLAIM_ID", help="as `status` lists it")
+        add("--force", action="store_true", help="also if the holder is not known to be gone")
+    if command == "status":
+        add("--json", action="store_true", help="print the snapshot as JSON")
+    add("--config", metavar="FILE", help="use this config file")
+    add("--read-only", action="store_true", help="disable every write")
+    add("--version", action="version", version=f"collab-tui {__version__}")
+    return parser
+
+
+def _split(words: list[str]) -> tuple[str, list[str]]:
+    """Take out the command, which is the first word that is not an option."""
+    for index, word in enumerate(words):
+        if word == "--":
+            break
+        if not word.startswith("-") and words[index - 1 : index] != ["--config"]:
+            if word in _COMMANDS and word != "dashboard":
+                return word, words[:index] + words[index + 1 :]
+            break
+    return "dashboard", words
+
+
+def _complain(message: str) -> int:
+    from collab_tui.model.text import clean
+
+    print(f"collab-tui: {clean(message)}", file=sys.stderr)
+    return 2
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    """Our glyphs in a locale that lacks them. Other characters become escapes."""
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(
+        str.maketrans("▶◌◔⊟✓✗⊘⏸○·●─", ">oo#+x-=o.*-")
+    )
+    return text.encode("ascii", "backslashreplace").decode(), error.end
+
+
+def main(argv: list[str] | None = None) -> int:
+    # Collection during imports and the first reading frees nothing, and stalls the keys.
+    # Commands that keep running turn it on again once they have loaded.
+    gc.disable()
+    codecs.register_error("stand-in", _stand_in)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="stand-in")
+    command, words = _split(sys.argv[1:] if argv is None else argv)
+    parser = _parser(command)
+    options = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
+
+    from collab_tui.settings import Invocation, UsageError
+    from collab_tui.system.folders import absolute
+
+    config = absolute(options.config) if options.config else None
+    invocation = Invocation(tuple(getattr(options, "targets", ())), config, options.read_only)
+    try:
+        code: int = import_module(f"collab_tui.commands.{command}").run(invocation, options)
+        sys.stdout.flush()
+    except UsageError as error:
+        return _complain(str(error))
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # quiets the flush at exit
+        return 0
+    return code

@@ -1,0 +1,36 @@
+"""What `release` and `undo` share: the question at the prompt, and the answer."""
+
+import sys
+import time
+
+from collab_tui.model.blocks import Block
+from collab_tui.model.permission import Outcome, Refused
+from collab_tui.model.text import clean
+from collab_tui.system.shell import command_line
+from collab_tui.views.blocks import document
+from collab_tui.views.lines import text_of
+
+
+def confirm(blocks: list[Block], yes: bool, word: str = "y") -> None:
+    """Say what will happen. Raises Refused unless the operator agrees."""
+    print("\n".join(text_of(line) for line in document(blocks, 200, time.time())), flush=True)
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise Refused("there is no terminal to ask at; pass --yes")
+    try:
+        answer = input(f"Type {word} to go ahead: ")
+    except EOFError:
+        answer = ""
+    if answer.strip().lower() not in (word, "yes" if word == "y" else word):
+        raise Refused("cancelled")
+
+
+def conclude(outcome: Outcome) -> int:
+    if outcome.state != "done":
+        print(f"collab-tui: {outcome.state}: {clean(outcome.message)}", file=sys.stderr)
+        return 1
+    print(f"{clean(outcome.message)}.")
+    for command in outcome.commands:
+        print(f"{clean(command.label)}: {command_line(command.words)}")
+    return 0

@@ -1,0 +1,27 @@
+"""`collab-tui [TARGET ...]`"""
+
+import os
+from argparse import Namespace
+
+from collab_tui.settings import Invocation, UsageError
+
+
+def require_terminal() -> None:
+    """Textual draws on stderr, sizes itself by stdout, and spins on a stdin that has ended."""
+    if not all(map(os.isatty, (0, 1, 2))):
+        raise UsageError(
+            "the dashboard needs a terminal; use `collab-tui status` in a pipe or a script"
+        )
+
+
+def run(invocation: Invocation, options: Namespace) -> int:
+    settings = invocation.start()
+    require_terminal()
+
+    from collab_tui.ui import terminal
+    from collab_tui.ui.app import Dashboard
+
+    terminal.prepare()
+    app = Dashboard(invocation, settings)
+    app.run()
+    return app.return_code or 0

@@ -1,0 +1,15 @@
+"""`collab-tui demo`"""
+
+from argparse import Namespace
+
+from collab_tui.commands import dashboard
+from collab_tui.demo.fleet import demo_fleet
+from collab_tui.settings import Invocation
+
+
+def run(invocation: Invocation, options: Namespace) -> int:
+    dashboard.require_terminal()
+    with demo_fleet() as demo:
+        demo.play()
+        inside = invocation._replace(state=demo.root / "state", instead=demo.targets)
+        return dashboard.run(inside, options)

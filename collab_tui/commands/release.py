@@ -1,0 +1,32 @@
+"""`collab-tui release TARGET CLAIM_ID`"""
+
+from argparse import Namespace
+
+from collab_tui.commands.asking import conclude, confirm
+from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
+from collab_tui.release.desk import Desk, find_claim
+from collab_tui.settings import Invocation
+from collab_tui.views.questions import about_release
+from collab_tui.workspace.workspace import Workspace
+
+
+def run(invocation: Invocation, options: Namespace) -> int:
+    workspace = Workspace(invocation.start().targets[0])
+    try:
+        if invocation.read_only:
+            raise Refused(READ_ONLY)
+        holder = find_claim(workspace.read_once(), options.claim)
+        must_force = needs_force(holder)
+        if must_force and options.yes and not options.force:
+            verdict, evidence = holder.judgement[:2]
+            raise Refused(
+                f"its verdict is {verdict} ({evidence}); add --force to release it anyway"
+            )
+        word = "force" if must_force and not options.force else "y"
+        confirm(about_release([(workspace, holder)]), options.yes, word)
+        desk = Desk(invocation.state_folder, invocation.read_only)
+        return conclude(desk.release(workspace, holder, must_force))
+    except Refused as refusal:
+        return conclude(Outcome("refused", str(refusal)))
+    finally:
+        workspace.close()

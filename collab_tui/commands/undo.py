@@ -1,0 +1,23 @@
+"""`collab-tui undo TARGET`"""
+
+from argparse import Namespace
+
+from collab_tui.commands.asking import conclude, confirm
+from collab_tui.model.permission import Outcome, Refused
+from collab_tui.release.desk import Desk
+from collab_tui.settings import Invocation
+from collab_tui.views.questions import about_undo
+from collab_tui.workspace.workspace import Workspace
+
+
+def run(invocation: Invocation, options: Namespace) -> int:
+    workspace = Workspace(invocation.start().targets[0])
+    desk = Desk(invocation.state_folder, invocation.read_only)
+    try:
+        last = desk.undoable(workspace.read_once())
+        confirm(about_undo(workspace, last), options.yes)
+        return conclude(desk.undo(workspace, last.id))
+    except Refused as refusal:
+        return conclude(Outcome("refused", str(refusal)))
+    finally:
+        workspace.close()

@@ -1,0 +1,80 @@
+"""The user's config file: the only place that can grant trust."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from collab_tui.sources.parsing import explain
+from collab_tui.system import files
+from collab_tui.system.files import Unreadable
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, str_strip_whitespace=True, defer_build=True
+    )
+
+
+class WorkspaceTable(_Table):
+    target: str
+    name: str = ""
+    local_pids: bool | None = None
+
+
+class Config(_Table):
+    stylesheet: str = ""
+    workspace: list[WorkspaceTable] = []
+
+
+_TABLES: dict[str, type[_Table]] = {"": Config, "workspace": WorkspaceTable}
+
+
+def load(path: Path) -> Config:
+    """Raises FileNotFoundError or Unreadable."""
+    text = files.decode(files.read(path, files.MIB)[0], path)
+    try:
+        return Config.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        hint = "; write a Windows path in 'single quotes'" if _is_backslash(error) else ""
+        raise Unreadable(path, f"invalid TOML: {error}{hint}") from error
+    except RecursionError as error:
+        raise Unreadable(path, "TOML nested too deeply") from error
+    except ValidationError as error:
+        raise Unreadable(path, _explain(error)) from None
+
+
+def _is_backslash(error: tomllib.TOMLDecodeError) -> bool:
+    return any(sign in str(error) for sign in ("Unescaped '\\'", "hex value", "Unicode scalar"))
+
+
+def _explain(error: ValidationError) -> str:
+    for fault in error.errors():
+        *table, key = fault["loc"]
+        if fault["type"] == "extra_forbidden":
+            where = (
+                f" in [[workspace]] {table[1] + 1}"
+                if table[1:] and isinstance(table[1], int)
+                else ""
+            )
+            return f"unknown key '{key}'{where}" + _suggestion(
+                str(key), str(table[0]) if table else ""
+            )
+        if fault["loc"] == ("workspace",):
+            return "write each workspace as [[workspace]], with double brackets"
+    return explain(error)
+
+
+def _suggestion(key: str, table: str) -> str:
+    if table and key in Config.model_fields:
+        return "; it belongs at the top of the file, before any table"
+    if not table and key in WorkspaceTable.model_fields:
+        return "; it belongs in a [[workspace]] table"
+    return nearest(key, _TABLES[table].model_fields)
+
+
+def nearest(word: str, known: Any) -> str:
+    import difflib
+
+    return f"; did you mean '{difflib.get_close_matches(word.lower(), list(known), 1, 0)[0]}'?"

@@ -1,0 +1,1 @@
+"""Throwaway workspaces: real stores, held by real processes."""

@@ -1,0 +1,54 @@
+"""The demo's workspaces, and what happens in them."""
+
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from collab_tui.demo import shop
+from collab_tui.demo.holders import Holders
+from collab_tui.model.target import Target
+
+BEAT = 1.0
+
+
+class Demo:
+    def __init__(self, root: Path, holders: Holders, now: float) -> None:
+        self.root = root
+        self._stopped = threading.Event()
+        self._player = threading.Thread(target=self._play, daemon=True)
+        self._shop = shop.Shop(root / "shop", holders, now)
+        shop.write_ledger_project(root / "ledger", holders, now)
+        self.targets = (Target("shop", root / "shop"), Target("ledger", root / "ledger"))
+
+    def play(self) -> None:
+        self._player.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if self._player.is_alive():
+            self._player.join()
+
+    def _play(self) -> None:
+        beat = 0
+        while not self._stopped.wait(BEAT):
+            beat += 1
+            self._shop.advance(beat, time.time())
+
+
+@contextmanager
+def demo_fleet(now: float | None = None) -> Iterator[Demo]:
+    holders = Holders()
+    with tempfile.TemporaryDirectory(prefix="collab-tui-demo-") as folder:
+        try:
+            # If the demo is killed outright, this process clears up after it.
+            holders.start("import shutil; shutil.rmtree(sys.argv[1])", folder)
+            demo = Demo(Path(folder), holders, now or time.time())
+            try:
+                yield demo
+            finally:
+                demo.stop()
+        finally:
+            holders.close()

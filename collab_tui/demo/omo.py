@@ -1,0 +1,168 @@
+"""Writes OmO stores the way the engine does."""
+
+import hashlib
+import json
+import os
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from collab_tui.model import graph
+from collab_tui.model.records import FINISHED, Node
+from collab_tui.model.times import iso
+
+
+def made_up_id(seed: str) -> str:
+    return str(uuid.UUID(bytes=hashlib.sha256(seed.encode()).digest()[:16], version=4))
+
+
+def write(path: Path, text: str, mtime: float | None = None) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    temporary.write_text(text, encoding="utf-8", newline="")
+    if mtime is not None:
+        os.utime(temporary, (mtime, mtime))
+    temporary.replace(path)
+
+
+@dataclass
+class Step:
+    """A node. `after` names its dependencies, apart by spaces."""
+
+    id: str
+    state: str = "pending"
+    after: str = ""
+    route: str = "quick"
+    took: float = 75
+    attempt: int = 1
+    error: str = ""
+
+
+@dataclass
+class ScriptedRun:
+    name: str
+    status: str
+    steps: list[Step]
+    began: float
+    holders: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return f"dag_{made_up_id(self.name)}"
+
+    def save(self, project: Path) -> Path:
+        """Write the checkpoint, its event log and its task records. Returns the first's path."""
+        store, checkpoint = project / ".omo/senpi-task", self.checkpoint()
+        events = [{"type": "dag.run.started", "at": iso(self.began), "generation": 1}]
+        for node in checkpoint["nodes"]:
+            moves = [("pending", "running", "startedAt"), ("running", node["state"], "completedAt")]
+            events += [
+                {
+                    "type": "dag.node.transitioned",
+                    "at": node[at],
+                    "nodeId": node["id"],
+                    "from": old,
+                    "to": new,
+                }
+                for old, new, at in moves
+                if at in node
+            ]
+            self._save_tasks(store, node)
+        events.sort(key=lambda event: str(event["at"]))
+        if self.status != "running":
+            events.append({"type": f"dag.run.{self.status}", "at": checkpoint["updatedAt"]})
+        lines = [
+            json.dumps(event | {"runId": self.id, "seq": seq}) + "\n"
+            for seq, event in enumerate(events, 1)
+        ]
+        write(store / "dag/events" / f"{self.id}.jsonl", "".join(lines))
+        path = store / "dag/runs" / f"{self.id}.json"
+        write(path, json.dumps(checkpoint, separators=(",", ":")))
+        return path
+
+    def checkpoint(self) -> dict[str, Any]:
+        steps = {step.id: step for step in self.steps}
+        waves = graph.waves([Node(s.id, s.state, tuple(s.after.split())) for s in self.steps])
+        ends: dict[str, float] = {}
+        chains: dict[str, list[str]] = {}
+        nodes = {}
+        for step in (steps[name] for wave in waves for name in wave):
+            start = max((ends[name] for name in step.after.split()), default=self.began)
+            ends[step.id] = start + (step.took if step.state in ("completed", "failed") else 0)
+            chains[step.id] = [
+                *max((chains[n] for n in step.after.split()), key=len, default=[]),
+                step.id,
+            ]
+            nodes[step.id] = self._node(step, start)
+        return {
+            "schemaVersion": 1,
+            "runId": self.id,
+            "name": self.name,
+            "parentSessionId": made_up_id(f"session of {self.name}"),
+            "status": self.status,
+            "generation": 1,
+            "createdAt": iso(self.began),
+            "updatedAt": iso(max(ends.values(), default=self.began)),
+            "nodes": [nodes[step.id] for step in self.steps],
+            "edges": [{"from": name, "to": s.id} for s in self.steps for name in s.after.split()],
+            "waves": [{"index": index, "nodeIds": wave} for index, wave in enumerate(waves)],
+            "criticalPath": max(chains.values(), key=len, default=[]),
+            "diagnostics": [],
+            **self.holders,
+        }
+
+    def task_id(self, node_id: str, attempt: int = 1) -> str:
+        return f"st_{made_up_id(f'{self.name} {node_id} {attempt}')[:8]}"
+
+    def _node(self, step: Step, start: float) -> dict[str, Any]:
+        node: dict[str, Any] = {
+            "id": step.id,
+            "prompt": f"Take care of '{step.id}' for {self.name}, and report what you changed.",
+            "route": {"kind": "category", "category": step.route},
+            "dependsOn": step.after.split(),
+            "state": step.state,
+            "attempt": 0,
+            "createdAt": iso(self.began),
+        }
+        if step.state in ("running", "completed", "failed"):
+            node |= {
+                "attempt": step.attempt,
+                "taskId": self.task_id(step.id, step.attempt),
+                "startedAt": iso(start),
+            }
+        if step.state in ("completed", "failed"):
+            node |= {"completedAt": iso(start + step.took), "runStats": _stats(step.took)}
+            node["output"] = "" if step.error else f"Finished '{step.id}'. All checks pass."
+        if step.error:
+            node["error"] = {"code": "task_error", "message": step.error}
+        return node
+
+    def _save_tasks(self, store: Path, node: dict[str, Any]) -> None:
+        for attempt in range(1, node["attempt"] + 1):
+            task_id, last = self.task_id(node["id"], attempt), attempt == node["attempt"]
+            task = {
+                "task_id": task_id,
+                "model": "demo/large" if node["route"]["category"] == "deep" else "demo/small",
+                "status": node["state"] if last and node["state"] != "failed" else "error",
+                "owner": {"kind": "dag", "runId": self.id, "nodeId": node["id"]},
+            }
+            if not last or node["state"] in FINISHED:
+                task["run_stats"] = node["runStats"] if last else _stats(40)
+            else:
+                line = {"type": "tool_execution", "payload": {"tool": "bash", "is_error": False}}
+                write(store / "logs" / f"{task_id}.jsonl", json.dumps(line) + "\n")
+            write(store / "tasks" / f"{task_id}.json", json.dumps(task))
+
+
+def _stats(seconds: float) -> dict[str, Any]:
+    return {
+        "runtime_ms": int(seconds * 1000),
+        "turns": 3,
+        "tool_calls": int(seconds // 9),
+        "input_tokens": int(seconds * 210),
+        "output_tokens": int(seconds * 24),
+        "cost_usd": round(seconds * 0.0011, 4),
+        "token_status": "complete",
+        "cost_status": "reported",
+    }

@@ -1,0 +1,44 @@
+"""Serialisable content, for details and for what only one source has."""
+
+from typing import Literal, NamedTuple
+
+Tone = Literal["plain", "strong", "muted", "active", "good", "warn", "bad"]
+
+
+class Cell(NamedTuple):
+    """A value. With `at`, the text is followed by how long ago, or how soon, that is."""
+
+    text: str = ""
+    tone: Tone = "plain"
+    at: float | None = None
+
+
+class Block(NamedTuple):
+    """One piece of content. Build it with the functions below."""
+
+    kind: Literal["fields", "table", "text", "gauge", "bars", "scatter"]
+    title: str = ""
+    columns: tuple[str, ...] = ()
+    rows: tuple[tuple[Cell, ...], ...] = ()
+    values: tuple[tuple[float, ...], ...] = ()
+
+
+def _row(cells: tuple[Cell | str, ...]) -> tuple[Cell, ...]:
+    return tuple(Cell(cell) if isinstance(cell, str) else cell for cell in cells)
+
+
+def fields(title: str, *pairs: tuple[str, Cell | str | None]) -> Block:
+    """Labelled values. Those that are None or empty are left out."""
+    return Block("fields", title, rows=tuple(_row((k, value)) for k, value in pairs if value))
+
+
+def table(title: str, columns: tuple[str, ...], rows: list[tuple[Cell | str, ...]]) -> Block:
+    return Block("table", title, columns, tuple(map(_row, rows)))
+
+
+def prose(title: str, *paragraphs: Cell | str) -> Block:
+    return Block("text", title, rows=tuple(_row((text,)) for text in paragraphs if text))
+
+
+def when(at: float | None, tone: Tone = "plain") -> Cell | None:
+    return None if at is None else Cell("", tone, at)

@@ -1,0 +1,193 @@
+"""The facts that sources report.
+
+Records are named tuples: immutable, small, and cheap to define, make and compare.
+A field named `at` or `*_at` is a moment. Text is kept as it was read, so that ids
+still name their files; `views.lines` and `snapshot.encode` scrub all that leaves.
+"""
+
+from typing import Literal, NamedTuple
+
+from collab_tui.model.blocks import Block, Tone
+
+Verdict = Literal["alive", "dead", "expired", "reused", "unknown"]
+Severity = Literal["critical", "warning", "info"]
+SessionState = Literal["busy", "idle", "waiting", "ended", "unknown"]
+
+FINISHED = frozenset({"completed", "failed", "cancelled", "skipped"})
+
+
+class Node(NamedTuple):
+    id: str
+    state: str
+    depends_on: tuple[str, ...] = ()
+    label: str = ""
+    route: str = ""
+    attempt: int = 0
+    note: str = ""
+    created_at: float | None = None
+    started_at: float | None = None
+    completed_at: float | None = None
+    active_at: float | None = None
+
+
+class Progress(NamedTuple):
+    wave: int = 0
+    waves: int = 0
+    done: int = 0
+    total: int = 0
+    running: int = 0
+    failed: int = 0
+
+
+class Run(NamedTuple):
+    """A graph of work. `nodes` is None where a source leaves them to `detail`."""
+
+    id: str
+    name: str
+    status: str
+    progress: Progress = Progress()
+    nodes: tuple[Node, ...] | None = None
+    critical_path: tuple[str, ...] = ()
+    session: str = ""
+    error: str = ""
+    stopped_by_user: bool = False
+    created_at: float | None = None
+    updated_at: float | None = None
+
+
+class ByPid(NamedTuple):
+    """A holder that is judged by probing its pid, unless `doubt` says why that is impossible."""
+
+    doubt: str = ""
+    started_at: float | None = None
+
+
+class BySession(NamedTuple):
+    """A holder that is judged by its session. `state` is None if there is no such session."""
+
+    session: str
+    state: SessionState | None
+    working: bool
+    readable: bool
+
+
+class ByWord(NamedTuple):
+    """A holder that was judged elsewhere. The verdict is believed until `until`."""
+
+    verdict: Verdict
+    evidence: str
+    zombie: bool = False
+    until: float | None = None
+
+
+class Terms(NamedTuple):
+    """When the owning system lets a claim go, and what that achieves."""
+
+    verdicts: tuple[Verdict, ...] = ()
+    refusal: str = "this source is read-only"
+    effects: tuple[str, ...] = ()
+    if_reused: tuple[str, ...] = ()
+
+
+class Claim(NamedTuple):
+    """Someone's hold on a run or a node.
+
+    A run's `lease`, `previous` holder or task `host` has the run's id. `token` changes
+    whenever the claim is taken anew. A `gate` claim holds back all other work.
+    """
+
+    id: str
+    holder: str
+    pid: int | None = None
+    written_at: float | None = None
+    role: Literal["lease", "previous", "host", "node"] = "lease"
+    subject: str = ""
+    token: str = ""
+    expires_at: float | None = None
+    gate: bool = False
+    holds_up: int = 0
+    warning: str = ""
+    terms: Terms = Terms()
+    basis: ByPid | BySession | ByWord = ByPid()
+
+
+class Problem(NamedTuple):
+    """Something that could not be read."""
+
+    id: str
+    message: str
+    path: str = ""
+
+
+class Command(NamedTuple):
+    """A command for the operator to copy. It is never run."""
+
+    label: str
+    words: tuple[str, ...]
+
+
+class Panel(NamedTuple):
+    """Content that only one source has. Panels with the same `view` show together."""
+
+    id: str
+    view: str
+    title: str
+    summary: str = ""
+    tone: Tone = "plain"
+    blocks: tuple[Block, ...] = ()
+    commands: tuple[Command, ...] = ()
+    editable: str = ""
+    edit_warning: str = ""
+    order: int = 0
+
+
+class Alert(NamedTuple):
+    """Something that needs a human. `kind` and `about` name the record to look at."""
+
+    id: str
+    severity: Severity
+    subject: str
+    cause: str
+    step: str = ""
+    since_at: float | None = None
+    holds_up: int = 0
+    kind: str = ""
+    about: str = ""
+
+
+class Detail(NamedTuple):
+    """What is too large for a list, loaded for one record on demand."""
+
+    blocks: tuple[Block, ...] = ()
+    nodes: tuple[Node, ...] = ()
+
+
+class Release(NamedTuple):
+    """A release or an undo that the journal remembers."""
+
+    id: str
+    at: float | None
+    action: str
+    claim: str
+    subject: str
+    holder: str
+    verdict: str
+    outcome: str
+    message: str
+
+
+Record = Run | Claim | Problem | Panel | Alert
+Key = tuple[str, str]
+"""A record's kind and id."""
+
+KINDS: dict[type, str] = {
+    Problem: "problems",
+    Run: "runs",
+    Claim: "claims",
+    Panel: "panels",
+    Alert: "alerts",
+}
+
+
+def key_of(record: Record) -> Key:
+    return KINDS[type(record)], record.id

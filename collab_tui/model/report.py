@@ -1,0 +1,97 @@
+"""One workspace as judged: what every output reads."""
+
+from collections.abc import Callable
+from typing import Any
+
+from collab_tui.model import attention
+from collab_tui.model.header import Holder, expected_nodes
+from collab_tui.model.records import KINDS, Alert, ByWord, Claim, Key, Panel, Problem, Run
+from collab_tui.model.verdict import Judgement, Probe, judge, pid_to_probe
+
+
+class Report:
+    """Facts by kind and id, with the verdicts and attention that follow from them."""
+
+    def __init__(self) -> None:
+        self.tables: dict[str, dict[str, Any]] = {kind: {} for kind in KINDS.values()}
+        self.runs: dict[str, Run] = self.tables["runs"]
+        self.claims: dict[str, Claim] = self.tables["claims"]
+        self.panels: dict[str, Panel] = self.tables["panels"]
+        self.problems: dict[str, Problem] = self.tables["problems"]
+        self.holders: dict[str, Holder] = {}
+        self.listed: dict[str, Holder] = {}
+        """The holders that count as claims."""
+        self.attention: dict[str, Alert] = {}
+        self.stale: dict[Key, float] = {}
+        """Records that are last good data, with when their source began to fail."""
+        self.deadlines: dict[Key, float] = {}
+        """When time alone could change a record's judgement."""
+
+    def holder_of(self, run: Run) -> Holder | None:
+        holder = self.holders.get(run.id)
+        return holder if holder and holder.claim.role != "node" else None
+
+    def judge(self, keys: set[Key], probe: Callable[[int], Probe], now: float) -> set[Key]:
+        """Judge these records again. Returns them, with all else that may look different."""
+        changed = set(keys)
+        for kind, name in keys:
+            if kind == "claims":
+                self._judge_claim(name, probe, now)
+                if name in self.runs:
+                    changed.add(("runs", name))
+        for kind, name in list(changed):
+            alert = self._alert(kind, name, now)
+            alert_id = f"{kind}/{name}"
+            if alert != self.attention.get(alert_id):
+                changed.add(("attention", alert_id))
+                if alert is None:
+                    del self.attention[alert_id]
+                else:
+                    self.attention[alert_id] = alert
+        return changed
+
+    def _judge_claim(self, name: str, probe: Callable[[int], Probe], now: float) -> None:
+        key = "claims", name
+        claim = self.claims.get(name)
+        self.listed.pop(name, None)
+        if claim is None:
+            self.holders.pop(name, None)
+            self._set_deadline(key, None)
+            return
+        if key in self.stale and isinstance(claim.basis, ByWord):
+            judgement = Judgement("unknown", f"last reported {claim.basis.verdict}; out of touch")
+        else:
+            pid = pid_to_probe(claim)
+            judgement = judge(claim, probe(pid) if pid else None, now)
+        holder = self.holders[name] = Holder(claim, judgement)
+        if holder.listed:
+            self.listed[name] = holder
+        self._set_deadline(key, judgement.until)
+
+    def _alert(self, kind: str, name: str, now: float) -> Alert | None:
+        record = self.tables[kind].get(name)
+        if kind == "runs":
+            return self._run_alert(name, record, now)
+        match record:
+            case Claim():
+                return attention.for_claim(self.holders[name])
+            case Problem():
+                return attention.for_problem(record)
+            case Alert():
+                return record._replace(id=f"{kind}/{name}")
+        return None
+
+    def _run_alert(self, name: str, run: Run | None, now: float) -> Alert | None:
+        if run is None or run.status == "completed":
+            self.deadlines.pop(("runs", name), None)
+            return None
+        holder = self.holder_of(run)
+        limits = [limit for _, limit in expected_nodes(run, holder) if limit > now]
+        self._set_deadline(("runs", name), min(limits, default=None))
+        return attention.for_run(run, holder, now)
+
+    def _set_deadline(self, key: Key, at: float | None) -> None:
+        if at is None:
+            self.deadlines.pop(key, None)
+        else:
+            self.deadlines[key] = at

@@ -1,0 +1,31 @@
+"""What a workspace is bound to."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Target(NamedTuple):
+    """A place to read, with the settings that the user's own config gives it."""
+
+    name: str
+    path: Path | None = None
+    url: str = ""
+    local_pids: bool | None = None
+    all_nodes: bool = False
+    """Keep the nodes of finished runs too, as a snapshot needs."""
+
+    @property
+    def address(self) -> str:
+        """The target as it may be shown."""
+        return str(self.path) if self.path else public_url(self.url)
+
+
+def public_url(url: str) -> str:
+    """A URL without its credentials, query and fragment. An ssh user name is no secret."""
+    scheme, _, rest = url.partition("://")
+    if scheme == "ssh":
+        authority, slash, path = rest.partition("/")
+        user, at, host = authority.rpartition("@")
+        return f"ssh://{user.partition(':')[0]}{at}{host}{slash}{path}"
+    authority, slash, path = rest.partition("#")[0].partition("?")[0].partition("/")
+    return f"{scheme}://{authority.rpartition('@')[2]}{slash}{path}"

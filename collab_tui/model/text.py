@@ -1,0 +1,46 @@
+"""Text that is safe on a terminal, measured in cells."""
+
+import re
+
+from rich.cells import cell_len, set_cell_size
+
+_UNSAFE = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # CSI
+    r"|(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c-\x9f\x90\x98\n]*(?:\x07|\x1b\\|\x9c)"
+    r"|\x1b[ -/]*[0-~]"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
+    r"|[\u202a-\u202e\u2066-\u2069\ufeff]"  # direction overrides would reorder the rest of the row
+)
+_BREAKS = re.compile(r"\r\n?|[\x0b\x0c\u2028\u2029]")
+
+
+def scrub(text: str) -> str:
+    """Remove escape sequences, controls and lone surrogates; keep tabs and line breaks."""
+    return text if text.isprintable() else _UNSAFE.sub("", _BREAKS.sub("\n", text))
+
+
+def clean(text: str) -> str:
+    """Scrub, and collapse to one trimmed line."""
+    return " ".join(scrub(text).split())
+
+
+def cut(text: str, width: int) -> str:
+    """The longest prefix that fits in `width` cells, ending in three dots if it is not all."""
+    if cell_len(text) <= width:
+        return text
+    if width <= 3:
+        return "." * max(width, 0)
+    prefix = set_cell_size(text, width - 3)
+    if not text.startswith(prefix):  # half of a wide character became a space
+        prefix = prefix[:-1]
+    return prefix + "..."
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: list[str], limit: int = 4) -> str:
+    """A list in prose that stays short however many names there are."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more

@@ -1,0 +1,147 @@
+"""Release and undo, the same for the key and the command. Every call here blocks."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from collab_tui.model.header import Holder
+from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
+from collab_tui.model.records import Claim, Release, Verdict
+from collab_tui.model.text import scrub, some
+from collab_tui.model.verdict import judge, pid_to_probe
+from collab_tui.release.journal import Entry, Journal, last_release
+from collab_tui.sources.base import Receipt
+from collab_tui.system.files import Unreadable, reason_of
+from collab_tui.system.pids import Prober
+from collab_tui.workspace.workspace import Workspace
+
+
+def find_claim(workspace: Workspace, claim_id: str) -> Holder:
+    """The claim that `status` lists with this id. Raises Refused."""
+    report = workspace.report
+    named = [holder for name, holder in report.holders.items() if scrub(name) == claim_id]
+    if holder := report.holders.get(claim_id) or (named[0] if len(named) == 1 else None):
+        return holder
+    if claim_id in report.runs:
+        raise Refused("this run has no lease to release")
+    for problem in report.problems.values():
+        if claim_id in problem.path or not report.holders:
+            raise Refused(f"no claim {claim_id} could be read: {problem.path}: {problem.message}")
+    meant = [
+        claim.id
+        for claim, _ in report.listed.values()
+        if claim_id in claim.id or claim_id == claim.subject
+    ]
+    hint = f"did you mean {some(meant)}?" if meant else "`collab-tui status` lists the claims"
+    raise Refused(f"no claim {claim_id} in {workspace.target.name}; {hint}")
+
+
+class Desk:
+    def __init__(self, state_folder: Path, read_only: bool) -> None:
+        self.read_only = read_only
+        self._journal = Journal(state_folder)
+
+    def undoable(self, workspace: Workspace) -> Release:
+        """Raises Refused if there is nothing to undo."""
+        return self._last(workspace).summary()
+
+    def _last(self, workspace: Workspace) -> Entry:
+        if self.read_only:
+            raise Refused(READ_ONLY)
+        try:
+            entry = last_release(self._journal.entries(_identity(workspace)))
+        except Unreadable as error:
+            raise Refused(str(error)) from error
+        if entry is None:
+            raise Refused(f"nothing released in {workspace.target.name} is left to undo")
+        return entry
+
+    def release(self, workspace: Workspace, seen: Holder, force: bool) -> Outcome:
+        """Release a claim, provided that it and its verdict are still as the operator saw them."""
+        claim_id, verdict = seen.claim.id, seen.judgement.verdict
+
+        def act(intend: Callable[..., None]) -> Outcome:
+            reader = workspace.reader_of(("claims", claim_id))
+
+            def approve(claim: Claim | None) -> Verdict:
+                holder = _judge_again(claim, seen, workspace.clock())
+                if needs_force(holder) and not force:
+                    raise Refused(f"its verdict is {verdict}, so the release must be forced")
+                return verdict
+
+            def journal(receipt: Receipt) -> None:
+                intend(
+                    action="release",
+                    source=reader.name,
+                    claim=claim_id,
+                    verdict=verdict,
+                    subject=seen.claim.subject,
+                    holder=seen.claim.holder,
+                    receipt=receipt,
+                )
+
+            return reader.call(lambda source: source.release(claim_id, approve, journal))
+
+        return self._journalled(workspace, act)
+
+    def undo(self, workspace: Workspace, entry_id: str) -> Outcome:
+        def act(intend: Callable[..., None]) -> Outcome:
+            entry = self._last(workspace)
+            if entry.id != entry_id:
+                raise Refused("that is no longer this workspace's last release")
+            reader = workspace.readers.get(entry.source)
+            if reader is None:
+                raise Refused("its store is gone")
+            about = entry.model_dump(include={"source", "claim", "subject", "holder"})
+            intend(action="undo", undoes=entry.id, **about)
+            return reader.call(lambda source: source.undo(entry.receipt))
+
+        return self._journalled(workspace, act)
+
+    def _journalled(
+        self, workspace: Workspace, act: Callable[[Callable[..., None]], Outcome]
+    ) -> Outcome:
+        """Run an action that records its intent before it writes, then record its outcome."""
+        if self.read_only:
+            return Outcome("refused", READ_ONLY)
+        intents = []
+
+        def intend(**what: Any) -> None:
+            intents.append(
+                self._journal.intend(workspace.clock(), target=_identity(workspace), **what)
+            )
+
+        try:
+            outcome = act(intend)
+        except (Refused, Unreadable) as refusal:
+            outcome = Outcome("refused", str(refusal))
+        except OSError as error:
+            outcome = Outcome("refused", f"{reason_of(error)}: {error.filename or 'while writing'}")
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            outcome = Outcome("uncertain" if intents else "refused", f"the source failed: {cause}")
+        try:
+            for intent in intents:
+                self._journal.conclude(intent, outcome.state, outcome.message)
+        except OSError as error:
+            note = f" (the outcome is not in the journal: {reason_of(error)})"
+            return outcome._replace(message=outcome.message + note)
+        return outcome
+
+
+def _identity(workspace: Workspace) -> str:
+    target = workspace.target
+    return os.path.realpath(target.path) if target.path else target.address
+
+
+def _judge_again(claim: Claim | None, seen: Holder, now: float) -> Holder:
+    if claim is None:
+        raise Refused("the claim is gone")
+    if claim.token != seen.claim.token:
+        raise Refused(f"the claim has changed: it is now held by {claim.holder}")
+    pid = pid_to_probe(claim)
+    judgement = judge(claim, Prober()(pid) if pid else None, now)
+    if judgement.verdict != seen.judgement.verdict:
+        raise Refused(f"its verdict changed from {seen.judgement.verdict} to {judgement.verdict}")
+    return Holder(claim, judgement)

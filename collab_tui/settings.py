@@ -1,0 +1,147 @@
+"""What to show and how: the command line, joined with the config."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from collab_tui.keys import Keymap
+from collab_tui.model.target import Target, public_url
+from collab_tui.system import folders
+from collab_tui.system.files import Unreadable
+from collab_tui.workspace.workspace import discover
+
+if TYPE_CHECKING:
+    from collab_tui.config import WorkspaceTable
+
+_URL = re.compile(r"[A-Za-z][\w+.-]+://")
+_SCHEMES = ("http", "https", "ssh")
+
+
+class UsageError(Exception):
+    """A mistake in the command line or the config, in one line."""
+
+
+class Settings(NamedTuple):
+    targets: tuple[Target, ...]
+    stylesheet: Path | None = None
+    keymap: Keymap = Keymap()
+
+
+class Invocation(NamedTuple):
+    """The command line. It stays as it is while the config may change."""
+
+    words: tuple[str, ...] = ()
+    config: Path | None = None
+    read_only: bool = False
+    state: Path | None = None
+    instead: tuple[Target, ...] = ()
+    """Targets to show in place of the configured ones."""
+
+    @property
+    def config_file(self) -> Path:
+        return self.config or folders.config_file()
+
+    @property
+    def state_folder(self) -> Path:
+        return self.state or folders.state_folder()
+
+    def start(self) -> Settings:
+        """The first settings. Unlike a configured target, a typed one must exist."""
+        try:
+            settings = self.settings()
+        except Unreadable as error:
+            raise UsageError(str(error)) from error
+        for target in settings.targets if self.words else ():
+            if target.path and not os.path.exists(target.path):
+                raise UsageError(f"no such target: {target.path}")
+        return settings
+
+    def settings(self) -> Settings:
+        """Raises Unreadable for a bad config."""
+        path = self.config_file
+        if self.config is None and not os.path.lexists(path):
+            return Settings(self._targets([]))
+        from collab_tui import config  # pydantic, which an empty first screen does not need
+
+        try:
+            found = config.load(path)
+            configured = [_configured(table, path.parent) for table in found.workspace]
+        except FileNotFoundError:
+            raise Unreadable(path, "no such config file") from None
+        except UsageError as error:
+            raise Unreadable(path, str(error)) from None
+        stylesheet = folders.absolute(found.stylesheet, path.parent) if found.stylesheet else None
+        return Settings(self._targets(configured), stylesheet)
+
+    def _targets(self, configured: list[Target]) -> tuple[Target, ...]:
+        typed = [_typed(word, configured) for word in self.words]
+        return _named_apart(typed or list(self.instead) or configured or [_current_project()])
+
+
+def _target(text: str, base: Path | None) -> Target:
+    if not text or (not text.isprintable() and re.search(r"[\x00-\x1f]", text)):
+        hint = "; write a Windows path in 'single quotes'" if text else ""
+        raise UsageError(f"a target is empty or holds a control character{hint}")
+    if not _URL.match(text):
+        path = folders.absolute(text, base)
+        return Target(path.name or str(path), path)
+    scheme, _, rest = text.partition("://")
+    url = f"{scheme.lower()}://{rest}"
+    authority, _, tail = public_url(url).partition("://")[2].partition("/")
+    if scheme.lower() not in _SCHEMES or not authority:
+        raise UsageError(
+            f"not a folder, a file, an http(s):// URL or ssh://host/path: {public_url(url)}"
+        )
+    host = authority.rpartition("@")[2]
+    folder = tail.rstrip("/").rpartition("/")[2]
+    return Target(f"{host}:{folder}" if scheme.lower() == "ssh" and folder else host, url=url)
+
+
+def _configured(table: "WorkspaceTable", base: Path) -> Target:
+    target = _target(table.target, base)
+    return target._replace(name=table.name or target.name, local_pids=table.local_pids)
+
+
+def _typed(word: str, configured: list[Target]) -> Target:
+    """A typed target has the settings of the configured workspace at the same place."""
+    name, equals, rest = word.partition("=")
+    if not equals or _URL.match(word) or os.path.lexists(word) or set(name) & set("/\\"):
+        name, rest = "", word
+    target = _target(rest, None)
+    for known in configured:
+        by_name = known.name == rest and not os.path.lexists(rest)
+        if by_name or _place(known) == _place(target):
+            target = known
+            break
+    return target._replace(name=name or target.name)
+
+
+def _place(target: Target) -> str:
+    return os.path.realpath(target.path) if target.path else target.url
+
+
+def _current_project() -> Target:
+    """The working folder, or the nearest one above it in its repository that has a store."""
+    try:
+        here = Path.cwd()
+    except FileNotFoundError:
+        raise UsageError("the working folder no longer exists") from None
+    chain = [here, *here.parents]
+    top = next((depth for depth, folder in enumerate(chain) if os.path.exists(folder / ".git")), 0)
+    candidates = [_target(str(folder), None) for folder in chain[: top + 1]]
+    if top == 0:
+        return candidates[0]
+    return next((target for target in candidates if discover(target).locations), candidates[-1])
+
+
+def _named_apart(targets: list[Target]) -> tuple[Target, ...]:
+    """Two tabs never share a name."""
+    named: dict[str, Target] = {}
+    for target in dict.fromkeys(targets):
+        name, number = target.name, 1
+        while name in named:
+            number += 1
+            name = f"{target.name} ({number})"
+        named[name] = target._replace(name=name)
+    return tuple(named.values())

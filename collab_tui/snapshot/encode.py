@@ -1,0 +1,82 @@
+"""Reports as JSON values: every fact, and what was derived from it."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from collab_tui.model import attention, header
+from collab_tui.model.records import Alert, Key
+from collab_tui.model.report import Report
+from collab_tui.model.target import Target
+from collab_tui.model.text import clean, scrub
+from collab_tui.model.times import iso
+
+SCHEMA = 1
+
+LISTS = (
+    *("problems", "runs", "claims", "sessions", "schedules", "lessons", "rules"),
+    *("memories", "proposals", "panels", "alerts", "holders"),
+)
+"""`holders` has the previous holders and task hosts that are not claims."""
+
+
+def plain(value: Any, name: str = "") -> Any:
+    """A record, or any value in one, as JSON that is safe to print."""
+    if isinstance(value, str):
+        return scrub(value)
+    if isinstance(value, tuple):
+        if names := getattr(value, "_fields", None):
+            return {name: plain(item, name) for name, item in zip(names, value, strict=True)}
+        return [plain(item) for item in value]
+    if isinstance(value, float | int) and (name.endswith("_at") or name == "at"):
+        return iso(value)
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def record(report: Report, key: Key, now: float) -> tuple[str, dict[str, Any]]:
+    """One record, and the name of the list that it belongs in."""
+    kind, name = key
+    found = report.tables[kind][name]
+    encoded: dict[str, Any] = plain(found)
+    if kind == "runs":
+        holder = report.holder_of(found)
+        encoded["name"] = clean(found.name)
+        encoded["header"] = header.header(found, holder)
+        encoded["notes"] = header.notes(found, holder, now)
+    elif kind == "claims":
+        holder = report.holders[name]
+        del encoded["basis"]
+        verdict, evidence, zombie, _ = holder.judgement
+        encoded |= {"verdict": verdict, "evidence": scrub(evidence), "zombie": zombie}
+        kind = "claims" if holder.listed else "holders"
+    if key in report.stale:
+        encoded["stale_at"] = iso(report.stale[key])
+    return kind, encoded
+
+
+def workspace(target: Target, report: Report, now: float) -> dict[str, Any]:
+    lists: dict[str, list[Any]] = {name: [] for name in LISTS}
+    for kind, table in report.tables.items():
+        for name in sorted(table):
+            where, encoded = record(report, (kind, name), now)
+            lists[where].append(encoded)
+    return {"name": clean(target.name), "target": scrub(target.address), **lists}
+
+
+def alert(target: Target, item: Alert) -> dict[str, Any]:
+    return {"workspace": clean(target.name), "message": attention.message(item), **plain(item)}
+
+
+def document(
+    workspaces: Iterable[tuple[Target, Report]],
+    needs: Iterable[tuple[Target, Alert]],
+    now: float,
+    pid_domain: str,
+) -> dict[str, Any]:
+    return {
+        "schema": SCHEMA,
+        "generated_at": iso(now),
+        "pid_domain": pid_domain,
+        "attention": [alert(target, item) for target, item in needs],
+        "workspaces": [workspace(target, report, now) for target, report in workspaces],
+    }

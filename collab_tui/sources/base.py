@@ -1,0 +1,91 @@
+"""The interface between a workspace and a watched system."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from collab_tui.model.permission import Outcome, Refused
+from collab_tui.model.records import Claim, Detail, Key, Problem, Record, Verdict
+from collab_tui.model.target import Target
+from collab_tui.system.files import Unreadable
+
+Changed = set[Path] | None
+"""The paths that events named, or None to check everything by signature."""
+
+Receipt = dict[str, Any]
+"""JSON that lets a source undo a release. It is kept in the user's journal."""
+
+
+class Part(NamedTuple):
+    """All that one file or query now says. It replaces the last part of the same name.
+
+    A `failure` is listed as a problem and marks the records as last good data.
+    With no `records`, the previous ones stay.
+    """
+
+    name: str
+    records: tuple[Record, ...] | None = ()
+    failure: Problem | None = None
+
+
+class Watch(NamedTuple):
+    """What should cause another reading: these paths, these pids' exit, or this moment."""
+
+    paths: tuple[Path, ...] = ()
+    pids: frozenset[int] = frozenset()
+    at: float | None = None
+
+
+def problem(error: Unreadable) -> Problem:
+    return Problem(error.path, error.reason, error.path)
+
+
+def failed(name: str, error: Unreadable) -> Part:
+    return Part(name, None, problem(error))
+
+
+class Source(ABC):
+    """A reader of one store. It is called off the UI thread, one call at a time."""
+
+    backlog = 0
+    """How many files the current reading has still to get through."""
+
+    @abstractmethod
+    def read(self, changed: Changed, now: float) -> Iterator[Part]:
+        """Yield the parts that may have changed, the most wanted first."""
+
+    @abstractmethod
+    def watched(self) -> Watch:
+        """Asked after each reading."""
+
+    def detail(self, key: Key, section: str) -> Detail:
+        """More about a record. A run also has the sections `events` and `node:<id>`."""
+        return Detail()
+
+    def release(
+        self,
+        claim_id: str,
+        approve: Callable[[Claim | None], Verdict],
+        journal: Callable[[Receipt], None],
+    ) -> Outcome:
+        """Lock, read the claim afresh, `approve` it, `journal` a receipt, and only then write."""
+        raise Refused("this source is read-only")
+
+    def undo(self, receipt: Receipt) -> Outcome:
+        raise Refused("this source is read-only")
+
+    def close(self) -> None:  # noqa: B027
+        """End anything that the source keeps running. It may be called during a reading."""
+
+
+class Kind(Protocol):
+    """A kind of store: a light module, which imports its parsers only in `open`."""
+
+    def places(self, target: Target) -> list[Path]:
+        """Where `recognise` looks. These are watched, and shown when nothing is found."""
+
+    def recognise(self, target: Target) -> Any:
+        """Where the store is, or None. When the answer changes the source is opened anew."""
+
+    def open(self, target: Target, location: Any) -> Source: ...

@@ -1,0 +1,111 @@
+"""The engine's run lock: a file that appears whole, by hard link, and names its owner.
+
+The engine ignores `flock`, steals an empty lock at once, and gives up after one
+second behind a live owner. So hold this for milliseconds.
+"""
+
+import errno
+import json
+import os
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from collab_tui.model.permission import Refused
+from collab_tui.model.times import iso
+from collab_tui.model.verdict import possible_pid
+from collab_tui.system import files, pids
+
+PATIENCE = 2.0
+_PAUSE = 0.01
+
+
+@contextmanager
+def run_lock(path: Path, run_id: str) -> Iterator[None]:
+    owner = {"hostPid": os.getpid(), "runId": run_id, "token": str(uuid.uuid4())}
+    ours = json.dumps(owner | {"createdAt": iso(time.time())}).encode()
+    path.parent.mkdir(exist_ok=True)
+    deadline = time.monotonic() + PATIENCE
+    while not (_create(path, ours) or _reclaim(path, ours)):
+        if time.monotonic() > deadline:
+            pid = _owner(_content(path) or b"")
+            raise Refused(f"the run is locked{f' by pid {pid}' if pid else ''}; try again")
+        time.sleep(_PAUSE)
+    try:
+        yield
+    finally:
+        _remove(path, ours)
+
+
+def _create(path: Path, content: bytes) -> bool:
+    with files.staged(path, content) as temporary:
+        try:
+            try:
+                os.link(temporary, path)
+            except OSError as error:
+                if error.errno not in (errno.EPERM, errno.EACCES):
+                    raise
+                with path.open("xb") as file:  # a file system without hard links
+                    file.write(content)
+        except FileExistsError:
+            return False
+    return True
+
+
+def _reclaim(path: Path, ours: bytes) -> bool:
+    """Take over a lock whose owner is dead. A second lock keeps two takers apart."""
+    theirs = _abandoned(path)
+    if theirs is None:
+        return False
+    guard = path.with_name(f"{path.name}.reclaim")
+    if not _create(guard, ours):
+        if (left := _abandoned(guard)) is not None:
+            _remove(guard, left)
+        return False
+    try:
+        with files.staged(path, ours, "successor") as successor:
+            if _abandoned(path) != theirs:
+                return False
+            successor.replace(path)
+            return True
+    finally:
+        _remove(guard, ours)
+
+
+def _remove(path: Path, expected: bytes) -> None:
+    """Remove a lock only if it has these bytes, and put it back if it changed meanwhile."""
+    if _content(path) != expected:
+        return
+    stale = files.sibling(path, "stale")
+    try:
+        path.rename(stale)
+    except FileNotFoundError:
+        return
+    if _content(stale) != expected:
+        with suppress(FileExistsError):
+            os.link(stale, path)
+    stale.unlink()
+
+
+def _abandoned(path: Path) -> bytes | None:
+    """A lock's bytes, if it exists and has no live owner."""
+    content = _content(path)
+    pid = _owner(content or b"")
+    return None if pid and pids.exists(pid) else content
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        return files.read(path, files.MIB)[0]
+    except FileNotFoundError:
+        return None
+
+
+def _owner(content: bytes) -> int | None:
+    for text in (content, content.partition(b"\n")[0]):
+        with suppress(ValueError, RecursionError):
+            found = json.loads(text)
+            return possible_pid(found.get("hostPid") if isinstance(found, dict) else found)
+    return None

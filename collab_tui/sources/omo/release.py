@@ -1,0 +1,84 @@
+"""Releasing a run's lease, and undoing that."""
+
+import base64
+import hashlib
+import json
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from collab_tui.model.permission import Outcome, Refused
+from collab_tui.model.records import Claim, Verdict
+from collab_tui.sources.base import Receipt
+from collab_tui.sources.omo.facts import claim_of
+from collab_tui.sources.omo.lock import run_lock
+from collab_tui.sources.omo.store import Loaded, Store
+from collab_tui.system import files
+
+
+def release(
+    store: Store,
+    run_id: str,
+    doubt: str,
+    approve: Callable[[Claim | None], Verdict],
+    journal: Callable[[Receipt], None],
+) -> Outcome:
+    _load(store, run_id)  # a lock file alone could switch the engine to an unused store
+    with run_lock(store.lock(run_id), run_id):
+        checkpoint, document, before, status = _load(store, run_id)
+        claim = claim_of(run_id, checkpoint, status.st_mtime, doubt)
+        verdict = approve(claim)
+        after = _encode(_without_lease(document, claim.pid if claim else None, verdict))
+        journal(
+            {
+                "store": str(store.root),
+                "run": run_id,
+                "before": base64.b64encode(zlib.compress(before, 1)).decode(),
+                "after_sha256": hashlib.sha256(after).hexdigest(),
+            }
+        )
+        files.replace(Path(store.checkpoint(run_id)), after, like=status)
+    session = checkpoint.parent_session_id
+    return Outcome(
+        "done",
+        f"Released {checkpoint.name or run_id}. To resume it, reopen session {session}",
+    )
+
+
+def undo(store: Store, receipt: Receipt) -> Outcome:
+    if receipt["store"] != str(store.root):
+        raise Refused(f"the project's store is no longer {receipt['store']}")
+    run_id = receipt["run"]
+    _load(store, run_id)
+    with run_lock(store.lock(run_id), run_id):
+        checkpoint, _, data, status = _load(store, run_id)
+        if hashlib.sha256(data).hexdigest() != receipt["after_sha256"]:
+            raise Refused("the checkpoint has changed since the release")
+        before = zlib.decompress(base64.b64decode(receipt["before"]))
+        files.replace(Path(store.checkpoint(run_id)), before, like=status)
+    return Outcome("done", f"Restored the lease of {checkpoint.name or run_id}")
+
+
+def _load(store: Store, run_id: str) -> Loaded:
+    try:
+        return store.load(run_id)
+    except FileNotFoundError:
+        raise Refused("the run is gone") from None
+
+
+def _without_lease(document: dict[str, Any], pid: int | None, verdict: Verdict) -> dict[str, Any]:
+    """Moving the pid keeps fork adoption and hides any older, live previous holder."""
+    document.pop("leaseHolderPid", None)
+    if verdict == "reused":
+        document.pop("previousLeaseHolderPid", None)
+    elif pid is not None:
+        document["previousLeaseHolderPid"] = pid
+    return document
+
+
+def _encode(document: dict[str, Any]) -> bytes:
+    try:
+        return json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
+    except ValueError:
+        raise Refused("the checkpoint holds a number that cannot be written back") from None

@@ -1,0 +1,165 @@
+"""Reading files that other programs write, and replacing one safely."""
+
+import json
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+MIB = 1 << 20
+SIZE_LIMIT = 64 * MIB
+
+AnyPath = str | Path
+Signature = tuple[int, int, int, int]
+
+# Opening a named pipe would otherwise wait for a writer.
+_READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+class Unreadable(Exception):
+    """A file, folder or address that gave no usable data, and why."""
+
+    def __init__(self, path: AnyPath, reason: str) -> None:
+        super().__init__(f"{path}: {reason}")
+        self.path = str(path)
+        self.reason = reason
+
+
+def reason_of(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()
+
+
+def signature_of(status: os.stat_result) -> Signature:
+    """Compare by inequality, since mtimes go backwards. The ctime catches a restored mtime."""
+    return status.st_mtime_ns, status.st_size, status.st_ino, status.st_ctime_ns
+
+
+def signature(path: AnyPath) -> Signature | None:
+    try:
+        return signature_of(os.stat(path))
+    except (OSError, ValueError):
+        return None
+
+
+def mtime(path: AnyPath) -> float | None:
+    found = signature(path)
+    return found[0] / 1e9 if found else None
+
+
+def open_regular(path: AnyPath) -> tuple[int, os.stat_result]:
+    """A descriptor for a regular file. Raises FileNotFoundError or Unreadable."""
+    try:
+        descriptor = os.open(path, _READ)
+    except FileNotFoundError:
+        raise
+    except OSError as error:
+        raise Unreadable(path, reason_of(error)) from error
+    except ValueError as error:
+        raise Unreadable(path, "not a possible file name") from error
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
+        os.close(descriptor)
+        raise Unreadable(path, "not a regular file")
+    return descriptor, status
+
+
+def read(path: AnyPath, limit: int = SIZE_LIMIT) -> tuple[bytes, os.stat_result]:
+    """A whole file and its status. Raises FileNotFoundError or Unreadable."""
+    descriptor, status = open_regular(path)
+    try:
+        if status.st_size > limit:
+            raise Unreadable(path, f"larger than the limit of {limit / MIB:g} MiB")
+        return os.read(descriptor, status.st_size), status
+    except OSError as error:
+        raise Unreadable(path, reason_of(error)) from error
+    finally:
+        os.close(descriptor)
+
+
+def decode(data: bytes, path: AnyPath) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Unreadable(path, "not UTF-8 text: save it as UTF-8") from error
+
+
+def parse_json(data: bytes, path: AnyPath) -> Any:
+    try:
+        return json.loads(data)
+    except json.JSONDecodeError as error:
+        if not data.strip():
+            raise Unreadable(path, "the file is empty") from error
+        where = f"line {error.lineno}, column {error.colno}"
+        raise Unreadable(
+            path, f"torn or invalid JSON at {where}: {error.msg.removesuffix(' at')}"
+        ) from error
+    except UnicodeDecodeError as error:
+        raise Unreadable(path, "torn, or not UTF-8 text") from error
+    except RecursionError as error:
+        raise Unreadable(path, "JSON nested too deeply") from error
+    except ValueError as error:
+        raise Unreadable(path, "JSON with a number too long to read") from error
+
+
+def names_in(folder: AnyPath) -> list[str]:
+    """A folder's entries; none if it is missing. Raises Unreadable."""
+    try:
+        return os.listdir(folder)
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise Unreadable(folder, reason_of(error)) from error
+
+
+def is_folder(path: AnyPath) -> bool:
+    """Unlike `os.path.isdir`, raises Unreadable when the answer is not known."""
+    try:
+        return stat.S_ISDIR(os.stat(path).st_mode)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return False
+    except OSError as error:
+        raise Unreadable(path, reason_of(error)) from error
+
+
+@contextmanager
+def staged(beside: Path, data: bytes, suffix: str = "tmp", mode: int = 0o666) -> Iterator[Path]:
+    """A synced temporary file beside another, removed afterwards unless it was renamed."""
+    path = sibling(beside, suffix)
+    try:
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def sibling(path: Path, suffix: str) -> Path:
+    return path.with_name(f"{path.name}.{os.getpid()}.{os.urandom(16).hex()}.{suffix}")
+
+
+def replace(path: Path, data: bytes, like: os.stat_result | None = None) -> None:
+    """Replace a file atomically, with the mode, owner and times of `like`."""
+    with staged(path, data, mode=0o600) as temporary:
+        if like is not None:
+            made = temporary.stat()
+            if sys.platform != "win32" and (made.st_uid, made.st_gid) != (like.st_uid, like.st_gid):
+                os.chown(temporary, like.st_uid, like.st_gid)
+            temporary.chmod(stat.S_IMODE(like.st_mode))
+            os.utime(temporary, ns=(like.st_atime_ns, like.st_mtime_ns))
+        temporary.replace(path)
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    # The change is already made, and Windows and some file systems cannot sync a folder.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

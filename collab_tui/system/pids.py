@@ -1,0 +1,116 @@
+"""What this machine knows about pids. Nothing here signals a process."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from collab_tui.model.target import Target
+from collab_tui.model.verdict import Probe
+
+_SHARED_FILESYSTEMS = (
+    *("nfs", "cifs", "smb", "afp", "afs", "ceph", "lustre", "davfs", "webdav"),
+    *("9p", "drvfs", "virtiofs", "vboxsf", "fuse.sshfs", "fuse.glusterfs", "fuse.rclone"),
+)
+
+_inner_pids: dict[tuple[str, int], tuple[int, ...]] = {}
+
+
+def exists(pid: int) -> bool:
+    """As other programs test it: a zombie and another user's process both count."""
+    return pid < 2**31 and psutil.pid_exists(pid)
+
+
+class Prober:
+    """Probes for one moment: each pid is looked at once."""
+
+    def __init__(self) -> None:
+        self.seen: dict[int, Probe] = {}
+        self._contained: set[int] | None = None
+
+    def __call__(self, pid: int) -> Probe:
+        if pid not in self.seen:
+            if self._contained is None:
+                self._contained = _container_pids()
+            self.seen[pid] = _probe(pid)._replace(in_container=pid in self._contained)
+        return self.seen[pid]
+
+
+def _probe(pid: int) -> Probe:
+    if not exists(pid):
+        return Probe(exists=False)
+    try:
+        process = psutil.Process(pid)
+        return Probe(True, process.status() == psutil.STATUS_ZOMBIE, process.create_time())
+    except psutil.ZombieProcess:
+        return Probe(exists=True, zombie=True)
+    except psutil.NoSuchProcess:
+        return Probe(exists(pid))  # /proc may hide other users' processes
+    except psutil.AccessDenied:
+        return Probe(exists=True)
+
+
+def _container_pids() -> set[int]:
+    """The pids that visible processes have inside their own containers."""
+    global _inner_pids
+    try:
+        with os.scandir(os.environ.get("COLLAB_TUI_PROC", "/proc")) as entries:
+            present = [(entry.path, entry.inode()) for entry in entries if entry.name.isdigit()]
+    except OSError:
+        return set()
+    known = _inner_pids  # a process keeps its pids for life, so each is read once
+    _inner_pids = found = {p: known[p] if p in known else _read_inner(p[0]) for p in present}
+    return {pid for pids in found.values() for pid in pids}
+
+
+def _read_inner(folder: str) -> tuple[int, ...]:
+    try:
+        with open(f"{folder}/status", "rb") as file:
+            line = file.read().partition(b"\nNSpid:")[2].partition(b"\n")[0]
+    except OSError:
+        return ()
+    return tuple(map(int, line.split()[1:]))
+
+
+def doubt(target: Target, store: Path) -> str:
+    """Why the pids written in `store` cannot be judged on this machine, if they cannot."""
+    if target.local_pids is False:
+        return "local_pids is off for this workspace"
+    if target.local_pids is None and (kind := network_filesystem(store)):
+        return f"the store is on a shared file system ({kind}): the pid may be another machine's"
+    return ""
+
+
+def network_filesystem(path: Path) -> str:
+    real = Path(os.path.realpath(path))
+    if sys.platform == "win32" and real.drive.startswith("\\\\"):
+        return "network share"
+    above = {str(folder) for folder in (real, *real.parents)}
+    mounts = [mount for mount in psutil.disk_partitions(all=True) if mount.mountpoint in above]
+    nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
+    if nearest and (
+        nearest.fstype.startswith(_SHARED_FILESYSTEMS) or "remote" in nearest.opts.split(",")
+    ):
+        return nearest.fstype
+    return ""
+
+
+def domain() -> str:
+    """Names the space in which pids mean what they mean here: machine, boot and namespace."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+            return f"{os.uname().nodename}/{boot}/{namespace()}"
+    import platform
+
+    return f"{platform.node()}/{round(psutil.boot_time() / 60)}/{sys.platform}"
+
+
+def namespace() -> str:
+    """Linux's name for our pid namespace, such as `pid:[4026531836]`."""
+    try:
+        return os.readlink("/proc/self/ns/pid")
+    except OSError:
+        return ""

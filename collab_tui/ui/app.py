@@ -1,0 +1,139 @@
+"""The app: it wires the fleet, the screens and the keys together."""
+
+import asyncio
+import gc
+import time
+
+from textual import events
+from textual.app import App
+
+from collab_tui.model.records import Key
+from collab_tui.settings import Invocation, Settings
+from collab_tui.ui import terminal
+from collab_tui.ui.board import Board
+from collab_tui.ui.details import Details
+from collab_tui.ui.keyboard import Keyboard
+from collab_tui.ui.notices import Notices
+from collab_tui.ui.page import HelpPage
+from collab_tui.ui.releasing import Releasing
+from collab_tui.ui.reloading import Reloading
+from collab_tui.ui.stage import Stage
+from collab_tui.workspace.fleet import Fleet
+from collab_tui.workspace.live import SWEEP
+from collab_tui.workspace.workspace import Clock, Workspace
+
+_PROGRESS_EVERY = 0.1
+
+
+class Dashboard(App[None], inherit_bindings=False):
+    TITLE = "collab-tui"
+    ENABLE_COMMAND_PALETTE = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]  # noqa: RUF012
+
+    fleet: Fleet
+    board: Board
+    reloading: Reloading
+
+    def __init__(
+        self, invocation: Invocation, settings: Settings, clock: Clock = time.time
+    ) -> None:
+        super().__init__()
+        self.invocation = invocation
+        self.settings = settings
+        self.clock = clock
+        self.notices = Notices()
+        self.keys = Keyboard(self)
+        self.details = Details(self.redraw)
+        self.releasing = Releasing(self)
+        self._ticks = 0
+        self._redraw_due: asyncio.TimerHandle | None = None
+        self._progress_at = 0.0
+
+    def on_load(self) -> None:
+        self.fleet = Fleet(self._changed, self._tick, self.clock)
+        self.reloading = Reloading(self)
+        if not self.is_headless:
+            terminal.on_signals(lambda code: self.exit(return_code=code))
+
+    def get_default_screen(self) -> Board:
+        self.board = Board()
+        self.configure(self.settings)
+        return self.board
+
+    def on_unmount(self) -> None:
+        self.reloading.close()
+        self.fleet.close()
+
+    def configure(self, settings: Settings) -> None:
+        self.settings = settings
+        self.fleet.open(settings.targets)
+        self.board.bind_tabs(self.fleet.workspaces)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and isinstance(self.screen, Stage):
+            if isinstance(event, events.Key):
+                self.keys.press(event)
+            else:
+                self.screen.paste(event.text)
+                self.redraw()
+        else:
+            await super().on_event(event)
+
+    def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
+        self.board.take_in(workspace, keys)
+        self.details.outdate(workspace, keys)
+        if not gc.isenabled() and not any(each.loading for each in self.fleet.workspaces):
+            gc.freeze()
+            gc.enable()
+        # A long reading is painted now and then; anything else is painted at once.
+        wait = self._progress_at + _PROGRESS_EVERY - time.monotonic() if workspace.backlog else 0
+        loop = asyncio.get_running_loop()
+        if self._redraw_due and wait <= 0:
+            self._redraw_due.cancel()
+        if not self._redraw_due or wait <= 0:
+            self._redraw_due = loop.call_later(
+                max(wait, 0), self.call_next, self._redraw_changes, workspace
+            )
+
+    def _redraw_changes(self, workspace: Workspace) -> None:
+        self._redraw_due = None
+        if workspace.backlog:
+            self._progress_at = time.monotonic()
+        self.redraw()
+
+    def _tick(self) -> None:
+        if not self.is_headless and terminal.hung_up():
+            self.exit(return_code=129)
+        if self._ticks % int(SWEEP) == 0 or self.fleet.watcher.trouble:
+            self.reloading.check()
+        self._ticks += 1
+        if self._ticks > SWEEP:
+            gc.enable()  # even if some workspace never finishes loading
+        trouble = self.fleet.watcher.trouble
+        self.notices.set(
+            "watcher", trouble and f"{trouble.capitalize()}; checking them every few seconds."
+        )
+        self.call_next(self.redraw)
+
+    def redraw(self) -> None:
+        stages = [screen for screen in self.screen_stack if isinstance(screen, Stage)]
+        for stage in stages[-2:]:  # a dialog lets the screen below it show through
+            stage.redraw()
+
+    def do_help(self) -> None:
+        self.push_screen(HelpPage())
+
+    def do_quit(self) -> None:
+        self.exit()
+
+    def _fatal_error(self) -> None:
+        """Textual's own traceback prints local variables, which may hold private text."""
+        import traceback
+
+        from rich.text import Text
+
+        from collab_tui.model.text import scrub
+
+        self._exit_renderables.append(Text(scrub(traceback.format_exc())))
+        self._close_messages_no_wait()

@@ -1,0 +1,85 @@
+"""The lines above and below the list."""
+
+from collections.abc import Sequence
+
+from collab_tui.keys import Keymap
+from collab_tui.model.text import clean, cut
+from collab_tui.model.times import age
+from collab_tui.system.folders import shortened
+from collab_tui.views.lines import Line, fit, span, spread, width_of
+from collab_tui.views.view import View
+from collab_tui.workspace.workspace import Workspace
+
+_NAME_WIDTH = 24
+
+
+def strip(labels: Sequence[Line], chosen: int, width: int) -> Line:
+    """As many labels as fit around the chosen one, and how many lie beyond each end."""
+    sizes = [width_of(label) for label in labels]
+    if sum(sizes) <= width:
+        return [part for label in labels for part in label]
+    first, last, room = chosen, chosen + 1, width - 8 - sizes[chosen]
+    while True:
+        before = first, last
+        if last < len(labels) and sizes[last] <= room:
+            room, last = room - sizes[last], last + 1
+        if first > 0 and sizes[first - 1] <= room:
+            room, first = room - sizes[first - 1], first - 1
+        if (first, last) == before:
+            break
+    line = [span(f"‹{first} ", "muted", labels[first - 1][0].link)] if first else []
+    line += fit([part for label in labels[first:last] for part in label], width - 8)
+    return line + (
+        [span(f" {len(labels) - last}›", "muted", labels[last][0].link)] if labels[last:] else []
+    )
+
+
+def tab_label(workspace: Workspace, number: int, chosen: bool) -> Line:
+    link = "go_to", number
+    name = cut(clean(workspace.target.name), _NAME_WIDTH)
+    return [span(f" {number} {name} ", "chosen" if chosen else "plain", link), span(" ")]
+
+
+def view_label(view: View, key: str, count: int | None, chosen: bool) -> Line:
+    link = "show", view
+    tone = "chosen" if chosen else "bad" if view.kind == "problems" else "plain"
+    text = view.title if count is None else f"{view.title} {count:,}"
+    return [
+        span(f" {key}", "chosen" if chosen else "key", link),
+        span(f" {text} ", tone, link),
+        span(" "),
+    ]
+
+
+def freshness(workspace: Workspace, watching: bool) -> Line:
+    """How far what is shown can be trusted to be current."""
+    if workspace.loading:
+        left = f", {workspace.backlog:,} to go" if workspace.backlog else ""
+        return [span(f"loading{left}", "warn")]
+    if stale := workspace.report.stale:
+        return [span(f"stale {age(workspace.clock() - min(stale.values()))}", "warn")]
+    if workspace.report.problems:
+        return [span("incomplete", "warn")]
+    return [span("live", "good") if watching else span("polling", "warn")]
+
+
+def view_bar(
+    labels: Sequence[Line], chosen: int, workspace: Workspace, watching: bool, width: int
+) -> Line:
+    state = [*freshness(workspace, watching), span(" ")]
+    left = strip(labels, chosen, width - width_of(state) - 2) if labels else []
+    address = span(f"{shortened(workspace.target.address)} · ", "muted")
+    fits = width_of([*left, address, *state]) + 2 <= width
+    return spread(left, [address, *state] if fits else state, width)
+
+
+def hints(keymap: Keymap, offered: Sequence[tuple[str, str]], width: int) -> Line:
+    """Keys worth knowing here. The last two stay when there is no room for the rest."""
+    labels = [
+        [span(f" {keymap.label(action)}", "key", (action,)), span(f" {word} ", "muted", (action,))]
+        for action, word in offered
+        if keymap.label(action)
+    ]
+    while len(labels) > 2 and sum(map(width_of, labels)) > width:
+        del labels[-3]
+    return fit([part for label in labels for part in label], width)

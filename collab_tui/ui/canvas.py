@@ -1,0 +1,114 @@
+"""The one widget: it shows the lines that a function gives it, and repaints only what changed."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from collab_tui.model.text import clean
+from collab_tui.views.lines import TONES, Line
+
+Draw = Callable[[int, int], list[Line]]
+"""From a width and a height to lines."""
+
+
+class Canvas(Widget):
+    """A line whose first span has the tone `cursor` is highlighted across its width."""
+
+    COMPONENT_CLASSES: ClassVar[set[str]] = set(TONES)
+    ALLOW_SELECT = False
+
+    class Followed(Message):
+        """A click on a link, or a turn of the wheel."""
+
+        def __init__(self, link: tuple[object, ...]) -> None:
+            super().__init__()
+            self.link = link
+
+    def __init__(self, draw: Draw, id: str, wheel: str = "") -> None:
+        super().__init__(id=id)
+        self.lines: list[Line] = []
+        self._draw = draw
+        self._wheel = wheel
+        self._drawn_for = Size()
+        self._titles = "", ""
+        self._room = 0
+        self._tones: dict[tuple[str, bool], Style] = {}
+
+    def redraw(self) -> None:
+        width, height = self._drawn_for = self.size
+        if not width and not self._room:
+            return
+        before, self.lines = (
+            self.lines,
+            self._draw(width or self.screen.size.width, self._room or height),
+        )
+        if self._room and len(self.lines) != len(before):
+            self.refresh(layout=True)
+            return
+        changed = [y for y in range(height) if before[y : y + 1] != self.lines[y : y + 1]]
+        if changed:
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
+
+    def entitle(self, title: str, subtitle: str = "") -> None:
+        if title != self._titles[0]:
+            self.border_title = Content(clean(title))
+        if subtitle != self._titles[1]:
+            self.border_subtitle = Content(clean(subtitle))
+        self._titles = title, subtitle
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        """With `height: auto`, as many lines as are drawn when given the whole screen."""
+        self._room = max(viewport.height - self.styles.gutter.height, 1)
+        self.lines = self._draw(width, self._room)
+        return len(self.lines)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._tones = {}
+
+    def render_line(self, y: int) -> Strip:
+        if self.size != self._drawn_for:
+            width, height = self._drawn_for = self.size
+            self.lines = self._draw(width, self._room or height)
+        line = self.lines[y] if y < len(self.lines) else []
+        selected = bool(line) and line[0].tone == "cursor"
+        strip = Strip([Segment(part.text, self._style(part.tone, selected)) for part in line])
+        return strip.adjust_cell_length(self._drawn_for.width, self._style("plain", selected))
+
+    def _style(self, tone: str, selected: bool) -> Style:
+        if (tone, selected) not in self._tones:
+            style = self.get_component_rich_style(tone)
+            if selected:
+                style += Style(bgcolor=self.get_component_rich_style("cursor").bgcolor)
+            self._tones[tone, selected] = style
+        return self._tones[tone, selected]
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is None or offset.y >= len(self.lines) or not self.lines[offset.y]:
+            return
+        line = self.lines[offset.y]
+        link, x = (line[0].link if line[0].link[:1] == ("pick",) else ()), offset.x
+        for part in line:
+            if 0 <= x < cell_len(part.text):
+                link = part.link or link
+            x -= cell_len(part.text)
+        if link:
+            self.post_message(self.Followed(link))
+            if event.chain == 2 and link[0] == "pick":
+                self.post_message(self.Followed(("open",)))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.post_message(self.Followed((f"{self._wheel}down",)))
+
+    def on_mouse_scroll_up(self) -> None:
+        self.post_message(self.Followed((f"{self._wheel}up",)))

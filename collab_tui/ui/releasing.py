@@ -1,0 +1,115 @@
+"""The release and undo keys: ask, act off the UI thread, and say what came of it."""
+
+import asyncio
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from collab_tui.model.header import Holder
+from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
+from collab_tui.ui.dialog import Confirm
+from collab_tui.views.claims import subject
+from collab_tui.views.questions import about_release, about_undo
+from collab_tui.views.view import Row, View
+from collab_tui.workspace.background import in_thread
+from collab_tui.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from collab_tui.release.desk import Desk
+    from collab_tui.ui.app import Dashboard
+
+
+class Releasing:
+    def __init__(self, dashboard: "Dashboard") -> None:
+        self.turn = asyncio.Lock()
+        """Held while an action is under way, so that an undo follows its release."""
+        self._dashboard = dashboard
+
+    @cached_property
+    def desk(self) -> "Desk":
+        from collab_tui.release.desk import Desk
+
+        invocation = self._dashboard.invocation
+        return Desk(invocation.state_folder, invocation.read_only)
+
+    def release(self, view: View, rows: list[Row]) -> None:
+        try:
+            chosen = self._releasable(view, rows)
+        except Refused as refusal:
+            self._dashboard.notices.say(f"Cannot release: {refusal}.", "warn")
+            return
+        force = any(needs_force(holder) for _, holder in chosen)
+
+        def act() -> list[Outcome]:
+            return [self.desk.release(workspace, holder, force) for workspace, holder in chosen]
+
+        def confirmed() -> None:
+            self._dashboard.keys.forgive_enter = force
+            self._start(act, [workspace for workspace, _ in chosen], "Not released")
+
+        title = f"Release {subject(chosen[0][1]) if len(chosen) == 1 else f'{len(chosen)} claims'}?"
+        dialog = Confirm(
+            title, about_release(chosen), "Release", confirmed, "force" if force else ""
+        )
+        self._dashboard.push_screen(dialog)
+
+    def _releasable(self, view: View, rows: list[Row]) -> list[tuple[Workspace, Holder]]:
+        if self._dashboard.invocation.read_only:
+            raise Refused(READ_ONLY)
+        if not rows:
+            raise Refused("nothing is selected")
+        chosen = {}
+        for row in rows:
+            holder = view.holder(row)
+            if holder is None:
+                raise Refused(f"{view.name(row)} has no claim or lease")
+            if ("claims", holder.claim.id) in row.report.stale:
+                raise Refused(f"{view.name(row)} is last good data, and its store cannot be read")
+            needs_force(holder)
+            chosen[row.workspace, holder.claim.id] = row.workspace, holder
+        return list(chosen.values())
+
+    def undo(self, workspace: Workspace) -> None:
+        self._dashboard.keys.hold()  # a `y` typed ahead is meant for the dialog
+        self._dashboard.run_worker(self._ask_undo(workspace))
+
+    async def _ask_undo(self, workspace: Workspace) -> None:
+        try:
+            async with self.turn:
+                last = await in_thread(lambda: self.desk.undoable(workspace))
+        except Refused as refusal:
+            self._dashboard.notices.say(f"Cannot undo: {refusal}.", "warn")
+        else:
+
+            def confirmed() -> None:
+                self._start(lambda: [self.desk.undo(workspace, last.id)], [workspace], "Not undone")
+
+            title = f"Undo the release of {last.subject or last.claim}?"
+            self._dashboard.push_screen(
+                Confirm(title, about_undo(workspace, last), "Undo", confirmed)
+            )
+        self._dashboard.keys.resume()
+
+    def _start(
+        self, act: Callable[[], list[Outcome]], touched: list[Workspace], failure: str
+    ) -> None:
+        async def finish() -> None:
+            async with self.turn:
+                outcomes = await in_thread(act)
+            for workspace in set(touched):
+                self._dashboard.fleet.sweep(workspace)
+            self._report(outcomes, failure)
+            self._dashboard.redraw()
+
+        self._dashboard.notices.say("Working...", "muted")
+        self._dashboard.run_worker(finish())
+
+    def _report(self, outcomes: list[Outcome], failure: str) -> None:
+        done = [outcome for outcome in outcomes if outcome.state == "done"]
+        said = [f"Released {len(done)} of {len(outcomes)}."] if len(outcomes) > 1 else []
+        for state, message, _ in outcomes:
+            if state != "done":
+                said.append(f"{failure if state == 'refused' else 'Uncertain'}: {message}.")
+            elif len(outcomes) == 1:
+                said.append(f"{message}.")
+        self._dashboard.notices.say(" ".join(said), "good" if done == outcomes else "bad")

@@ -1,0 +1,65 @@
+"""Applies a changed config or stylesheet. A broken one keeps the last good one, and says why."""
+
+import os
+from typing import TYPE_CHECKING
+
+from collab_tui.settings import UsageError
+from collab_tui.system.files import Unreadable
+from collab_tui.ui.styling import Sheets
+from collab_tui.workspace.assets import Asset, installed_code
+
+if TYPE_CHECKING:
+    from collab_tui.ui.app import Dashboard
+
+
+class Reloading:
+    def __init__(self, dashboard: "Dashboard") -> None:
+        self._dashboard = dashboard
+        self._sheets = Sheets()
+        self._had_config = os.path.exists(dashboard.invocation.config_file)
+        watcher = dashboard.fleet.watcher
+        self._assets = [
+            Asset(watcher, lambda: [dashboard.invocation.config_file], self._reconfigure),
+            Asset(watcher, lambda: Sheets.paths(dashboard.settings.stylesheet), self._restyle),
+            Asset(watcher, installed_code, self._ask_for_restart),
+        ]
+        self._load_styles()
+
+    def check(self) -> None:
+        for asset in self._assets:
+            asset.job.poke()
+
+    def close(self) -> None:
+        for asset in self._assets:
+            asset.job.closed = True
+
+    def _load_styles(self) -> None:
+        app = self._dashboard
+        app.stylesheet = self._sheets.load(app.stylesheet, app.settings.stylesheet)
+        app.notices.set(
+            "styles", "; ".join(f"Stylesheet not applied: {f}" for f in self._sheets.faults)
+        )
+
+    def _restyle(self) -> None:
+        self._load_styles()
+        self._dashboard.refresh_css(animate=False)
+        self._dashboard.redraw()
+
+    def _reconfigure(self) -> None:
+        app, path = self._dashboard, self._dashboard.invocation.config_file
+        try:
+            if self._had_config and not os.path.exists(path):
+                raise Unreadable(path, "the file is gone")
+            settings = app.invocation.settings()
+        except (Unreadable, UsageError) as error:
+            app.notices.set("config", f"Config not applied: {error}")
+        else:
+            self._had_config = os.path.exists(path)
+            app.notices.set("config", "")
+            app.configure(settings)
+            self.check()
+        app.redraw()
+
+    def _ask_for_restart(self) -> None:
+        self._dashboard.notices.set("code", "collab-tui's code has changed: restart to use it.")
+        self._dashboard.redraw()

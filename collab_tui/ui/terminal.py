@@ -1,0 +1,45 @@
+"""Running the app on a real terminal, which may send bad bytes, go away, or be missing."""
+
+import asyncio
+import codecs
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable
+from functools import partial
+
+
+def prepare() -> None:
+    if isinstance(sys.__stderr__, io.TextIOWrapper):  # Textual draws there, and reads UTF-8
+        sys.__stderr__.reconfigure(encoding="utf-8", errors="replace")
+    if sys.platform != "win32":
+        from textual.drivers import linux_driver
+
+        # One byte that is not UTF-8 would otherwise end the app, and there is no setting for it.
+        lenient = partial(codecs.getincrementaldecoder("utf-8"), errors="ignore")
+        linux_driver.getincrementaldecoder = lambda _: lenient  # type: ignore[attr-defined]
+
+
+def on_signals(leave: Callable[[int], None]) -> None:
+    """Leave in good order on SIGTERM and SIGHUP, with the shell's exit code for them."""
+
+    def handle(number: int) -> None:
+        hung_up()
+        leave(128 + number)
+
+    if sys.platform != "win32":
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            loop.add_signal_handler(number, handle, number)
+
+
+def hung_up() -> bool:
+    """Whether the terminal has gone. If so, output is discarded, as it would fail or block."""
+    if os.isatty(0):
+        return False
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for descriptor in (1, 2):
+        os.dup2(nowhere, descriptor)
+    os.close(nowhere)
+    return True

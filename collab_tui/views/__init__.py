@@ -1,0 +1,1 @@
+"""What each view shows, as lines of toned text. Shared by the dashboard and `status`."""

@@ -1,0 +1,67 @@
+"""Blocks as lines."""
+
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+
+from collab_tui.model.blocks import Block
+from collab_tui.views.lines import Line, Span, cell_span, fit, pad, span, wrap
+
+GAP = "  "
+
+
+def document(blocks: Iterable[Block], width: int, now: float) -> list[Line]:
+    """Blocks one below the other. Those with nothing in them are left out."""
+    lines: list[Line] = []
+    for block in blocks:
+        if block.rows or block.values:
+            lines += [[]] if lines else []
+            lines += [fit([span(block.title, "strong")], width)] if block.title else []
+            lines += _DRAW[block.kind](block, width, now)
+    return lines
+
+
+def _text(block: Block, width: int, now: float) -> list[Line]:
+    cells = [cell for row in block.rows for cell in row]
+    return [
+        line
+        for cell in cells
+        for line in wrap(cell if cell.at is None else cell_span(cell, now), width)
+    ]
+
+
+def _fields(block: Block, width: int, now: float) -> list[Line]:
+    rows = [(span(row[0].text, "muted"), cell_span(row[-1], now)) for row in block.rows if row]
+    indent = min(max((cell_len(label.text) for label, _ in rows), default=0), width // 3)
+    lines = []
+    for label, value in rows:
+        room = width - indent - len(GAP)
+        if " " not in value.text and room < cell_len(value.text) <= width:
+            lines += [[label], [value]]  # an id stays in one piece, to be copied
+            continue
+        for number, line in enumerate(wrap(value, room)):
+            lines.append([pad(span("") if number else label, indent), span(GAP), *line])
+    return lines
+
+
+def _table(block: Block, width: int, now: float) -> list[Line]:
+    rows = [[cell_span(cell, now) for cell in row] for row in block.rows]
+    if any(block.columns):
+        rows.insert(0, [span(title, "muted") for title in block.columns])
+    count = max(map(len, rows))
+    widths = [max(cell_len(row[i].text) for row in rows if i < len(row)) for i in range(count)]
+    room = width - len(GAP) * (count - 1)
+    cap = max(room, 4)
+    while cap > 4 and sum(min(size, cap) for size in widths) > room:
+        cap -= 1  # the widest columns give way first
+    return [
+        fit(joined(pad(c, min(w, cap)) for c, w in zip(row, widths, strict=False)), width)
+        for row in rows
+    ]
+
+
+def joined(cells: Iterable[Span]) -> Line:
+    return [part for cell in cells for part in (span(GAP), cell)][1:]
+
+
+_DRAW = {"text": _text, "fields": _fields, "table": _table}

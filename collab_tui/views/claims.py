@@ -1,0 +1,112 @@
+"""The Claims view."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from collab_tui.model.blocks import Block, Cell, Tone, fields, prose, when
+from collab_tui.model.header import Holder
+from collab_tui.model.permission import Refused, effects, needs_force
+from collab_tui.model.records import Detail
+from collab_tui.model.report import Report
+from collab_tui.model.times import relative
+from collab_tui.model.verdict import STALE
+from collab_tui.views.lines import Line, Span, span, tone_of
+from collab_tui.views.view import Column, Row, View, age_span, noted
+
+_GLYPHS = {"alive": "●", "unknown": "?"}
+
+
+def verdict_cell(holder: Holder) -> Cell:
+    verdict = holder.judgement.verdict
+    return Cell(f"{holder.claim.holder} · {verdict}", cast("Tone", tone_of(verdict)))
+
+
+def subject(holder: Holder) -> str:
+    return holder.claim.subject or holder.claim.id
+
+
+def _verdict(row: Row) -> Span:
+    verdict = row.record.judgement.verdict
+    return span(f"{_GLYPHS.get(verdict, '✗')} {verdict}", tone_of(verdict))
+
+
+def _evidence(row: Row) -> Span:
+    claim, judgement = row.record
+    return span(
+        ("previous holder: " if claim.role == "previous" else "") + judgement.evidence, "muted"
+    )
+
+
+def reaping(holder: Holder, now: float) -> str:
+    """When the claim's own system will take it away."""
+    claim, judgement = holder
+    if claim.expires_at is None:
+        return ""
+    if judgement.verdict == "dead":
+        return "next round"
+    if claim.warning:
+        return "never"
+    return "next round" if now > claim.expires_at else relative(claim.expires_at, now)
+
+
+class Claims(View):
+    title = "Claims"
+    action = kind = "claims"
+    empty = "No claims."
+    columns = (
+        Column("claim", 12, lambda row: span(subject(row.record), "strong"), stretch=2),
+        Column("verdict", 9, _verdict),
+        Column("holder", 11, lambda row: span(row.record.claim.holder), stretch=1, drop=1),
+        Column(
+            "age",
+            7,
+            lambda row: age_span(row, row.record.claim.written_at),
+            lambda row: row.record.claim.written_at or 0,
+            right=True,
+        ),
+        Column("evidence", 15, _evidence, stretch=4, drop=2),
+    )
+
+    def records(self, report: Report) -> Mapping[str, Any]:
+        return report.listed
+
+    def order(self, row: Row) -> Any:
+        verdict = row.record.judgement.verdict
+        return verdict not in STALE, verdict == "alive", row.record.claim.written_at or 0
+
+    def lines(self, row: Row, width: int, now: float) -> list[Line]:
+        first, *rest = super().lines(row, width, now)
+        if reaped := reaping(row.record, now):
+            gate = "holds the gate · " if row.record.claim.gate else ""
+            rest.append([span(f"  {gate}reaped {reaped}"[:width], "muted")])
+        return [*noted(first, [row.record.claim.warning], width), *rest]
+
+    def printed(self, row: Row, now: float) -> list[Line]:
+        claim, reaped = row.record.claim, reaping(row.record, now)
+        about = [f"id {claim.id}", reaped and f"reaped {reaped}", claim.warning]
+        return [*super().printed(row, now), [span("  " + " · ".join(filter(None, about)))]]
+
+    def name(self, row: Row) -> str:
+        return subject(row.record)
+
+    def holder(self, row: Row) -> Holder | None:
+        return row.report.listed.get(row.key[1])
+
+    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
+        holder: Holder = row.record
+        claim = holder.claim
+        try:
+            how = "Release (must be forced)" if needs_force(holder) else "Release"
+            release = prose(how, *effects([holder], row.report.listed.values()))
+        except Refused as refusal:
+            release = prose("Release", Cell(f"Not possible: {refusal}.", "muted"))
+        facts = fields(
+            "",
+            ("holder", verdict_cell(holder)),
+            ("evidence", holder.judgement.evidence),
+            ("written", when(claim.written_at)),
+            ("reaped", reaping(holder, row.workspace.clock())),
+            ("warning", Cell(claim.warning, "warn") if claim.warning else None),
+            ("id", Cell(claim.id, "muted")),
+        )
+        return [facts, release]

@@ -1,0 +1,58 @@
+"""A run's node rows, in the order and the words of the OmO engine."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+from collab_tui.model.header import icon
+from collab_tui.model.records import FINISHED, Node
+from collab_tui.model.text import clean, cut
+from collab_tui.model.times import elapsed
+from collab_tui.views.lines import Line, fit, span, tone_of
+
+SHOWN = 12
+MAX_WIDTH = 220
+_GROUPS = {"running": 0, "failed": 2, "completed": 3, "skipped": 4, "cancelled": 4}
+
+
+def ordered(nodes: Sequence[Node]) -> list[Node]:
+    def rank(node: Node) -> tuple[int, float]:
+        if node.state == "running":
+            return 0, node.started_at or float("inf")
+        return _GROUPS.get(node.state, 1), -(node.completed_at or node.started_at or 0)
+
+    return sorted(nodes, key=rank)
+
+
+def node_rows(nodes: Sequence[Node], width: int, now: float) -> list[Line]:
+    limit = max(SHOWN, sum(node.state == "running" for node in nodes))
+    rows = [node_row(node, width, now) for node in ordered(nodes)[:limit]]
+    if len(nodes) > limit:
+        rows.append([span(f"  +{len(nodes) - limit} more", "muted")])
+    return rows
+
+
+def stopwatch(node: Node, now: float) -> str:
+    if node.started_at is None:
+        waiting = node.created_at is not None and node.state not in FINISHED
+        return f"waiting {elapsed(now - (node.created_at or now))}" if waiting else ""
+    end = node.completed_at if node.state in FINISHED else now
+    return "" if end is None else elapsed(end - node.started_at)
+
+
+def node_row(node: Node, width: int, now: float) -> Line:
+    width = min(width, MAX_WIDTH)
+    label = cut(clean(node.label) or clean(node.id), 32)
+    route = clean(node.route)
+    note = clean(node.note) if width >= 60 and node.state not in FINISHED else ""
+    attempts = f"x{node.attempt}" if node.attempt > 1 else ""
+    watch = stopwatch(node, now)
+    least = [cut(label, 16), cut(route, 12), attempts, cut(note, 8), watch]
+    spare = max(width - 4 - cell_len(" · ".join(filter(None, least))), 0)
+    for index, whole, floor in ((3, note, 8), (1, route, 12), (0, label, 16)):
+        longer = cut(whole, floor + spare)
+        spare -= cell_len(longer) - cell_len(least[index])
+        least[index] = longer
+    rest = "".join(f" · {part}" for part in least[1:] if part)
+    start = [span("  "), span(f"{icon(node.state)} ", tone_of(node.state))]
+    return fit([*start, span(least[0]), span(rest, "muted")], width)

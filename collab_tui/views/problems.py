@@ -1,0 +1,32 @@
+"""The Problems view: what could not be read, why, and where."""
+
+from typing import Any
+
+from collab_tui.model.blocks import Block, Cell, fields
+from collab_tui.model.records import Detail
+from collab_tui.views.lines import Line, span, wrap
+from collab_tui.views.view import Row, View
+
+
+class Problems(View):
+    title = "Problems"
+    action = kind = "problems"
+    empty = "Everything could be read."
+    has_pane = False
+
+    def searchable(self, row: Row) -> str:
+        return f"{row.record.message} {row.record.path}"
+
+    def order(self, row: Row) -> Any:
+        return row.record.path
+
+    def lines(self, row: Row, width: int, now: float) -> list[Line]:
+        first, *rest = wrap(span(row.record.message, "bad"), width - 2)
+        rest += wrap(span(row.record.path, "muted"), width - 2) if row.record.path else []
+        return [[span("✗ ", "bad"), *first], *([span("  "), *line] for line in rest)]
+
+    def name(self, row: Row) -> str:
+        return "Problem"
+
+    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
+        return [fields("", ("cause", Cell(row.record.message, "bad")), ("path", row.record.path))]

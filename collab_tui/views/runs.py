@@ -1,0 +1,108 @@
+"""The Runs view."""
+
+from collections.abc import Callable
+from typing import Any
+
+from collab_tui.model import header
+from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
+from collab_tui.model.header import Holder
+from collab_tui.model.records import FINISHED, Detail, Run
+from collab_tui.model.text import cut
+from collab_tui.views.claims import verdict_cell
+from collab_tui.views.lines import Line, fit, span, tone_of, width_of
+from collab_tui.views.nodes import SHOWN, node_rows, ordered, stopwatch
+from collab_tui.views.view import Row, View, noted
+
+_LEAST_NAME = 8
+
+
+def header_lines(row: Row, width: int, now: float) -> list[Line]:
+    """The header and its notes. The name gives way first, then the counts, never the status."""
+    run: Run = row.record
+    holder = row.report.holder_of(run)
+    status = header.status(run, holder)
+    icon = span(f"{header.run_icon(run)} ", tone_of(run.status))
+    word = span(f" {status}", tone_of(status))
+    tally = span(f" {header.tally(run)}", "muted")
+    room = width - width_of([icon, word])
+    name = cut(header.title(run), max(room - width_of([tally]), min(_LEAST_NAME, room)))
+    line = [icon, span(name, "plain" if run.status in FINISHED else "strong"), word]
+    if width - width_of(line) > 3:
+        line = fit([*line, tally], width)
+    return noted(line, [*header.notes(run, holder, now), row.stale_note], width)
+
+
+class Runs(View):
+    title = "Runs"
+    action = kind = "runs"
+    empty = "No runs yet."
+    loads_detail = True
+
+    def order(self, row: Row) -> Any:
+        return row.record.status in FINISHED, -(row.record.created_at or 0)
+
+    def sorts(self) -> dict[str, Callable[[Row], Any]]:
+        return {
+            "name": lambda row: row.record.name.casefold(),
+            "status": lambda row: header.status(row.record, self.holder(row)),
+            "updated": lambda row: -(row.record.updated_at or 0),
+            "progress": lambda row: row.record.progress.done / (row.record.progress.total or 1),
+        }
+
+    def searchable(self, row: Row) -> str:
+        run = row.record
+        status = header.status(run, self.holder(row)) if run.status == "paused" else ""
+        nodes = " ".join([f"{node.id} {node.label}" for node in run.nodes]) if run.nodes else ""
+        return f"{run.name} {run.status} {status} {run.id} {run.session} {run.error} {nodes}"
+
+    def lines(self, row: Row, width: int, now: float) -> list[Line]:
+        nodes = () if row.record.status in FINISHED else row.record.nodes or ()
+        return header_lines(row, width, now) + node_rows(nodes, width, now)
+
+    def name(self, row: Row) -> str:
+        return header.title(row.record)
+
+    def holder(self, row: Row) -> Holder | None:
+        return row.report.holder_of(row.record)
+
+    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
+        run: Run = row.record
+        holder = self.holder(row)
+        alert = row.report.attention.get(f"runs/{run.id}")
+        blocks = [
+            fields(
+                "",
+                (
+                    "lease",
+                    "none" if run.session and not (holder and holder.claim.role == "lease") else "",
+                ),
+                (holder.claim.role if holder else "", holder and verdict_cell(holder)),
+                ("", holder and Cell(holder.judgement.evidence, "muted")),
+                ("session", run.session),
+                (
+                    "paused",
+                    "by the user; it never resumes by itself" if run.stopped_by_user else "",
+                ),
+                ("next", alert and Cell(alert.step, "strong")),
+                ("updated", when(run.updated_at)),
+            ),
+            *(
+                detail.blocks
+                if detail
+                else [prose("Errors", Cell(run.error, "bad") if run.error else "")]
+            ),
+        ]
+        if run.status in FINISHED:
+            now = row.workspace.clock()
+            nodes = ordered(run.nodes or (detail.nodes if detail else ()))
+            rows: list[tuple[Cell | str, ...]] = [
+                (
+                    f"{header.icon(node.state)} {node.label or node.id}",
+                    Cell(stopwatch(node, now), "muted"),
+                )
+                for node in nodes[:SHOWN]
+            ]
+            blocks.append(
+                table("Nodes", (), rows + [(f"+{len(nodes) - SHOWN} more",)] * (len(nodes) > SHOWN))
+            )
+        return [*blocks, prose("", Cell(run.id, "muted"))]

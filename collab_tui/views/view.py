@@ -1,0 +1,137 @@
+"""What a view must say about its rows. One list widget shows them all."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from collab_tui.model.blocks import Block
+from collab_tui.model.header import Holder
+from collab_tui.model.records import Command, Detail, Key
+from collab_tui.model.report import Report
+from collab_tui.model.times import age
+from collab_tui.views.blocks import GAP, joined
+from collab_tui.views.lines import Line, Span, fit, pad, span, width_of, wrap
+from collab_tui.workspace.workspace import Workspace
+
+UNBOUNDED = 10_000
+
+
+class Row(NamedTuple):
+    workspace: Workspace
+    key: Key
+    record: Any
+
+    @property
+    def report(self) -> Report:
+        return self.workspace.report
+
+    @property
+    def stale_note(self) -> str:
+        since = self.report.stale.get(self.key)
+        return "" if since is None else f"last good data, {age(self.workspace.clock() - since)} old"
+
+
+class Column(NamedTuple):
+    """A column is at least `width` cells. Spare cells go to columns by their `stretch`.
+
+    On a narrow screen, the columns with the highest `drop` are left out first.
+    """
+
+    title: str
+    width: int
+    cell: Callable[[Row], Span]
+    sort: Callable[[Row], Any] | None = None
+    stretch: int = 0
+    drop: int = 0
+    right: bool = False
+
+
+class View(ABC):
+    title: str
+    action: str
+    """The name of the key binding that shows it."""
+    kind: str
+    columns: tuple[Column, ...] = ()
+    empty = "Nothing here."
+    has_pane = True
+    loads_detail = False
+
+    def records(self, report: Report) -> Mapping[str, Any]:
+        return report.tables[self.kind]
+
+    def count(self, report: Report) -> int | None:
+        """The number to show beside the title, if one says anything."""
+        return len(self.records(report))
+
+    def sorts(self) -> dict[str, Callable[[Row], Any]]:
+        """The orders that the operator can choose, besides the view's own."""
+        return {
+            column.title: column.sort
+            or (lambda row, column=column: column.cell(row).text.casefold())  # type: ignore[misc]
+            for column in self.columns
+            if column.title
+        }
+
+    def order(self, row: Row) -> Any:
+        return 0
+
+    def searchable(self, row: Row) -> str:
+        return " ".join([row.key[1], *(column.cell(row).text for column in self.columns)])
+
+    def heading(self, width: int) -> list[Line]:
+        cells = [
+            pad(span(column.title, "muted", ("sort_by", column.title)), size, column.right)
+            for column, size in self._layout(width)
+        ]
+        return [fit(joined(cells), width)] if cells else []
+
+    def lines(self, row: Row, width: int, now: float) -> list[Line]:
+        cells = (pad(column.cell(row), size, column.right) for column, size in self._layout(width))
+        return noted(fit(joined(cells), width), [row.stale_note], width)
+
+    def printed(self, row: Row, now: float) -> list[Line]:
+        """A row for `status`, where nothing need be cut."""
+        if not self.columns:
+            return self.lines(row, UNBOUNDED, now)
+        cells = [(column.cell(row), column) for column in self.columns]
+        line = joined(pad(cell, max(width_of([cell]), c.width), c.right) for cell, c in cells)
+        return noted(line, [row.stale_note], UNBOUNDED)
+
+    def _layout(self, width: int) -> list[tuple[Column, int]]:
+        def spare(columns: list[Column]) -> int:
+            return width - sum(column.width + len(GAP) for column in columns) + len(GAP)
+
+        shown = list(self.columns)
+        while spare(shown) < 0 and any(column.drop for column in shown):
+            shown.remove(max(shown, key=lambda column: column.drop))
+        share = spare(shown) / (sum(column.stretch for column in shown) or 1)
+        return [(c, max(c.width + int(share * c.stretch // 1), 4 * bool(c.stretch))) for c in shown]
+
+    def name(self, row: Row) -> str:
+        return row.key[1]
+
+    @abstractmethod
+    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
+        """A row's details. `detail` is None while it loads."""
+
+    def holder(self, row: Row) -> Holder | None:
+        """What the release key would release."""
+        return None
+
+    def commands(self, row: Row) -> tuple[Command, ...]:
+        return ()
+
+
+def noted(line: Line, notes: list[str], width: int) -> list[Line]:
+    """Put notes beside a line, or below it if they do not fit: a note is never cut away."""
+    text = "; ".join(filter(None, notes))
+    if not text:
+        return [line]
+    note = span(f"! {text}", "warn")
+    if width_of([*line, note]) + 3 <= width:
+        return [[*line, span("   "), note]]
+    return [line, *([span("  "), *part] for part in wrap(note, width - 2))]
+
+
+def age_span(row: Row, at: float | None) -> Span:
+    return span("?" if at is None else age(row.workspace.clock() - at), "muted")

@@ -1,0 +1,81 @@
+"""Blocking work, off the event loop. Threads are daemons, so a hung read never blocks exit."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TypeVar
+
+from collab_tui.sources.base import Changed
+
+T = TypeVar("T")
+
+
+def in_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
+    future: Future[T] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+    waiter = asyncio.wrap_future(future)
+    threading.Thread(target=run, daemon=True).start()
+    return waiter
+
+
+class Job:
+    """Work that runs when poked, never twice at once. Pokes during a run add up to one more."""
+
+    def __init__(self, work: Callable[[Changed], None]) -> None:
+        self.busy_since: float | None = None
+        self.closed = False
+        self._work = work
+        self._loop = asyncio.get_running_loop()
+        self._lock = threading.Lock()
+        self._pending: Changed = set()
+        self._poked = False
+
+    def poke(self, changed: set[Path] | None = None) -> None:
+        """Safe from any thread."""
+        with self._lock:
+            self._pending = (
+                None if changed is None or self._pending is None else self._pending | changed
+            )
+            self._poked = True
+            if self.busy_since is not None or self.closed:
+                return
+            self.busy_since = time.monotonic()
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def on_loop(self, action: Callable[[], None]) -> None:
+        """Run this on the event loop and wait, so that a fast reader cannot bury the keys."""
+        done = threading.Event()
+
+        def run() -> None:
+            try:
+                if not self.closed:
+                    action()
+            finally:
+                done.set()
+
+        try:
+            self._loop.call_soon_threadsafe(run)
+        except RuntimeError:
+            self.closed = True
+        while not self.closed and not done.wait(1):
+            pass
+        self.busy_since = time.monotonic()
+
+    def _run(self) -> None:
+        while True:
+            with self._lock:
+                if not self._poked or self.closed:
+                    self.busy_since = None
+                    return
+                changed, self._pending, self._poked = self._pending, set(), False
+            self._work(changed)

@@ -1,0 +1,89 @@
+"""All open workspaces, with the one watcher, clock and set of holders that they share."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+
+from collab_tui.model.records import Key
+from collab_tui.model.target import Target
+from collab_tui.system.deaths import Deaths
+from collab_tui.system.pids import Prober
+from collab_tui.system.watcher import Watcher
+from collab_tui.workspace.live import Live
+from collab_tui.workspace.workspace import Clock, Workspace
+
+TICK = 1.0
+_WATCH_BY = 0.5
+
+
+class Fleet:
+    """Lives on an asyncio loop, and calls back on it."""
+
+    def __init__(
+        self,
+        on_change: Callable[[Workspace, set[Key]], None],
+        on_tick: Callable[[], None],
+        clock: Clock = time.time,
+    ) -> None:
+        self.watcher = Watcher()
+        self.workspaces: list[Workspace] = []
+        self._on_change = on_change
+        self._on_tick = on_tick
+        self._clock = clock
+        self._lives: dict[Target, Live] = {}
+        self._loop = asyncio.get_running_loop()
+        self._deaths = Deaths(lambda pid: self._check({pid}))
+        self._timer = self._loop.call_later(TICK, self._tick)
+        self._follow_due = False
+        self._watch_timer = self._loop.call_later(_WATCH_BY, self.watcher.start)
+
+    def open(self, targets: Iterable[Target]) -> None:
+        """Have exactly these workspaces. Those already open keep their data."""
+        before, self._lives = self._lives, {}
+        for target in targets:
+            if target not in before:
+                workspace = Workspace(target, self._clock)
+                workspace.listeners.append(self._changed)
+                before[target] = Live(workspace, self.watcher)
+            self._lives[target] = before.pop(target)
+        for live in before.values():
+            live.close()
+        self.workspaces = [live.workspace for live in self._lives.values()]
+        self._follow_soon()
+
+    def sweep(self, workspace: Workspace) -> None:
+        if live := self._lives.get(workspace.target):
+            live.sweep()
+
+    def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
+        self._follow_soon()
+        self._on_change(workspace, keys)
+
+    def _follow_soon(self) -> None:
+        if not self._follow_due:
+            self._follow_due = True
+            self._loop.call_soon(self._follow)
+
+    def _follow(self) -> None:
+        self._follow_due = False
+        self._deaths.follow({pid for live in self._lives.values() for pid in live.pids()})
+
+    def _check(self, pids: set[int]) -> None:
+        probe = Prober()
+        for live in self._lives.values():
+            live.check(pids, lambda pid: not probe(pid).exists or probe(pid).zombie)
+
+    def _tick(self) -> None:
+        self._timer = self._loop.call_later(TICK, self._tick)
+        if self._deaths.polled:
+            self._check(set(self._deaths.polled))
+        for live in self._lives.values():
+            live.tick()
+        self._on_tick()
+
+    def close(self) -> None:
+        self._timer.cancel()
+        self._watch_timer.cancel()
+        self.open([])
+        self._deaths.follow(set())
+        self.watcher.close()

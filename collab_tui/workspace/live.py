@@ -1,0 +1,119 @@
+"""Keeps one workspace current: when to look for stores, and when to read them."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from collab_tui.model.records import Problem
+from collab_tui.sources.base import Changed, Watch
+from collab_tui.system.watcher import Watcher
+from collab_tui.workspace.background import Job
+from collab_tui.workspace.reader import Batch, Reader
+from collab_tui.workspace.workspace import Discovery, Workspace, discover
+
+SWEEP = 10.0
+SWEEP_WITHOUT_EVENTS = 2.0
+HUNG = 10.0
+
+
+class _Reading:
+    """A reader's job, and what should wake it."""
+
+    def __init__(self, live: "Live", reader: Reader) -> None:
+        self.reader = reader
+        self.watch = Watch()
+        self.failing = False
+        self.job = Job(self._read)
+        self._live = live
+        self._followed: tuple[Path, ...] = ()
+
+    def _read(self, changed: Changed) -> None:
+        for batch in self.reader.batches(changed, self._live.workspace.clock()):
+            self.job.on_loop(partial(self._apply, batch))
+        if changed is None or self.watch.paths != self._followed:
+            self._followed = self.watch.paths
+            self._live.follow(self.job, self._followed)
+
+    def _apply(self, batch: Batch) -> None:
+        self.watch, self.failing = batch.watch, batch.failure is not None
+        self._live.workspace.apply(self.reader, batch)
+
+
+class Live:
+    def __init__(self, workspace: Workspace, watcher: Watcher) -> None:
+        self.workspace = workspace
+        self._watcher = watcher
+        self._readings: dict[str, _Reading] = {}
+        self._discovery = Job(self._discover)
+        self._swept_at = time.monotonic()
+        self._discovery.poke()
+
+    def follow(self, job: Job, paths: tuple[Path, ...] | list[Path]) -> None:
+        self._watcher.follow(job.poke, paths)
+        if job.closed:
+            self._watcher.forget(job.poke)
+
+    def _discover(self, changed: Changed) -> None:
+        found = discover(self.workspace.target)
+        self._discovery.on_loop(partial(self._adopt, found))
+        self.follow(self._discovery, found.places)
+
+    def _adopt(self, found: Discovery) -> None:
+        new = self.workspace.adopt(found)
+        for name, reading in list(self._readings.items()):
+            if self.workspace.readers.get(name) is not reading.reader:
+                self._stop(self._readings.pop(name).job)
+        for reader in new:
+            self._readings[reader.name] = _Reading(self, reader)
+            self._readings[reader.name].job.poke()
+
+    def pids(self) -> set[int]:
+        """The live processes whose exit would change what is shown."""
+        held = {
+            pid for pid, probe in self.workspace.probes.items() if probe.exists and not probe.zombie
+        }
+        return held.union(*(reading.watch.pids for reading in self._readings.values()))
+
+    def check(self, pids: set[int], gone: Callable[[int], bool]) -> None:
+        """These processes may have exited."""
+        if not pids.isdisjoint(self.workspace.probes):
+            self.workspace.probe_again(pids)
+        for reading in self._readings.values():
+            if any(map(gone, pids & reading.watch.pids)):
+                reading.job.poke(set())
+
+    def tick(self) -> None:
+        now, elapsed = self.workspace.clock(), time.monotonic()
+        for name, reading in self._readings.items():
+            if reading.watch.at is not None and reading.watch.at <= now:
+                reading.job.poke(set())
+            elif reading.failing and reading.job.busy_since is None:
+                reading.job.poke()
+            self._notice_hang(name, reading.job, elapsed)
+        if elapsed - self._swept_at >= (SWEEP_WITHOUT_EVENTS if self._watcher.trouble else SWEEP):
+            self.sweep()
+        self.workspace.tick()
+
+    def _notice_hang(self, name: str, job: Job, elapsed: float) -> None:
+        since = job.busy_since
+        if since is not None and elapsed - since > HUNG:
+            address = self.workspace.target.address
+            self.workspace.fail(name, Problem(f"{name} hung", "a read has not returned", address))
+
+    def sweep(self) -> None:
+        """Check everything, for whatever events missed."""
+        self._swept_at = time.monotonic()
+        self._discovery.poke()
+        for reading in self._readings.values():
+            reading.job.poke()
+        self.workspace.probe_again()
+
+    def _stop(self, job: Job) -> None:
+        job.closed = True
+        self._watcher.forget(job.poke)
+
+    def close(self) -> None:
+        for job in (self._discovery, *(reading.job for reading in self._readings.values())):
+            self._stop(job)
+        self.workspace.close()

@@ -1,0 +1,191 @@
+"""One target, the sources that recognise it, and the report that they add up to."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from collab_tui.model.blocks import Cell, prose
+from collab_tui.model.permission import Refused
+from collab_tui.model.records import Detail, Key, Problem
+from collab_tui.model.report import Report
+from collab_tui.model.target import Target
+from collab_tui.model.verdict import Probe, pid_to_probe
+from collab_tui.sources import KINDS
+from collab_tui.system.pids import Prober
+from collab_tui.workspace.facts import Facts
+from collab_tui.workspace.reader import Batch, Reader, as_problem
+
+Clock = Callable[[], float]
+
+_TARGET = "target"
+
+
+class Discovery(NamedTuple):
+    """What each kind of source made of a target."""
+
+    locations: dict[str, Any]
+    failures: dict[str, Problem]
+    places: list[Path]
+
+
+def discover(target: Target) -> Discovery:
+    """Ask every kind of source. It blocks on the file system."""
+    found = Discovery({}, {}, [])
+    if target.path is not None:
+        found.places.append(target.path)
+        try:
+            os.stat(target.path)
+        except OSError as error:
+            found.failures[_TARGET] = as_problem(error, _TARGET, target)
+            return found
+    for name, kind in KINDS.items():
+        try:
+            found.places.extend(kind.places(target))
+            if (location := kind.recognise(target)) is not None:
+                found.locations[name] = location
+        except Exception as error:
+            found.failures[name] = as_problem(error, name, target)
+    return found
+
+
+class Workspace:
+    """Change it from one thread only. `detail` and `reader_of(...).call` are for other threads."""
+
+    def __init__(self, target: Target, clock: Clock = time.time) -> None:
+        self.target = target
+        self.clock = clock
+        self.report = Report()
+        self.readers: dict[str, Reader] = {}
+        self.places: list[Path] | None = None
+        """Where sources have looked; None until they have."""
+        self.probes: dict[int, Probe] = {}
+        self.listeners: list[Callable[[Workspace, set[Key]], None]] = []
+        self._facts = Facts(self.report)
+        self._backlogs: dict[str, int] = {}
+        self._heard: dict[str, set[str]] = {}
+        self._unrecognisable: set[str] = set()
+        self._judged_at = 0.0
+
+    @property
+    def loading(self) -> bool:
+        return self.places is None or bool(self._backlogs)
+
+    @property
+    def backlog(self) -> int:
+        return sum(self._backlogs.values())
+
+    def read_once(self) -> "Workspace":
+        for reader in self.adopt(discover(self.target)):
+            for batch in reader.batches(None, self.clock()):
+                self.apply(reader, batch)
+        return self
+
+    def adopt(self, found: Discovery) -> list[Reader]:
+        """Open and close readers to match a discovery. Returns the new ones."""
+        self.places = found.places
+        # A source that cannot even be looked for keeps its last good data.
+        blind = set(found.failures) | (set(self.readers) if _TARGET in found.failures else set())
+        if _TARGET in found.failures:
+            blind |= self._unrecognisable
+        for name, reader in list(self.readers.items()):
+            if found.locations.get(name) != reader.location:
+                self.readers.pop(name).close()
+                self._backlogs.pop(name, None)
+                self._unrecognisable.add(name)
+        for name in self._unrecognisable - blind - found.locations.keys():
+            self._facts.keep_only(name, set())
+            self._facts.fail(name, None, self.clock())
+        for name in blind:
+            self._facts.fail(
+                name, found.failures.get(name) or found.failures[_TARGET], self.clock()
+            )
+        self._unrecognisable = blind
+        new = [
+            Reader(name, KINDS[name], self.target, location)
+            for name, location in found.locations.items()
+            if name not in self.readers
+        ]
+        for reader in new:
+            self.readers[reader.name] = reader
+            self._backlogs[reader.name] = 0
+        self._judge(self._facts.take_changes())
+        return new
+
+    def apply(self, reader: Reader, batch: Batch) -> None:
+        name, now = reader.name, self.clock()
+        if self.readers.get(name) is not reader:
+            return
+        heard = self._heard.setdefault(name, set())
+        for part in batch.parts:
+            heard.add(part.name)
+            self._facts.put(name, part, now)
+        if batch.fresh:
+            self._facts.keep_only(name, heard)
+        if batch.last:
+            self._facts.fail(name, batch.failure, now)
+            self._backlogs.pop(name, None)
+            del self._heard[name]
+        elif name in self._backlogs or batch.backlog:
+            self._backlogs[name] = batch.backlog
+        self._judge(self._facts.take_changes())
+
+    def fail(self, name: str, failure: Problem) -> None:
+        """Report a fault that the source could not report itself."""
+        self._facts.fail(name, failure, self.clock())
+        self._judge(self._facts.take_changes())
+
+    def tick(self) -> None:
+        """Judge again whatever the passing of time may have changed."""
+        now = self.clock()
+        if now < self._judged_at:  # the clock was set back, so passed deadlines are ahead again
+            due = {(kind, name) for kind, table in self.report.tables.items() for name in table}
+        else:
+            due = {key for key, at in self.report.deadlines.items() if at <= now}
+        self._judged_at = now
+        if due:
+            self._judge(due)
+
+    def probe_again(self, pids: set[int] | None = None) -> None:
+        """Look at these holders again, or at all, and judge the claims of those that changed."""
+        claims = [
+            (pid, claim.id) for claim in self.report.claims.values() if (pid := pid_to_probe(claim))
+        ]
+        self.probes = {pid: self.probes[pid] for pid, _ in claims}
+        probe = Prober()
+        wanted = self.probes.keys() if pids is None else pids & self.probes.keys()
+        if changed := {pid for pid in wanted if probe(pid) != self.probes[pid]}:
+            self._judge({("claims", name) for pid, name in claims if pid in changed}, probe)
+
+    def _judge(self, keys: set[Key], probe: Prober | None = None) -> None:
+        probe = probe or Prober()
+        changed = self.report.judge(keys, probe, self.clock())
+        # Other claims may name a pid that has just been found changed.
+        moved = {pid for pid, found in probe.seen.items() if self.probes.get(pid, found) != found}
+        self.probes |= probe.seen
+        if moved:
+            others = {("claims", c.id) for c in self.report.claims.values() if c.pid in moved}
+            changed |= self.report.judge(others - keys, probe, self.clock())
+        for listener in self.listeners:
+            listener(self, changed)
+
+    def reader_of(self, key: Key) -> Reader:
+        reader = self.readers.get(self._facts.source_of(key) or "")
+        if reader is None:
+            raise Refused("it is gone, or its store cannot be read")
+        return reader
+
+    def detail(self, key: Key, section: str = "") -> Detail:
+        """It blocks. A failure comes back as text to show."""
+        try:
+            return self.reader_of(key).call(lambda source: source.detail(key, section))
+        except Refused as refusal:
+            cause = str(refusal)
+        except Exception as error:
+            cause = as_problem(error, "detail", self.target).message
+        return Detail((prose("", Cell(f"No details: {cause}", "warn")),))
+
+    def close(self) -> None:
+        for reader in self.readers.values():
+            reader.close()

@@ -1,0 +1,122 @@
+"""The targets that hold with 20 workspaces, one of which has 10,000 runs of 8 KB."""
+
+import os
+import subprocess
+import time
+from functools import cache, partial
+
+from collab_tui.demo.omo import write
+from tests.bench import stores
+from tests.bench.rig import median, p95
+
+LOADED = "Runs 10,0"
+
+
+@cache
+def fleet(rig):
+    projects = [stores.omo_project(rig.root / "big", 10_000)]
+    projects += [stores.omo_project(rig.root / f"small-{n}", 20) for n in range(1, 20)]
+    tables = "".join(f"[[workspace]]\ntarget = '{project}'\n" for project in projects)
+    write(rig.root / "mine.tcss", "")
+    write(rig.root / "fleet.toml", f"stylesheet = 'mine.tcss'\n{tables}")
+    return "--config", rig.root / "fleet.toml"
+
+
+def loaded(app):
+    """Wait for the first tab to have all its runs."""
+    app.until("1 big", app.began)
+    app.send("1")
+    took = app.until(LOADED, app.began)
+    app.rest(2)
+    return took
+
+
+def launch(rig):
+    first, whole, keys, small = [], [], [], []
+    for _ in range(5):
+        with rig.start(*fleet(rig)) as app:
+            first.append(app.until("run-0", app.began))
+            whole.append(loaded(app))
+        with rig.start(*fleet(rig)) as app:
+            app.until("run-0", app.began)
+            keys += [app.timed(f"{n}", f"small-{n - 1} · ") for n in range(2, 7)]
+        with rig.start(rig.root / "small-1") as app:
+            small.append(app.until("run-0", app.began))
+    rig.ratio("Launch to first rows, one small workspace", median(small), 1.9, "launch")
+    rig.ratio("Launch to first rows", median(first), 1.9, "launch")
+    rig.ratio("Launch to all 10,000 runs", median(whole), 7, "launch")
+    rig.plain("Tab switch while loading, p95", p95(keys), "ms")
+
+
+def keys(rig):
+    with rig.start(*fleet(rig)) as app:
+        loaded(app)
+        rig.ratio("Cursor key", median(app.timed("j", "▌") for _ in range(40)), 5, "key")
+        switches = [app.timed("21"[n % 2], ("Runs 20", LOADED)[n % 2]) for n in range(30)]
+        rig.ratio("Tab switch", median(switches), 10, "key")
+        views = [app.timed("cr"[n % 2], ("evidence", "wave")[n % 2]) for n in range(20)]
+        rig.ratio("View switch", median(views), 10, "key")
+
+
+def changes(rig):
+    big, now = rig.root / "big", time.time()
+    with rig.start(*fleet(rig)) as app:
+        loaded(app)
+        document, took = stores.checkpoint("changing", "paused", 6, now), []
+        for n in range(30):
+            save = partial(stores.save, big, document | {"name": f"edit-{n}"})
+            app.send("g")
+            took.append(app.timed(save, f"edit-{n}") if n else save() and app.rest(0.5))
+        rig.ratio("File change to paint", median(took[1:]), 15, "key")
+
+        took = []
+        for _ in range(15):
+            with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as holder:
+                held = document | {"leaseHolderPid": holder.pid}
+                app.timed(partial(stores.save, big, held), "resuming")
+                took.append(app.timed(holder.kill, "suspended"))
+        rig.ratio("Holder's death to paint", median(took), 6, "key")
+        os.unlink(stores.save(big, document))
+
+        sheet = "#list {{ background: #0000{:02x}; }}"
+        took = [
+            app.timed(partial(write, rig.root / "mine.tcss", sheet.format(n)), f"48;2;0;0;{n}m")
+            for n in range(100, 110)
+        ]
+        rig.ratio("Stylesheet save to paint", median(took), 100, "key")
+
+
+def idle(rig):
+    with rig.start(*fleet(rig)) as app:
+        loaded(app)
+        rig.plain("Idle CPU, clocks ticking", app.cpu_percent(30), "%", 1)
+        rig.ratio("Memory", app.megabytes(), 2.5, "memory")
+        app.timed("?", "Workspace by number")
+        app.rest(1)
+        rig.plain("Output in 5 s with nothing changing on screen", app.rest(5), "bytes", 0)
+
+
+def commands(rig):
+    fleet(rig)
+    small, big = rig.root / "small-1", rig.root / "big"
+    rig.ratio("status, small store", rig.whole_process("status", small), 0.9, "launch")
+    rig.ratio(
+        "status --json, small store", rig.whole_process("status", "--json", small), 0.9, "launch"
+    )
+    rig.ratio("status, 10,000 runs", rig.whole_process("status", big, runs=3), None, "launch")
+    rig.ratio(
+        "status --json, 10,000 runs",
+        rig.whole_process("status", "--json", big, runs=3),
+        None,
+        "launch",
+    )
+    for project, label in ((small, "small store"), (big, "10,000 runs")):
+        run_id = stores.checkpoint("run-0", "paused", 1, 1)["runId"]
+        release = rig.whole_process("release", project, run_id, "--yes", runs=1)
+        rig.ratio(f"release, {label}", release, None, "launch")
+        rig.ratio(
+            f"undo, {label}", rig.whole_process("undo", project, "--yes", runs=1), None, "launch"
+        )
+
+
+SECTIONS = {section.__name__: section for section in (launch, keys, changes, idle, commands)}

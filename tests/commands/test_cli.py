@@ -1,0 +1,116 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from collab_tui import __version__
+from collab_tui.demo.omo import write
+from tests.support.driving import cli, status_json, tree
+from tests.support.omo import DEAD, edit, put_run
+
+
+def test_help_and_version():
+    assert cli("--version").stdout == f"collab-tui {__version__}\n"
+    assert "collab-tui demo" in cli("--help").stdout
+    assert "--force" in cli("release", "--help").stdout
+
+
+def test_the_snapshot_has_the_contracts_shape(project):
+    put_run(project, lease=DEAD)
+    before = tree(project)
+    snapshot = status_json(f"mine={project}/")
+    assert snapshot["schema"] == 1
+    assert snapshot.keys() >= {"generated_at", "pid_domain"}
+    assert snapshot["attention"][0].items() >= {"workspace": "mine", "severity": "critical"}.items()
+    (workspace,) = snapshot["workspaces"]
+    assert workspace["target"] == str(project)
+    for name in ("problems", "sessions", "schedules", "lessons", "rules", "memories", "proposals"):
+        assert workspace[name] == []
+    (run,), (claim,) = workspace["runs"], workspace["claims"]
+    assert (run["status"], run["nodes"][2]["depends_on"]) == ("paused", ["left", "right"])
+    assert claim.items() >= {"id": run["id"], "pid": DEAD, "verdict": "dead"}.items()
+    assert claim["written_at"].endswith("Z")
+    assert tree(project) == before
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "gbk", "cp1252", "utf-8"])
+def test_piped_status_works_in_any_locale(project, encoding):
+    edit(put_run(project, lease=DEAD), name="发布 🚀 \ud83d\x1b[2J")
+    env = os.environ | {"PYTHONIOENCODING": encoding, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0"}
+    for flags in ((), ("--json",)):
+        done = cli("status", project, *flags, env=env, text=False)
+        assert done.returncode == 0
+        assert "2 active wave 1/2" in done.stdout.decode(encoding)
+        assert b"\x1b" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("status", "/no/such/place"), "no such target: /no/such/place"),
+        (("status", "--nope"), "unrecognized arguments: --nope"),
+        (("release", "."), "CLAIM_ID"),
+        (("status", "--config", "/no/such.toml"), "no such config file"),
+        (("status", "ftp://me:secret@host/x?key=secret"), "ftp://host/x"),
+        ((), "use `collab-tui status`"),
+        (("demo",), "needs a terminal"),
+    ],
+)
+def test_bad_usage_is_one_line_and_exit_2(arguments, cause):
+    done = cli(*arguments)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert cause in done.stderr
+    assert "secret" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("stylsheet = 'x'", "unknown key 'stylsheet'; did you mean 'stylesheet'?"),
+        ("[[workspace]]\ntraget = 'x'", "in [[workspace]] 1; did you mean 'target'?"),
+        ("[[workspace]]\ntarget = 'x'\nstylesheet = 'y'", "at the top of the file"),
+        ("[workspace]\ntarget = 'x'", "double brackets"),
+        ("[[workspace]]\nname = 'x'", "target: field required"),
+        ('[[workspace]]\ntarget = "E:\\proj"', "single quotes"),
+        ('[[workspace]]\ntarget = "E:\\new"', "single quotes"),
+        ("target = ", "invalid TOML"),
+    ],
+)
+def test_a_bad_config_names_the_cause(config_file, text, cause):
+    write(config_file, text)
+    done = cli("status")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert cause in done.stderr
+
+
+def test_a_config_as_windows_saves_it(home, config_file):
+    put_run(home / "项目")
+    put_run(config_file.parent / "项目")
+    tables = ["~/项目/", "项目", "missing"]
+    write(config_file, "\ufeff" + "".join(f"[[workspace]]\r\ntarget='{t}'\r\n\r\n" for t in tables))
+    found = [(w["name"], len(w["runs"]), len(w["problems"])) for w in status_json()["workspaces"]]
+    assert found == [("项目", 1, 0), ("项目 (2)", 1, 0), ("missing", 0, 1)]
+
+
+def test_a_typed_target_has_its_configured_settings(project, config_file):
+    put_run(project, lease=DEAD)
+    write(config_file, f"[[workspace]]\nname = 'far'\ntarget = '{project}'\nlocal_pids = false")
+    for word in (project, "far"):
+        assert status_json(word)["workspaces"][0]["claims"][0]["verdict"] == "unknown"
+
+
+def test_with_no_target_it_reads_the_current_project(project):
+    (project / ".git").mkdir()
+    (project / "src").mkdir()
+    assert "collab-tui demo" in cli("status", cwd=project / "src").stdout
+    put_run(project)
+    assert "rollout suspended" in cli("status", cwd=project / "src").stdout
+
+
+def test_status_does_not_load_textual(project):
+    put_run(project)
+    command = [sys.executable, "-X", "importtime", "-m", "collab_tui", "status", project]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "pydantic" in imports
+    assert "textual" not in imports

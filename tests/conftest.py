@@ -1,0 +1,90 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from pytest_textual_snapshot import SVGImageExtension
+
+from tests.support.scratch import scratch_environment
+from tests.support.terminal import Terminal
+
+ROOT = Path(__file__).parent.parent
+SVGImageExtension.dirname = classmethod(lambda cls, *, test_location: str(ROOT / "snapshots"))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test sees the real home folder, agent folders or other people's processes."""
+    home = tmp_path_factory.mktemp("home")
+    wanted = scratch_environment(home)
+    for name in os.environ.keys() - wanted.keys():
+        monkeypatch.delenv(name)
+    for name, value in wanted.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(home)
+    time.tzset()
+    return home
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "shop").mkdir()
+    return tmp_path / "shop"
+
+
+@pytest.fixture
+def config_file(home):
+    path = home / "config/collab-tui/config.toml"
+    path.parent.mkdir(parents=True)
+    return path
+
+
+_SAMPLES = os.environ.get("COLLAB_TUI_SAMPLES")
+
+
+@pytest.fixture
+def sample(tmp_path):
+    """Gives a writable copy of a sample, with every mtime at the present."""
+    if not _SAMPLES:
+        pytest.skip("COLLAB_TUI_SAMPLES is not set")
+
+    def copy(name):
+        root = shutil.copytree(Path(_SAMPLES, name), tmp_path / name, copy_function=shutil.copyfile)
+        for folder in (root, *filter(Path.is_dir, root.rglob("*"))):
+            folder.chmod(0o755)
+        return root
+
+    return copy
+
+
+@pytest.fixture
+def spawn():
+    """Starts real processes, and ends them after the test."""
+    children = []
+
+    def start(*arguments, **options):
+        command = [sys.executable, *arguments] if arguments else ["cat"]
+        children.append(subprocess.Popen(command, stdin=subprocess.PIPE, **options))
+        return children[-1]
+
+    yield start
+    for child in children:
+        child.kill()
+        with child:
+            pass
+
+
+@pytest.fixture
+def terminal():
+    opened = []
+
+    def start(*arguments, **options):
+        opened.append(Terminal(*arguments, **options))
+        return opened[-1]
+
+    yield start
+    for each in opened:
+        each.close()

@@ -1,0 +1,69 @@
+import random
+import unicodedata
+
+import pytest
+from rich.cells import cell_len
+
+from collab_tui.model.text import clean, cut, scrub
+from collab_tui.model.times import age, elapsed, iso, moment
+from collab_tui.views.lines import fit, span, text_of, width_of, wrap
+
+PIECES = [*"ab [/]\n\t\r\0\x07\x1b\x9b\x9d", "中", "🙂", "\ud83d", "\x1b[31m", "\x1b]0;x\x07", "é"]
+
+
+def texts(count=500):
+    rng = random.Random(1)
+    return ["".join(rng.choices(PIECES, k=rng.randrange(30))) for _ in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("raw", "shown"),
+    [
+        ("\x1b[31mred\x1b[0m", "red"),
+        ("a\x1b]0;title\x07b", "ab"),
+        ("a\x1b]8;;http://x\x1b\\b", "ab"),
+        ("a\x9b2Jb", "ab"),
+        ("  two\r\n\twords ", "two words"),
+        ("half\ud83d", "half"),
+        ("a\u202eb", "ab"),
+        ("[/] [bold 中文 👩‍💻", "[/] [bold 中文 👩‍💻"),
+    ],
+)
+def test_clean_leaves_plain_text(raw, shown):
+    assert clean(raw) == shown
+
+
+def test_no_control_or_surrogate_survives_scrubbing():
+    for text in texts():
+        kept = set(scrub(text)) - {"\n", "\t"}
+        assert not {unicodedata.category(char) for char in kept} & {"Cc", "Cs"}
+
+
+def test_cutting_and_wrapping_respect_the_width_and_lose_nothing_else():
+    for number, text in enumerate(texts()):
+        width, line = 4 + number % 20, clean(text)
+        short = cut(line, width)
+        assert cell_len(short) <= width
+        assert short == line or line.startswith(short.removesuffix("..."))
+        assert text_of(fit([span(line[:3]), span(line[3:])], width)) == short
+        wrapped = wrap(span(text), width)
+        assert all(width_of(part) <= width for part in wrapped)
+        assert "".join(map(text_of, wrapped)).replace(" ", "") == line.replace(" ", "")
+
+
+def test_a_wide_character_is_never_split():
+    assert cut("中文中文中文", 8) == "中文..."
+
+
+def test_spans_of_time():
+    assert [elapsed(s) for s in (-3, 9.9, 60, 3605)] == ["0s", "9s", "1m 0s", "1h 0m 5s"]
+    assert [age(s) for s in (40, 720, 10_200, 300_000)] == ["40s", "12m", "2h 50m", "3d"]
+
+
+@pytest.mark.parametrize("value", ["", "soon", None, True, float("nan"), 1e30, 10**400, -1, []])
+def test_an_impossible_moment_is_unknown(value):
+    assert moment(value) is None
+
+
+def test_a_moment_survives_a_round_trip():
+    assert iso(moment("2026-03-04T05:06:07.089Z")) == "2026-03-04T05:06:07.089Z"

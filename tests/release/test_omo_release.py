@@ -1,0 +1,220 @@
+import errno
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from collab_tui.model.header import status
+from collab_tui.release.desk import Desk
+from collab_tui.sources.omo import lock
+from tests.support.driving import cli, read, refresh, tree
+from tests.support.omo import DEAD, edit, load, put_run
+
+
+@pytest.fixture
+def desk(home):
+    return Desk(home / "state/collab-tui", read_only=False)
+
+
+def seen(project, **settings):
+    workspace = read(project, **settings)
+    return workspace, next(iter(workspace.report.holders.values()))
+
+
+def undo(desk, workspace):
+    return desk.undo(workspace, desk.undoable(workspace).id)
+
+
+def lock_of(path):
+    (path.parent.parent / "locks").mkdir(exist_ok=True)
+    return path.parent.parent / "locks" / f"{path.stem}.lock"
+
+
+def test_release_moves_the_pid_and_keeps_everything_else(project, desk):
+    path = put_run(project, lease=DEAD, previous=DEAD + 1, age=500, future={"k": "中\ud83d"})
+    path.chmod(0o640)
+    if os.geteuid() == 0:
+        os.chown(path, 1234, 4321)
+    lock_of(path)
+    before, original, was = load(path), tree(project), path.stat()
+    workspace, holder = seen(project)
+    assert desk.release(workspace, holder, False).state == "done"
+    del before["leaseHolderPid"]
+    assert load(path) == before | {"previousLeaseHolderPid": DEAD}
+    assert path.read_bytes().isascii()
+    for kept in ("st_mode", "st_uid", "st_gid", "st_mtime_ns"):
+        assert getattr(path.stat(), kept) == getattr(was, kept)
+    assert not refresh(workspace).listed
+    assert undo(desk, workspace).state == "done"
+    assert tree(project) == original
+
+
+def test_the_journal_has_the_intent_then_the_outcome_and_is_private(project, desk, home):
+    put_run(project, lease=DEAD)
+    journal = home / "state/collab-tui/releases.jsonl"
+    desk.release(*seen(project), False)
+    lines = [json.loads(line) for line in journal.read_text().splitlines()]
+    assert [(line["version"], line["event"]) for line in lines] == [(1, "intent"), (1, "outcome")]
+    assert journal.stat().st_mode & 0o077 == 0
+
+
+def test_a_torn_journal_line_hides_no_later_release(project, desk, home):
+    put_run(project, lease=DEAD)
+    (home / "state/collab-tui").mkdir(parents=True)
+    (home / "state/collab-tui/releases.jsonl").write_text('[]\n{"version":1,"event":"int')
+    workspace, holder = seen(project)
+    desk.release(workspace, holder, False)
+    assert undo(desk, workspace).state == "done"
+
+
+def test_no_write_of_a_second_process_is_lost(project, desk, spawn):
+    path = put_run(project, lease=DEAD)
+    writer = Path(__file__).parent.parent / "support/engine_writer.py"
+    engine = spawn(writer, path, lock_of(path), stdout=subprocess.PIPE)
+    releases = 0
+    while releases < 40 or load(path).get("writes", 0) < 40:
+        assert engine.poll() is None
+        assert desk.release(*seen(project), False).state == "done"
+        assert "leaseHolderPid" not in load(path)
+        releases += 1
+        with lock.run_lock(lock_of(path), path.stem):
+            edit(path, leaseHolderPid=DEAD)
+    assert int(engine.communicate()[0]) == load(path)["writes"]
+
+
+def test_a_reused_pid_never_reads_resuming(project, desk, spawn):
+    path = put_run(project, lease=spawn().pid, previous=DEAD, age=3600)
+
+    def word():
+        report = read(project).report
+        return status(report.runs[path.stem], report.holders.get(path.stem))
+
+    workspace, holder = seen(project)
+    assert (holder.judgement.verdict, word()) == ("reused", "suspended · 2 active")
+    assert "must be forced" in desk.release(workspace, holder, False).message
+    assert desk.release(workspace, holder, True).state == "done"
+    assert not {"leaseHolderPid", "previousLeaseHolderPid"} & load(path).keys()
+    assert word() == "suspended · 2 active"
+    assert undo(desk, workspace).state == "done"
+    assert (seen(project)[1].judgement.verdict, word()) == ("reused", "suspended · 2 active")
+
+
+def test_a_reused_previous_holder_is_a_claim(project, desk, spawn):
+    path = put_run(project, previous=spawn().pid, age=3600)
+    assert list(read(project).report.listed) == [path.stem]
+    assert desk.release(*seen(project), True).state == "done"
+    assert "previousLeaseHolderPid" not in load(path)
+
+
+@pytest.mark.parametrize(("lease", "previous"), [(0, 77), (None, 77), (DEAD, DEAD)])
+def test_an_unknown_pid_moves_only_if_it_is_possible(project, desk, lease, previous):
+    path = put_run(project, lease=lease, previous=77)
+    assert desk.release(*seen(project, local_pids=False), True).state == "done"
+    assert "leaseHolderPid" not in load(path)
+    assert load(path)["previousLeaseHolderPid"] == previous
+
+
+def test_a_running_run_is_released_only_from_a_reused_pid(project, desk, spawn):
+    path = put_run(project, status="running", lease=DEAD)
+    assert load(path)["parentSessionId"] in desk.release(*seen(project), True).message
+    assert load(path)["leaseHolderPid"] == DEAD
+    put_run(project, status="running", lease=spawn().pid, age=3600)
+    assert desk.release(*seen(project), True).state == "done"
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        ({"leaseHolderPid": DEAD + 1}, "the claim has changed"),
+        ({"status": "running"}, "the claim has changed"),
+        ({"schemaVersion": 2}, "schemaVersion 2"),
+    ],
+)
+def test_a_claim_that_changed_after_it_was_seen_is_refused(project, desk, change, why):
+    path = put_run(project, lease=DEAD)
+    workspace, holder = seen(project)
+    edit(path, **change)
+    before = path.read_bytes()
+    outcome = desk.release(workspace, holder, True)
+    assert (outcome.state, path.read_bytes()) == ("refused", before)
+    assert why in outcome.message
+
+
+def test_a_verdict_that_changed_is_refused(project, desk, spawn):
+    path = put_run(project, lease=spawn().pid, age=3600)
+    workspace, holder = seen(project)
+    os.utime(path)
+    assert "from reused to alive" in desk.release(workspace, holder, True).message
+
+
+def test_undo_refuses_once_the_engine_has_written(project, desk):
+    path = put_run(project, lease=DEAD)
+    workspace, holder = seen(project)
+    desk.release(workspace, holder, False)
+    edit(path, generation=2)
+    assert "has changed since" in undo(desk, workspace).message
+    assert load(path)["generation"] == 2
+
+
+def test_a_live_lock_is_waited_for_then_given_up_on(project, desk, spawn, monkeypatch):
+    monkeypatch.setattr(lock, "PATIENCE", 0.1)
+    path = put_run(project, lease=DEAD)
+    lock_of(path).write_text(f"{spawn().pid}\nlegacy form")
+    before = tree(project)
+    assert "locked by pid" in desk.release(*seen(project), False).message
+    assert tree(project) == before
+
+
+@pytest.mark.parametrize("left", ["", "junk", json.dumps({"hostPid": DEAD})])
+def test_an_abandoned_lock_and_its_guard_are_taken_over(project, desk, left):
+    path = put_run(project, lease=DEAD)
+    lock_of(path).write_text(left)
+    Path(f"{lock_of(path)}.reclaim").write_text(left)
+    assert desk.release(*seen(project), False).state == "done"
+    assert os.listdir(lock_of(path).parent) == []
+
+
+def test_locking_works_without_hard_links(project, desk, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EPERM, "no links here")
+
+    monkeypatch.setattr(os, "link", refuse)
+    put_run(project, lease=DEAD)
+    assert desk.release(*seen(project), False).state == "done"
+
+
+def test_release_and_undo_by_command(project):
+    path = put_run(project, lease=DEAD)
+    before = path.read_bytes()
+    for refused, why in [
+        ((path.stem,), "pass --yes"),
+        ((path.stem, "--yes", "--read-only"), "--read-only"),
+        (("rollout", "--yes"), f"did you mean {path.stem}"),
+    ]:
+        done = cli("release", project, *refused)
+        assert (done.returncode, path.read_bytes()) == (1, before)
+        assert why in done.stderr
+    done = cli("release", project, path.stem, "--yes")
+    assert done.returncode == 0
+    assert "does not resume the run" in done.stdout
+    assert cli("undo", project, "--yes").returncode == 0
+    assert path.read_bytes() == before
+    assert "left to undo" in cli("undo", project, "--yes").stderr
+
+
+def test_the_command_needs_force_for_unknown_and_never_takes_a_live_lease(project):
+    alive, odd = put_run(project, "a", lease=os.getpid()), put_run(project, "b", lease=0)
+    assert "two engines" in cli("release", project, alive.stem, "--yes", "--force").stderr
+    assert "add --force" in cli("release", project, odd.stem, "--yes").stderr
+    assert cli("release", project, odd.stem, "--yes", "--force").returncode == 0
+
+
+def test_the_command_asks_at_a_terminal(project, terminal):
+    path = put_run(project, lease=DEAD)
+    prompt = terminal("release", project, path.stem)
+    prompt.wait_for("Type y")
+    prompt.send("y\n")
+    assert prompt.exit_code() == 0
+    assert "leaseHolderPid" not in load(path)

@@ -1,0 +1,166 @@
+import json
+import os
+import shutil
+import time
+
+import pytest
+
+from collab_tui.demo.omo import Step, write
+from collab_tui.model.header import header, notes
+from collab_tui.model.times import moment
+from collab_tui.sources.omo import project_key
+from collab_tui.views.lines import text_of
+from collab_tui.views.nodes import node_rows
+from tests.support.driving import needs, operate, problems, read, refresh, status_json
+from tests.support.omo import DEAD, edit, load, put_run
+
+
+def headers(workspace):
+    report = workspace.report
+    return sorted(header(run, report.holder_of(run)) for run in report.runs.values())
+
+
+def names(target):
+    return [run.name for run in read(target).report.runs.values()]
+
+
+async def test_sample_headers_come_out_of_status_and_show_on_screen(sample):
+    root = sample("omo")
+    expected = {k: run["header"] for k, run in load(root / "expected.json")["runs"].items()}
+    (workspace,) = status_json(root / "demo-project")["workspaces"]
+    assert len(expected) == 8
+    assert {run["id"]: run["header"] for run in workspace["runs"]} == expected
+    assert all(run["nodes"] for run in workspace["runs"])
+    for size in ((80, 40), (120, 40)):
+        async with operate(root / "demo-project", size=size) as operator:
+            await operator.sees(*expected.values())
+
+
+def test_sample_node_rows_at_both_widths(sample):
+    root = sample("omo")
+    expected = load(root / "expected.json")
+    runs = read(root / "demo-project", all_nodes=True).report.runs
+    assert runs.keys() == expected["runs"].keys()
+    for run_id, run in expected["runs"].items():
+        for key, width in (("node_rows", 220), ("node_rows_width_40", 40)):
+            rows = node_rows(runs[run_id].nodes, width, moment(expected["now"]))
+            assert list(map(text_of, rows)) == run[key]
+
+
+def test_project_keys():
+    assert project_key("/srv/demo") == "demo-926574b4279e"
+    assert project_key("/srv/我的 app+1") == "我的_app_1-3048f5dc6861"
+    assert project_key("/").startswith("root-")
+
+
+def store_at(path, tmp_path, name):
+    put_run(tmp_path / name, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(tmp_path / name / ".omo/senpi-task", path)
+
+
+def test_the_three_locations_in_the_engines_order(project, tmp_path, home):
+    (project / ".omo/senpi-task/dag/runs").mkdir(parents=True)
+    key = project_key(str(project.resolve()))
+    store_at(home / "omo-agent/projects" / key / "senpi-task", tmp_path, "in-agent")
+    assert names(project) == ["in-agent"]
+    put_run(project, "in-project")
+    assert names(project) == ["in-project"]
+    store_at(tmp_path / "far", tmp_path, "by-ancestor")
+    write(tmp_path / ".omo/omo.json", json.dumps({"task": {"state_dir": str(tmp_path / "far")}}))
+    assert names(project) == ["by-ancestor"]
+    store_at(project / "near", tmp_path, "by-project")
+    write(project / ".omo/omo.jsonc", '\ufeff// mine\r\n{"task": {"state_dir": "near/",},}\r\n')
+    assert names(project) == ["by-project"]
+
+
+@pytest.mark.parametrize("inside", [".omo", ".omo/senpi-task", ".omo/senpi-task/dag/runs"])
+def test_a_store_is_a_target_too(project, inside):
+    put_run(project)
+    assert names(project / inside) == ["rollout"]
+
+
+def test_a_broken_engine_config_is_a_problem_and_the_runs_still_show(project):
+    put_run(project)
+    write(project / ".omo/omo.jsonc", '{"task": ')
+    assert problems(read(project))[0].startswith("omo.jsonc: invalid JSONC")
+    assert names(project) == ["rollout"]
+
+
+def test_a_late_paused_node_is_not_counted_as_running(project):
+    path = put_run(project, pause={"reason": "user_stop", "pauseSeq": 1})
+    edit(path, nodes=[node | {"paused": True} for node in load(path)["nodes"]])
+    assert headers(read(project)) == ["· rollout paused wave 1/2 0/3 done"]
+    assert needs(read(project)) == []
+
+
+def test_an_early_running_run_is_judged_by_its_tasks_host(project):
+    put_run(project, status="running")
+    for task in project.glob(".omo/senpi-task/tasks/*.json"):
+        edit(task, host_pid=DEAD)
+    report = read(project).report
+    (run,) = report.runs.values()
+    assert notes(run, report.holder_of(run), time.time()) == ["host gone"]
+    assert not report.listed
+
+
+def test_silence_follows_the_task_log_and_the_clock(project):
+    put_run(project, status="running", steps=[Step("only", "running")], lease=os.getpid())
+    workspace = read(project)
+    assert needs(workspace) == []
+    workspace.clock = lambda: time.time() + 601
+    workspace.tick()
+    assert needs(workspace) == ["rollout: only silent; check that it still works"]
+    os.utime(next(project.glob(".omo/senpi-task/logs/*")), (time.time() + 600,) * 2)
+    refresh(workspace)
+    assert needs(workspace) == []
+
+
+def test_attention_says_what_is_stranded_and_what_to_do(project):
+    session = load(put_run(project, lease=DEAD))["parentSessionId"][:8]
+    cause = "holder dead, 2 nodes stranded, 1 waiting behind them"
+    assert needs(read(project)) == [f"rollout: {cause}; reopen session {session}"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b'{"schemaVersion":1,"runId":"x', "torn or invalid JSON at line 1"),
+        (b"", "the file is empty"),
+        (b'{"schemaVersion":2}', "schemaVersion 2 is not supported"),
+        (b'{"runId":"x"}', "schemaVersion is missing"),
+        (b'{"schemaVersion":1,"runId":"x","status":"paused","nodes":3}', "nodes: input should"),
+        (b"[]", "the top level should be an object"),
+        (b'{"name":"\xe4\xb8', "torn, or not UTF-8"),
+        pytest.param(b"[" * 100_000, "JSON nested too deeply", id="deep"),
+        ("pipe", "not a regular file"),
+        ("folder", "not a regular file"),
+        ("huge", "larger than the limit of 64 MiB"),
+        ("loop", "too many levels of symbolic links"),
+    ],
+)
+def test_a_bad_checkpoint_is_a_problem_and_the_others_show(project, content, cause):
+    bad = put_run(project).with_name("bad.json")
+    if isinstance(content, bytes):
+        bad.write_bytes(content)
+    elif content == "huge":
+        bad.touch()
+        os.truncate(bad, 1 << 32)
+    else:
+        {"pipe": os.mkfifo, "folder": os.mkdir, "loop": bad.symlink_to}[content](bad)
+    workspace = read(project)
+    (problem,) = workspace.report.problems.values()
+    assert problem.path == str(bad)
+    assert problem.message.startswith(cause)
+    assert len(headers(workspace)) == 1
+
+
+def test_a_checkpoint_that_tears_keeps_its_last_good_data_marked(project):
+    path = put_run(project)
+    whole, workspace = path.read_bytes(), read(project)
+    path.write_bytes(whole[:50])
+    report = refresh(workspace)
+    assert (list(report.runs), list(report.stale)) == ([path.stem], [("runs", path.stem)])
+    path.write_bytes(b"\xef\xbb\xbf" + whole + b"\r\n")
+    refresh(workspace)
+    assert (report.stale, report.problems) == ({}, {})

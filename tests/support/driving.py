@@ -1,0 +1,115 @@
+"""Driving the product from a test: a reading, a command, or the app without a terminal."""
+
+import asyncio
+import json
+import re
+import subprocess
+import time
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from collab_tui.model import attention
+from collab_tui.model.target import Target
+from collab_tui.settings import Invocation
+from collab_tui.ui.app import Dashboard
+from collab_tui.workspace.workspace import Workspace
+from tests.support.terminal import COMMAND
+
+
+def read(path, now=None, **settings):
+    clock = time.time if now is None else lambda: now
+    return Workspace(Target(Path(path).name, Path(path), **settings), clock).read_once()
+
+
+def refresh(workspace):
+    """Read again with the same sources, as a sweep does."""
+    for reader in workspace.readers.values():
+        for batch in reader.batches(None, workspace.clock()):
+            workspace.apply(reader, batch)
+    return workspace.report
+
+
+def problems(workspace):
+    return [f"{Path(p.path).name}: {p.message}" for p in workspace.report.problems.values()]
+
+
+def needs(workspace):
+    alerts = sorted(workspace.report.attention.values(), key=attention.rank)
+    return [attention.message(alert) for alert in alerts]
+
+
+def cli(*arguments, **options):
+    options = {"stdin": subprocess.DEVNULL, "text": True, "timeout": 60} | options
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, **options)
+
+
+def status_json(*arguments):
+    done = cli("status", "--json", *arguments)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def tree(root):
+    """Every name under a folder, with each file's bytes, mode and mtime."""
+    return {
+        str(path.relative_to(root)): (
+            (path.read_bytes(), path.stat().st_mode, path.stat().st_mtime_ns)
+            if path.is_file()
+            else None
+        )
+        for path in root.rglob("*")
+    }
+
+
+async def until(condition, describe=lambda: "", timeout=30):
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, re.sub(r"(.)\1{8,}", r"\1\1", f"never:\n{describe()}")
+        await asyncio.sleep(0.01)
+
+
+class Operator:
+    """Someone at the keyboard, who sees only the screen."""
+
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+        self.press = pilot.press
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    @property
+    def selected(self):
+        return next((line for line in self.text.splitlines() if "▌" in line), "")
+
+    async def sees(self, *texts):
+        await until(lambda: all(text in self.text for text in texts), lambda: self.text)
+
+    async def no_longer_sees(self, text):
+        await until(lambda: text not in self.text, lambda: self.text)
+
+    async def settled(self):
+        app = self.app
+
+        def busy():
+            loading = any(each.loading for each in app.fleet.workspaces)
+            return loading or app.details.loading or app.releasing.turn.locked()
+
+        for _ in range(3):
+            await until(lambda: not busy(), lambda: self.text)
+            app.redraw()
+            await self.pilot.pause()
+
+
+def dashboard(*targets, clock=time.time, **options):
+    invocation = Invocation(tuple(map(str, targets)), **options)
+    return Dashboard(invocation, invocation.start(), clock)
+
+
+@asynccontextmanager
+async def operate(*targets, size=(120, 40), **options):
+    async with dashboard(*targets, **options).run_test(size=size, notifications=True) as pilot:
+        operator = Operator(pilot)
+        await operator.settled()
+        yield operator

@@ -1,0 +1,33 @@
+"""Stands for the engine: counts up in a checkpoint under the run lock, until its input closes.
+
+It shares no code with the product.
+"""
+
+import json
+import os
+import select
+import sys
+import time
+import uuid
+from pathlib import Path
+
+checkpoint, lock = map(Path, sys.argv[1:])
+lock.parent.mkdir(exist_ok=True)
+writes = 0
+while not select.select([sys.stdin], [], [], 0.002)[0]:
+    temporary = Path(f"{lock}.{os.getpid()}.{uuid.uuid4()}.tmp")
+    temporary.write_text(json.dumps({"hostPid": os.getpid(), "token": str(uuid.uuid4())}))
+    try:
+        os.link(temporary, lock)
+    except FileExistsError:
+        continue
+    finally:
+        temporary.unlink()
+    document = json.loads(checkpoint.read_bytes())
+    time.sleep(0.001)
+    document["writes"] = document.get("writes", 0) + 1
+    temporary.write_text(json.dumps(document))
+    temporary.replace(checkpoint)
+    lock.unlink()
+    writes += 1
+print(writes)

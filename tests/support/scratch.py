@@ -1,0 +1,29 @@
+"""An environment in which the product can see nothing of the user's."""
+
+import os
+from pathlib import Path
+
+_KEPT = ("PATH", "TMPDIR", "PYTEST_", "TEXTUAL_SNAPSHOT", "PIP_", "SSL_", "REQUESTS_")
+
+
+def scratch_environment(home: Path):
+    (home / "proc").mkdir(parents=True, exist_ok=True)
+    folders = {
+        "XDG_CONFIG_HOME": "config",
+        "XDG_STATE_HOME": "state",
+        "OMO_CODING_AGENT_DIR": "omo-agent",
+        "CODEBUDDY_CONFIG_DIR": "workbuddy",
+        "CLAUDE_CONFIG_DIR": "claude",
+        "CODEX_HOME": "codex",
+        "DSH_HOME": "dsh",
+        "COLLAB_TUI_PROC": "proc",
+    }
+    return {
+        **{name: value for name, value in os.environ.items() if name.startswith(_KEPT)},
+        **{name: str(home / folder) for name, folder in folders.items()},
+        "HOME": str(home),
+        "TZ": "UTC",
+        "LANG": "C.UTF-8",
+        "TERM": "xterm-256color",
+        "COLORTERM": "truecolor",
+    }

@@ -1,0 +1,57 @@
+import random
+
+from collab_tui.model.records import Node, Run
+from collab_tui.model.target import Target
+from collab_tui.views.catalogue import RUNS
+from collab_tui.views.lines import text_of
+from collab_tui.views.listing import Listing
+from collab_tui.workspace.workspace import Workspace
+
+
+def test_no_refresh_moves_the_selection_or_breaks_the_order():
+    checked = 0
+    for seed in range(30):
+        rng, workspace = random.Random(seed), Workspace(Target("w"))
+        runs, listing = workspace.report.runs, Listing(RUNS, [workspace])
+        for _ in range(80):
+            match rng.randrange(8):
+                case 0:
+                    listing.move(rng.randint(-5, 5))
+                case 1:
+                    listing.sort(rng.choice(["", *RUNS.sorts()]), rng.random() < 0.5)
+                case 2:
+                    listing.set_filter(rng.choice(["", "", "a", "ab", "b paused"]))
+            listing.pin()
+            before = listing.selected
+            ids = [str(rng.randrange(40)) for _ in range(rng.randint(1, 6))]
+            for name in ids:
+                nodes = tuple(Node(str(n), "running") for n in range(rng.randrange(6)))
+                status, title = rng.choice(["paused", "completed"]), rng.choice(["a", "ab", "b"])
+                runs[name] = Run(name, title, status, nodes=nodes, created_at=rng.random())
+                if rng.random() < 0.2:
+                    del runs[name]
+            listing.update(workspace, {("runs", name) for name in ids})
+
+            anew = Listing(RUNS, [workspace])
+            anew.sort(listing.sorted_by, listing.descending)
+            anew.set_filter(listing.filter)
+            assert list(listing) == list(anew)
+            if before and any(row.key == before.key for row in listing):
+                assert listing.selected.key == before.key
+                checked += 1
+            lines = listing.window(80, 9, 0)
+            assert len(lines) <= 9
+            assert not listing or any(text_of(line).startswith("▌") for line in lines)
+    assert checked > 1000
+
+
+def test_a_new_row_above_does_not_scroll_the_list():
+    workspace = Workspace(Target("w"))
+    runs = workspace.report.runs
+    runs |= {str(n): Run(str(n), f"run-{n}", "completed", created_at=n) for n in range(50)}
+    listing = Listing(RUNS, [workspace])
+    listing.select(30)
+    before = listing.window(80, 10, 0)
+    runs["new"] = Run("new", "new", "completed", created_at=99)
+    listing.update(workspace, [("runs", "new")])
+    assert listing.window(80, 10, 0) == before

@@ -1,0 +1,75 @@
+import shutil
+
+import pytest
+from textual.color import Color
+
+from collab_tui.demo.omo import write
+from collab_tui.system import folders
+from tests.support.driving import operate, until
+from tests.support.omo import put_run
+
+
+def tables(*projects):
+    return "".join(f"[[workspace]]\ntarget = '{project}'\n" for project in projects)
+
+
+async def painted(operator, colour):
+    listing = operator.app.board.query_one("#list")
+    await until(lambda: listing.styles.background == Color.parse(colour))
+
+
+async def test_tabs_come_and_go_with_the_config(tmp_path, config_file):
+    one, two = tmp_path / "one", tmp_path / "two"
+    put_run(one, "in-one")
+    put_run(two, "in-two")
+    write(config_file, tables(one))
+    async with operate() as operator:
+        await operator.sees("1 one", "in-one")
+        write(config_file, tables(two, one))
+        await operator.sees("1 two", "2 one", "in-one suspended")
+        write(config_file, "[[workspace]]\ntraget = 'x'\n")
+        await operator.sees("Config not applied", "'target'?", "2 one")
+        config_file.unlink()
+        await operator.sees("gone", "2 one")
+        write(config_file, tables(two))
+        await operator.sees("in-two suspended")
+        assert "Config not" not in operator.text
+        assert "2 one" not in operator.text
+
+
+@pytest.mark.parametrize(
+    "broken", ["#list { colour: red; }", "#list { color: $nope; }", "#list { color: red; } %%"]
+)
+async def test_a_broken_stylesheet_keeps_the_last_good_one(project, config_file, broken):
+    sheet = config_file.with_name("mine.tcss")
+    write(config_file, 'stylesheet = "mine.tcss"')
+    write(sheet, f"\n{broken}")
+    async with operate(project, size=(200, 40)) as operator:
+        await operator.sees("Stylesheet not applied", "mine.tcss: line 2")
+        write(sheet, "\ufeff#list {\r\n background: #112233;\r\n}\r\n")
+        await painted(operator, "#112233")
+        await operator.no_longer_sees("Stylesheet not applied")
+        write(sheet, broken)
+        await operator.sees("mine.tcss: line 1")
+        await operator.press("?", "escape")
+        await painted(operator, "#112233")
+        write(sheet, "#list { background: #445566; }")
+        await painted(operator, "#445566")
+        write(config_file, "")
+        await painted(operator, "#00000000")
+
+
+async def test_built_in_styles_reload_and_new_code_asks_for_a_restart(
+    project, tmp_path, monkeypatch
+):
+    package = tmp_path / "package"
+    shutil.copytree(folders.styles_folder(), package / "styles")
+    write(package / "model/text.py", "old = 1")
+    monkeypatch.setattr(folders, "PACKAGE", package)
+    async with operate(project) as operator:
+        with (package / "styles/app.tcss").open("a") as file:
+            file.write("#list { background: #112233; }")
+        await painted(operator, "#112233")
+        assert "restart" not in operator.text
+        write(package / "model/text.py", "new = 1")
+        await operator.sees("restart to use it")

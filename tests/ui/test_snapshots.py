@@ -1,0 +1,70 @@
+"""Whole screens, kept in snapshots/. `make snapshots` redraws them."""
+
+import os
+
+import pytest
+
+from collab_tui.demo.omo import Step
+from collab_tui.model.verdict import Probe
+from collab_tui.system import pids
+from tests.support.driving import Operator, dashboard
+from tests.support.omo import DEAD, put_run
+
+NOW = 1_800_000_000
+ALIVE = 4242
+SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 36)], ids=["80x24", "wide"])
+
+
+@pytest.fixture
+def shot(snap_compare, monkeypatch):
+    """Pids and the clock are fixed, so that the pictures are too."""
+    monkeypatch.setattr(pids, "_probe", lambda pid: Probe(pid == ALIVE, started_at=1))
+
+    def compare(size, keys, *targets):
+        async def drive(pilot):
+            operator = Operator(pilot)
+            await operator.settled()
+            for key in keys.split():
+                await operator.press(key)
+                await operator.settled()
+
+        app = dashboard(*targets, clock=lambda: NOW)
+        return snap_compare(app, terminal_size=size, run_before=drive)
+
+    return compare
+
+
+@pytest.fixture
+def shop(home):
+    half = [Step("plan", "completed"), Step("apply", after="plan")]
+    failed = [Step("sync", "failed", error="quota exceeded"), Step("check", "skipped", "sync")]
+    put_run(home / "shop", "payments", began=NOW - 300, lease=ALIVE)
+    put_run(home / "shop", "rollout", began=NOW - 2400, lease=DEAD)
+    put_run(home / "shop", "upgrade", began=NOW - 5000, steps=half, previous=DEAD)
+    put_run(home / "shop", "mirror", "failed", failed, NOW - 9000)
+    for path in (home / "shop").rglob("*"):
+        os.utime(path, (NOW - 200,) * 2)
+    return home / "shop"
+
+
+@SIZES
+@pytest.mark.parametrize(
+    "keys", ["", "j x", "c", "?"], ids=["three_states", "release_dialog", "claims", "help"]
+)
+def test_omo(shot, shop, size, keys):
+    assert shot(size, keys, shop)
+
+
+@SIZES
+def test_empty(shot, home, size, monkeypatch):
+    monkeypatch.setattr("collab_tui.sources.omo.project_key", lambda path: "shop-0123456789ab")
+    (home / "shop").mkdir()
+    assert shot(size, "", home / "shop")
+
+
+@SIZES
+@pytest.mark.parametrize("keys", ["", "!"], ids=["beside_runs", "listed"])
+def test_errors(shot, shop, size, keys):
+    (shop / ".omo/senpi-task/dag/runs/dag_torn.json").write_text('{"schemaVersion":1,"ru')
+    (shop / ".omo/senpi-task/dag/runs/dag_newer.json").write_text('{"schemaVersion":2}')
+    assert shot(size, keys, shop)

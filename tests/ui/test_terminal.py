@@ -1,0 +1,113 @@
+"""The whole program, in a real pty."""
+
+import os
+import signal
+import sys
+import termios
+import time
+
+import psutil
+import pytest
+
+from tests.support.driving import tree
+from tests.support.omo import DEAD, edit, load, put_run
+
+
+@pytest.mark.parametrize("reaped", [True, False], ids=["killed", "zombie"])
+def test_a_killed_holder_suspends_its_run_which_is_then_released_and_restored(
+    project, terminal, spawn, reaped
+):
+    holder = spawn()
+    path = put_run(project, lease=holder.pid)
+    original, before = path.read_bytes(), tree(project)
+    screen = terminal(project)
+    screen.wait_for("· rollout resuming wave 1/2 0/3 done, 2 running")
+
+    holder.kill()
+    if reaped:
+        holder.wait()
+    screen.wait_for("· rollout suspended · 2 active wave 1/2 0/3 done, 2 running")
+    if not reaped:
+        screen.wait_for("zombie holder")
+    assert tree(project) == before
+
+    screen.send("xy")
+    screen.wait_for("Released rollout")
+    assert load(path)["previousLeaseHolderPid"] == holder.pid
+    screen.send("uy")
+    screen.wait_for("Restored the lease")
+    assert path.read_bytes() == original
+    screen.send("q")
+    assert screen.exit_code() == 0
+
+
+def test_sigterm_restores_the_terminal(project, terminal):
+    screen = terminal(project)
+    screen.wait_for("Nothing found", "collab-tui demo")
+    screen.process.terminate()
+    assert screen.exit_code() == 128 + signal.SIGTERM
+    assert termios.tcgetattr(screen.slave) == screen.modes_before
+    assert b"\x1b[?1049l" in screen.output
+
+
+@pytest.mark.parametrize("controlling", [True, False], ids=["with SIGHUP", "without"])
+def test_it_exits_when_the_terminal_hangs_up(project, terminal, controlling):
+    put_run(project)
+    screen = terminal(project, controlling=controlling)
+    screen.wait_for("rollout")
+    screen.hang_up()
+    assert screen.exit_code() != 0
+
+
+def test_a_crash_exits_non_zero_and_prints_no_data(project, terminal):
+    code = (
+        "import sys, collab_tui.cli, collab_tui.ui.board as b\n"
+        "def fault(self, private='SEC' + 'RET'): raise RuntimeError('boom')\n"
+        "b.Board.do_down = fault; sys.exit(collab_tui.cli.main())"
+    )
+    screen = terminal(project, command=(sys.executable, "-c", code))
+    screen.wait_for("Nothing found")
+    screen.send("j")
+    assert screen.exit_code() == 1
+    assert b"boom" in screen.output
+    assert b"SECRET" not in screen.output
+
+
+def test_bad_bytes_neither_get_in_nor_get_out(project, terminal):
+    edit(put_run(project, lease=DEAD), name="a\x1b]0;pwned\x07b")
+    screen = terminal(project)
+    screen.wait_for("ab suspended")
+    screen.send(b"\xff\xc4?")
+    screen.wait_for("Workspace by number")
+    assert b"pwned" not in screen.output
+
+
+@pytest.mark.parametrize("ending", ["quit", "hang up", "kill"])
+def test_the_demo_shows_every_state_and_leaves_nothing_behind(terminal, tmp_path, home, ending):
+    before = tree(home)
+    screen = terminal("demo", size=(80, 24), env=os.environ | {"TMPDIR": str(tmp_path)})
+    screen.wait_for("1 shop")
+    screen.send("1")
+    screen.wait_for("resuming", "tax-rules suspended · 1 active", "bump-deps paused")
+    children = psutil.Process(screen.process.pid).children()
+    assert children
+    if ending == "quit":
+        screen.wait_for("checkout-v2 suspended · 2 active")
+        screen.send("xy")
+        screen.wait_for("Released checkout-v2")
+    {"quit": lambda: screen.send("q"), "hang up": screen.hang_up, "kill": screen.process.kill}[
+        ending
+    ]()
+    screen.exit_code()
+    deadline = time.monotonic() + 30
+    while any(map(alive, children)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert (os.listdir(tmp_path), tree(home)) == ([], before)
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
