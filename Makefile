@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: demo test lint bench snapshots
+.PHONY: demo test lint bench snapshots docs
 
 demo: $(READY)
 	$(BIN)/collab-tui demo
@@ -24,6 +24,9 @@ bench: $(READY)
 
 snapshots: $(READY)
 	$(BIN)/pytest -q tests/ui/test_snapshots.py --snapshot-update
+
+docs: $(READY)
+	$(BIN)/python -m tests.publish
 
 $(READY): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)

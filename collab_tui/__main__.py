@@ -1,5 +1,3 @@
-import sys
+from collab_tui.cli import program
 
-from collab_tui.cli import main
-
-sys.exit(main())
+program()

@@ -117,3 +117,10 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # quiets the flush at exit
         return 0
     return code
+
+
+def program() -> NoReturn:
+    """The entry point. Freezing spares the exit a walk over every object: 25 ms, or far more."""
+    code = main()
+    gc.freeze()
+    sys.exit(code)

@@ -1,6 +1,8 @@
 """pydantic at the edge: other programs' JSON into checked models."""
 
-from typing import Any, TypeVar
+import codecs
+import re
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
@@ -21,11 +23,36 @@ class CamelModel(Model):
 M = TypeVar("M", bound=BaseModel)
 
 
-def validate(model: type[M], data: Any, path: AnyPath) -> M:
+_ESCAPES = re.compile(rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
+
+
+def parse(model: type[M], data: bytes, path: AnyPath) -> M:
+    """Raises Unreadable, whose cause is the ValidationError."""
     try:
-        return model.model_validate(data)
+        return model.model_validate_json(data)
     except ValidationError as error:
-        raise Unreadable(path, explain(error)) from None
+        # pydantic refuses a BOM, and the half of a surrogate pair that JavaScript's cuts leave.
+        mended = _ESCAPES.sub(rb"\1", data.removeprefix(codecs.BOM_UTF8))
+        if len(mended) == len(data):
+            raise Unreadable(path, _why(data, error)) from error
+    try:
+        return model.model_validate_json(mended)
+    except ValidationError as error:
+        raise Unreadable(path, _why(mended, error)) from error
+
+
+def _why(data: bytes, error: ValidationError) -> str:
+    fault = error.errors(include_input=False)[0]
+    if fault["type"] != "json_invalid":
+        return explain(error)
+    cause = fault["ctx"]["error"]
+    if not data.strip():
+        return "the file is empty"
+    if "unicode" in cause or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "not UTF-8 text: save it as UTF-8"
+    if "recursion" in cause:
+        return "JSON nested too deeply"
+    return f"torn or invalid JSON: {cause}"
 
 
 def explain(error: ValidationError) -> str:

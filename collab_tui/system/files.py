@@ -1,13 +1,11 @@
 """Reading files that other programs write, and replacing one safely."""
 
-import json
 import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 MIB = 1 << 20
 SIZE_LIMIT = 64 * MIB
@@ -86,22 +84,26 @@ def decode(data: bytes, path: AnyPath) -> str:
         raise Unreadable(path, "not UTF-8 text: save it as UTF-8") from error
 
 
-def parse_json(data: bytes, path: AnyPath) -> Any:
+def signatures_in(folder: AnyPath, suffix: str) -> dict[str, Signature | None]:
+    """A folder's entries that end in `suffix`, by name without it. Raises Unreadable."""
+    found: dict[str, Signature | None] = {}
     try:
-        return json.loads(data)
-    except json.JSONDecodeError as error:
-        if not data.strip():
-            raise Unreadable(path, "the file is empty") from error
-        where = f"line {error.lineno}, column {error.colno}"
-        raise Unreadable(
-            path, f"torn or invalid JSON at {where}: {error.msg.removesuffix(' at')}"
-        ) from error
-    except UnicodeDecodeError as error:
-        raise Unreadable(path, "torn, or not UTF-8 text") from error
-    except RecursionError as error:
-        raise Unreadable(path, "JSON nested too deeply") from error
-    except ValueError as error:
-        raise Unreadable(path, "JSON with a number too long to read") from error
+        with ExitStack() as stack:
+            where: AnyPath | int = folder
+            if sys.platform != "win32":  # by descriptor, no stat has to walk the whole path
+                where = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+                stack.callback(os.close, where)
+            for entry in stack.enter_context(os.scandir(where)):
+                if (name := entry.name.removesuffix(suffix)) != entry.name:
+                    try:
+                        found[name] = signature_of(entry.stat())
+                    except OSError:
+                        found[name] = None
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise Unreadable(folder, reason_of(error)) from error
+    return found
 
 
 def names_in(folder: AnyPath) -> list[str]:

@@ -11,10 +11,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from collab_tui.system import files
+
 Listener = Callable[[set[Path] | None], None]
 """Called in the watcher's thread with the paths to check, or None to check everything."""
 
 RETRY = 2.0
+AUDIT = 3.0
 _OVERLAP = 0.1
 
 
@@ -85,7 +88,7 @@ class _Watch(threading.Thread):
             for changes in watchfiles.watch(
                 *self.folders,
                 watch_filter=None,
-                step=5,
+                step=10,  # each step is a wake-up: 5 ms would double the idle cost
                 debounce=20,
                 rust_timeout=0,
                 stop_event=self,
@@ -114,6 +117,9 @@ class Watcher:
         self._interests: dict[Listener, _Interest] = {}
         self._unsure: set[Listener] = set()
         self._lost: set[str] = set()
+        self._armed: set[str] = set()
+        self._heard: set[str] = set()
+        self._deaf: set[str] = set()
         self._lock = threading.Lock()
         self._rearm = threading.Event()
         self._closed = threading.Event()
@@ -121,6 +127,12 @@ class Watcher:
 
     def start(self) -> None:
         self._thread.start()
+        threading.Thread(target=self._audit, name="audit", daemon=True).start()
+
+    def hears(self, listener: Listener) -> bool:
+        """Whether events can be relied on for this listener's paths."""
+        interest = self._interests.get(listener)
+        return not self.trouble and (interest is None or self._deaf.isdisjoint(interest.folders))
 
     def close(self) -> None:
         self._closed.set()
@@ -153,6 +165,8 @@ class Watcher:
         with self._lock:
             interests = list(self._interests.items())
             self._lost |= lost
+            self._heard |= events.keys() | paths & self._armed
+            self._deaf = self._deaf - events.keys()
         for listener, interest in interests:
             changed = None if lost & interest.folders.keys() else interest.concerns(events)
             if changed is None or changed:
@@ -175,6 +189,7 @@ class Watcher:
             watch.start()
             watch.settled.wait()
             failures = 0 if watch.armed else failures + 1
+            self._armed = watch.folders if watch.armed else set()
             self.trouble = f"cannot watch files ({watch.error})" if failures > 2 else ""
             if watch.armed or failures > 2:
                 # The old watch runs on for a moment, so that no event falls between the two.
@@ -186,3 +201,22 @@ class Watcher:
         for watch in watches:
             watch.stop_at = 0
             watch.join(1)
+
+    def _audit(self) -> None:
+        """Find folders that change without any event, as they do on a network mount."""
+        armed: set[str] = set()
+        seen: dict[str, float | None] = {}
+        while not self._closed.wait(AUDIT):
+            with self._lock:
+                heard, self._heard = self._heard, set()
+            before, seen = seen, {folder: files.mtime(folder) for folder in self._armed}
+            changed = {folder for folder in seen if seen[folder] != before.get(folder)}
+            if changed and armed is self._armed:
+                self._closed.wait(AUDIT / 6)  # their events may be on the way
+            with self._lock:
+                deaf = changed - heard - self._heard if armed is self._armed else set()
+                self._deaf = self._deaf | deaf
+                armed = self._armed
+                told = [who for who, its in self._interests.items() if deaf & its.folders.keys()]
+            for listener in told:
+                listener(None)

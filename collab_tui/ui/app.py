@@ -92,9 +92,7 @@ class Dashboard(App[None], inherit_bindings=False):
         if self._redraw_due and wait <= 0:
             self._redraw_due.cancel()
         if not self._redraw_due or wait <= 0:
-            self._redraw_due = loop.call_later(
-                max(wait, 0), self.call_next, self._redraw_changes, workspace
-            )
+            self._redraw_due = loop.call_later(max(wait, 0), self._redraw_changes, workspace)
 
     def _redraw_changes(self, workspace: Workspace) -> None:
         self._redraw_due = None
@@ -114,12 +112,14 @@ class Dashboard(App[None], inherit_bindings=False):
         self.notices.set(
             "watcher", trouble and f"{trouble.capitalize()}; checking them every few seconds."
         )
-        self.call_next(self.redraw)
+        self.redraw()
 
     def redraw(self) -> None:
-        stages = [screen for screen in self.screen_stack if isinstance(screen, Stage)]
-        for stage in stages[-2:]:  # a dialog lets the screen below it show through
-            stage.redraw()
+        for screen in reversed(self.screen_stack):
+            if isinstance(screen, Stage):
+                screen.redraw()
+            if screen.styles.background.a == 1:  # a dialog lets the screen below show through
+                break
 
     def do_help(self) -> None:
         self.push_screen(HelpPage())

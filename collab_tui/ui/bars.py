@@ -1,6 +1,7 @@
 """The lines above and below the list."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from collab_tui.keys import Keymap
 from collab_tui.model.text import clean, cut
@@ -34,9 +35,10 @@ def strip(labels: Sequence[Line], chosen: int, width: int) -> Line:
     )
 
 
-def tab_label(workspace: Workspace, number: int, chosen: bool) -> Line:
+@lru_cache(maxsize=256)
+def tab_label(name: str, number: int, chosen: bool) -> Line:
     link = "go_to", number
-    name = cut(clean(workspace.target.name), _NAME_WIDTH)
+    name = cut(clean(name), _NAME_WIDTH)
     return [span(f" {number} {name} ", "chosen" if chosen else "plain", link), span(" ")]
 
 
@@ -51,7 +53,7 @@ def view_label(view: View, key: str, count: int | None, chosen: bool) -> Line:
     ]
 
 
-def freshness(workspace: Workspace, watching: bool) -> Line:
+def freshness(workspace: Workspace) -> Line:
     """How far what is shown can be trusted to be current."""
     if workspace.loading:
         left = f", {workspace.backlog:,} to go" if workspace.backlog else ""
@@ -60,13 +62,11 @@ def freshness(workspace: Workspace, watching: bool) -> Line:
         return [span(f"stale {age(workspace.clock() - min(stale.values()))}", "warn")]
     if workspace.report.problems:
         return [span("incomplete", "warn")]
-    return [span("live", "good") if watching else span("polling", "warn")]
+    return [span("polling", "warn") if workspace.polling else span("live", "good")]
 
 
-def view_bar(
-    labels: Sequence[Line], chosen: int, workspace: Workspace, watching: bool, width: int
-) -> Line:
-    state = [*freshness(workspace, watching), span(" ")]
+def view_bar(labels: Sequence[Line], chosen: int, workspace: Workspace, width: int) -> Line:
+    state = [*freshness(workspace), span(" ")]
     left = strip(labels, chosen, width - width_of(state) - 2) if labels else []
     address = span(f"{shortened(workspace.target.address)} · ", "muted")
     fits = width_of([*left, address, *state]) + 2 <= width

@@ -72,7 +72,8 @@ class Board(Stage):
     def _draw_top(self, width: int, height: int) -> list[Line]:
         tab, keymap = self.tab, self.dashboard.settings.keymap
         tabs = [
-            bars.tab_label(each.workspace, n, each is tab) for n, each in enumerate(self.tabs, 1)
+            bars.tab_label(each.workspace.target.name, n, each is tab)
+            for n, each in enumerate(self.tabs, 1)
         ]
         views = tab.views
         labels = [
@@ -82,10 +83,9 @@ class Board(Stage):
             for view in views
         ]
         chosen = views.index(tab.view) if tab.view else 0
-        watching = not self.dashboard.fleet.watcher.trouble
         return [
             bars.strip(tabs, self.number - 1, width),
-            bars.view_bar(labels, chosen, tab.workspace, watching, width),
+            bars.view_bar(labels, chosen, tab.workspace, width),
         ]
 
     def _draw_list(self, width: int, height: int) -> list[Line]:

@@ -75,10 +75,13 @@ class Canvas(Widget):
         super().notify_style_update()
         self._tones = {}
 
-    def render_line(self, y: int) -> Strip:
+    def render_lines(self, crop: Region) -> list[Strip]:
         if self.size != self._drawn_for:
             width, height = self._drawn_for = self.size
             self.lines = self._draw(width, self._room or height)
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
         line = self.lines[y] if y < len(self.lines) else []
         selected = bool(line) and line[0].tone == "cursor"
         strip = Strip([Segment(part.text, self._style(part.tone, selected)) for part in line])

@@ -21,7 +21,7 @@ class Reloading:
         self._assets = [
             Asset(watcher, lambda: [dashboard.invocation.config_file], self._reconfigure),
             Asset(watcher, lambda: Sheets.paths(dashboard.settings.stylesheet), self._restyle),
-            Asset(watcher, installed_code, self._ask_for_restart),
+            Asset(watcher, installed_code, self._ask_for_restart, at_once=False),
         ]
         self._load_styles()
 

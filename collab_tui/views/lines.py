@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cached_cell_len, cell_len, chop_cells
 
 from collab_tui.model.blocks import Cell
 from collab_tui.model.text import cut, scrub
@@ -50,7 +50,7 @@ def cell_span(cell: Cell, now: float) -> Span:
 
 
 def width_of(line: Iterable[Span]) -> int:
-    return sum(cell_len(part.text) for part in line)
+    return sum([cached_cell_len(part.text) for part in line])
 
 
 def text_of(line: Iterable[Span]) -> str:

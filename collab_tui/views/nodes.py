@@ -47,12 +47,21 @@ def node_row(node: Node, width: int, now: float) -> Line:
     note = clean(node.note) if width >= 60 and node.state not in FINISHED else ""
     attempts = f"x{node.attempt}" if node.attempt > 1 else ""
     watch = stopwatch(node, now)
+    whole = [label, route, attempts, note, watch]
+    if cell_len(" · ".join(filter(None, whole))) + 4 > width:
+        whole = _shortened(whole, width - 4)
+    rest = "".join([f" · {part}" for part in whole[1:] if part])
+    start = [span("  "), span(f"{icon(node.state)} ", tone_of(node.state))]
+    return fit([*start, span(whole[0]), span(rest, "muted")], width)
+
+
+def _shortened(parts: list[str], width: int) -> list[str]:
+    """Label, route and note get 16, 12 and 8 cells; spare ones go to them in the reverse order."""
+    label, route, attempts, note, watch = parts
     least = [cut(label, 16), cut(route, 12), attempts, cut(note, 8), watch]
-    spare = max(width - 4 - cell_len(" · ".join(filter(None, least))), 0)
+    spare = max(width - cell_len(" · ".join(filter(None, least))), 0)
     for index, whole, floor in ((3, note, 8), (1, route, 12), (0, label, 16)):
         longer = cut(whole, floor + spare)
         spare -= cell_len(longer) - cell_len(least[index])
         least[index] = longer
-    rest = "".join(f" · {part}" for part in least[1:] if part)
-    start = [span("  "), span(f"{icon(node.state)} ", tone_of(node.state))]
-    return fit([*start, span(least[0]), span(rest, "muted")], width)
+    return least

@@ -13,16 +13,23 @@ _SETTLE = 0.03
 
 
 class Asset:
-    """Calls back, on the event loop, when the signature of one of its files has changed."""
+    """Calls back, on the event loop, when the signature of one of its files has changed.
+
+    The signatures to compare with are taken `at_once`, or else at the first check.
+    """
 
     def __init__(
-        self, watcher: Watcher, paths: Callable[[], list[Path]], on_change: Callable[[], None]
+        self,
+        watcher: Watcher,
+        paths: Callable[[], list[Path]],
+        on_change: Callable[[], None],
+        at_once: bool = True,
     ) -> None:
         self.job = Job(self._check)
         self._watcher = watcher
         self._paths = paths
         self._on_change = on_change
-        self._seen = self._signatures()
+        self._seen = self._signatures() if at_once else None
 
     def _signatures(self) -> dict[Path, object]:
         return {path: files.signature(path) for path in self._paths()}
@@ -33,7 +40,8 @@ class Asset:
         self._watcher.follow(
             self.job.poke, [*found, *(p.resolve() for p in found if p.is_symlink())]
         )
-        if found == self._seen:
+        if self._seen in (found, None):
+            self._seen = found
             return
         for _ in range(10):  # an editor may empty or move the file before it writes it
             time.sleep(_SETTLE)

@@ -13,7 +13,9 @@ from collab_tui.workspace.live import Live
 from collab_tui.workspace.workspace import Clock, Workspace
 
 TICK = 1.0
-_WATCH_BY = 0.5
+_HEAD_START = 0.4
+"""The longest that the first workspace has the interpreter to itself, to fill the first screen."""
+_PAINT = 0.02
 
 
 class Fleet:
@@ -35,7 +37,8 @@ class Fleet:
         self._deaths = Deaths(lambda pid: self._check({pid}))
         self._timer = self._loop.call_later(TICK, self._tick)
         self._follow_due = False
-        self._watch_timer = self._loop.call_later(_WATCH_BY, self.watcher.start)
+        self._loop.call_later(_HEAD_START, self._start_all)
+        self._all_started = False
 
     def open(self, targets: Iterable[Target]) -> None:
         """Have exactly these workspaces. Those already open keep their data."""
@@ -49,13 +52,24 @@ class Fleet:
         for live in before.values():
             live.close()
         self.workspaces = [live.workspace for live in self._lives.values()]
+        for live in list(self._lives.values())[: None if self._all_started else 1]:
+            live.start()
         self._follow_soon()
+
+    def _start_all(self) -> None:
+        if not self._all_started:
+            self._all_started = True
+            self.watcher.start()
+            for live in self._lives.values():
+                live.start()
 
     def sweep(self, workspace: Workspace) -> None:
         if live := self._lives.get(workspace.target):
             live.sweep()
 
     def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
+        if not self._all_started and (keys or not workspace.loading):
+            self._loop.call_later(_PAINT, self._start_all)
         self._follow_soon()
         self._on_change(workspace, keys)
 
@@ -79,11 +93,12 @@ class Fleet:
             self._check(set(self._deaths.polled))
         for live in self._lives.values():
             live.tick()
+        self._follow()
         self._on_tick()
 
     def close(self) -> None:
         self._timer.cancel()
-        self._watch_timer.cancel()
+        self._all_started = True
         self.open([])
         self._deaths.follow(set())
         self.watcher.close()

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from collab_tui.model.records import Problem
 from collab_tui.sources.base import Changed, Watch
+from collab_tui.system.pids import network_filesystem
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.background import Job
 from collab_tui.workspace.reader import Batch, Reader
-from collab_tui.workspace.workspace import Discovery, Workspace, discover
+from collab_tui.workspace.workspace import TARGET, Discovery, Workspace, discover
 
-SWEEP = 10.0
+SWEEP = 30.0
+PROBE_AGAIN = 5.0
 SWEEP_WITHOUT_EVENTS = 2.0
 HUNG = 10.0
 
@@ -47,7 +49,14 @@ class Live:
         self._readings: dict[str, _Reading] = {}
         self._discovery = Job(self._discover)
         self._swept_at = time.monotonic()
-        self._discovery.poke()
+        self._probed_at = self._swept_at
+        self._shared_disk: bool | None = None
+        self.started = False
+
+    def start(self) -> None:
+        if not self.started:
+            self.started = True
+            self._discovery.poke()
 
     def follow(self, job: Job, paths: tuple[Path, ...] | list[Path]) -> None:
         self._watcher.follow(job.poke, paths)
@@ -58,6 +67,8 @@ class Live:
         found = discover(self.workspace.target)
         self._discovery.on_loop(partial(self._adopt, found))
         self.follow(self._discovery, found.places)
+        if self._shared_disk is None and (path := self.workspace.target.path):
+            self._shared_disk = bool(network_filesystem(path))
 
     def _adopt(self, found: Discovery) -> None:
         new = self.workspace.adopt(found)
@@ -91,8 +102,15 @@ class Live:
             elif reading.failing and reading.job.busy_since is None:
                 reading.job.poke()
             self._notice_hang(name, reading.job, elapsed)
-        if elapsed - self._swept_at >= (SWEEP_WITHOUT_EVENTS if self._watcher.trouble else SWEEP):
+        self._notice_hang(TARGET, self._discovery, elapsed)
+        polling = self.workspace.polling = self._shared_disk or not all(
+            self._watcher.hears(job.poke) for job in self._jobs()
+        )
+        if elapsed - self._swept_at >= (SWEEP_WITHOUT_EVENTS if polling else SWEEP):
             self.sweep()
+        elif elapsed - self._probed_at >= PROBE_AGAIN:  # no event tells that a dead pid is reused
+            self._probed_at = elapsed
+            self.workspace.probe_again()
         self.workspace.tick()
 
     def _notice_hang(self, name: str, job: Job, elapsed: float) -> None:
@@ -104,16 +122,18 @@ class Live:
     def sweep(self) -> None:
         """Check everything, for whatever events missed."""
         self._swept_at = time.monotonic()
-        self._discovery.poke()
-        for reading in self._readings.values():
-            reading.job.poke()
+        for job in self._jobs():
+            job.poke()
         self.workspace.probe_again()
+
+    def _jobs(self) -> list[Job]:
+        return [self._discovery, *(reading.job for reading in self._readings.values())]
 
     def _stop(self, job: Job) -> None:
         job.closed = True
         self._watcher.forget(job.poke)
 
     def close(self) -> None:
-        for job in (self._discovery, *(reading.job for reading in self._readings.values())):
+        for job in self._jobs():
             self._stop(job)
         self.workspace.close()

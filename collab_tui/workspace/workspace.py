@@ -19,7 +19,7 @@ from collab_tui.workspace.reader import Batch, Reader, as_problem
 
 Clock = Callable[[], float]
 
-_TARGET = "target"
+TARGET = "target"
 
 
 class Discovery(NamedTuple):
@@ -38,7 +38,7 @@ def discover(target: Target) -> Discovery:
         try:
             os.stat(target.path)
         except OSError as error:
-            found.failures[_TARGET] = as_problem(error, _TARGET, target)
+            found.failures[TARGET] = as_problem(error, TARGET, target)
             return found
     for name, kind in KINDS.items():
         try:
@@ -60,6 +60,8 @@ class Workspace:
         self.readers: dict[str, Reader] = {}
         self.places: list[Path] | None = None
         """Where sources have looked; None until they have."""
+        self.polling = False
+        """Whether changes are found by looking every few seconds, for want of events."""
         self.probes: dict[int, Probe] = {}
         self.listeners: list[Callable[[Workspace, set[Key]], None]] = []
         self._facts = Facts(self.report)
@@ -67,6 +69,7 @@ class Workspace:
         self._heard: dict[str, set[str]] = {}
         self._unrecognisable: set[str] = set()
         self._judged_at = 0.0
+        self._outline = True, 0, 0
 
     @property
     def loading(self) -> bool:
@@ -86,8 +89,8 @@ class Workspace:
         """Open and close readers to match a discovery. Returns the new ones."""
         self.places = found.places
         # A source that cannot even be looked for keeps its last good data.
-        blind = set(found.failures) | (set(self.readers) if _TARGET in found.failures else set())
-        if _TARGET in found.failures:
+        blind = set(found.failures) | (set(self.readers) if TARGET in found.failures else set())
+        if TARGET in found.failures:
             blind |= self._unrecognisable
         for name, reader in list(self.readers.items()):
             if found.locations.get(name) != reader.location:
@@ -98,9 +101,7 @@ class Workspace:
             self._facts.keep_only(name, set())
             self._facts.fail(name, None, self.clock())
         for name in blind:
-            self._facts.fail(
-                name, found.failures.get(name) or found.failures[_TARGET], self.clock()
-            )
+            self._facts.fail(name, found.failures.get(name) or found.failures[TARGET], self.clock())
         self._unrecognisable = blind
         new = [
             Reader(name, KINDS[name], self.target, location)
@@ -134,6 +135,10 @@ class Workspace:
     def fail(self, name: str, failure: Problem) -> None:
         """Report a fault that the source could not report itself."""
         self._facts.fail(name, failure, self.clock())
+        self._backlogs.pop(name, None)
+        if name == TARGET:
+            self._unrecognisable.add(name)
+            self.places = self.places or []
         self._judge(self._facts.take_changes())
 
     def tick(self) -> None:
@@ -153,6 +158,8 @@ class Workspace:
             (pid, claim.id) for claim in self.report.claims.values() if (pid := pid_to_probe(claim))
         ]
         self.probes = {pid: self.probes[pid] for pid, _ in claims}
+        if not claims:
+            return
         probe = Prober()
         wanted = self.probes.keys() if pids is None else pids & self.probes.keys()
         if changed := {pid for pid in wanted if probe(pid) != self.probes[pid]}:
@@ -167,8 +174,11 @@ class Workspace:
         if moved:
             others = {("claims", c.id) for c in self.report.claims.values() if c.pid in moved}
             changed |= self.report.judge(others - keys, probe, self.clock())
-        for listener in self.listeners:
-            listener(self, changed)
+        outline = self.loading, self.backlog, len(self.readers)
+        if changed or outline != self._outline:
+            self._outline = outline
+            for listener in self.listeners:
+                listener(self, changed)
 
     def reader_of(self, key: Key) -> Reader:
         reader = self.readers.get(self._facts.source_of(key) or "")

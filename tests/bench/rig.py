@@ -26,7 +26,7 @@ class Watched(Pty):
         self.began = time.perf_counter()
         super().__init__(list(map(str, command)), (120, 40), env)
 
-    def until(self, text, since, timeout=120):
+    def until(self, text, since, timeout=30):
         """Milliseconds from `since` until `text` is among the bytes written since the last rest."""
         wanted, start = text.encode(), 0
         while self.output.find(wanted, start) < 0:

@@ -125,13 +125,13 @@ def test_attention_says_what_is_stranded_and_what_to_do(project):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'{"schemaVersion":1,"runId":"x', "torn or invalid JSON at line 1"),
+        (b'{"schemaVersion":1,"runId":"x', "torn or invalid JSON: EOF"),
         (b"", "the file is empty"),
         (b'{"schemaVersion":2}', "schemaVersion 2 is not supported"),
         (b'{"runId":"x"}', "schemaVersion is missing"),
         (b'{"schemaVersion":1,"runId":"x","status":"paused","nodes":3}', "nodes: input should"),
         (b"[]", "the top level should be an object"),
-        (b'{"name":"\xe4\xb8', "torn, or not UTF-8"),
+        ('{"name":"名字"}'.encode("gbk"), "not UTF-8"),
         pytest.param(b"[" * 100_000, "JSON nested too deeply", id="deep"),
         ("pipe", "not a regular file"),
         ("folder", "not a regular file"),

@@ -4,14 +4,14 @@ import json
 from typing import Any, Literal
 
 from collab_tui.model import graph
-from collab_tui.model.records import FINISHED, ByPid, Claim, Node, Run, Terms
+from collab_tui.model.records import ByPid, Claim, Node, Run, Terms
 from collab_tui.model.text import cut
 from collab_tui.model.times import moment
 from collab_tui.model.verdict import possible_pid
-from collab_tui.sources.omo.formats import Checkpoint, CheckpointNode, Route
+from collab_tui.sources.omo.formats import Checkpoint, NodeSummary, Route, Summary
 
 
-def state_of(node: CheckpointNode) -> str:
+def state_of(node: NodeSummary) -> str:
     return "paused" if node.paused and node.state == "running" else node.state
 
 
@@ -41,16 +41,15 @@ def nodes_of(checkpoint: Checkpoint, activity: dict[str, float]) -> tuple[Node, 
     )
 
 
-def run_of(run_id: str, checkpoint: Checkpoint, activity: dict[str, float], all_nodes: bool) -> Run:
+def run_of(run_id: str, checkpoint: Summary, activity: dict[str, float]) -> Run:
     states = {node.id: state_of(node) for node in checkpoint.nodes}
     progress = graph.progress(states, [wave.node_ids for wave in checkpoint.waves])
-    with_nodes = all_nodes or checkpoint.status not in FINISHED
     return Run(
         run_id,
         checkpoint.name,
         checkpoint.status,
         progress,
-        nodes_of(checkpoint, activity) if with_nodes else None,
+        nodes_of(checkpoint, activity) if isinstance(checkpoint, Checkpoint) else None,
         checkpoint.critical_path,
         checkpoint.parent_session_id,
         _first_error(checkpoint) if progress.failed else "",
@@ -60,14 +59,14 @@ def run_of(run_id: str, checkpoint: Checkpoint, activity: dict[str, float], all_
     )
 
 
-def _first_error(checkpoint: Checkpoint) -> str:
+def _first_error(checkpoint: Summary) -> str:
     for node in checkpoint.nodes:
         if node.state == "failed" and node.error:
             return cut(f"{node.id}: {node.error.message or node.error.code}"[:400], 160)
     return ""
 
 
-def claim_of(run_id: str, checkpoint: Checkpoint, written_at: float, doubt: str) -> Claim | None:
+def claim_of(run_id: str, checkpoint: Summary, written_at: float, doubt: str) -> Claim | None:
     """The lease, else the previous holder. A field that is present counts, even as `null`."""
     present = checkpoint.model_fields_set
     if "lease_holder_pid" in present:
@@ -82,7 +81,7 @@ def held_by(
     role: Literal["lease", "previous", "host"],
     value: Any,
     run_id: str,
-    checkpoint: Checkpoint,
+    checkpoint: Summary,
     written_at: float,
     doubt: str,
 ) -> Claim:
@@ -101,7 +100,7 @@ def held_by(
     )
 
 
-def _terms(run_id: str, checkpoint: Checkpoint) -> Terms:
+def _terms(run_id: str, checkpoint: Summary) -> Terms:
     if checkpoint.run_id != run_id:
         return Terms(
             refusal=f"this file is a copy: the engine keeps the run in {checkpoint.run_id}.json"

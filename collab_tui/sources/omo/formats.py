@@ -1,8 +1,10 @@
 """The files that the engine writes. Early and late builds both say `schemaVersion: 1`."""
 
-from typing import Any
+from typing import Any, Literal, TypeVar
 
-from collab_tui.sources.parsing import CamelModel, Model, validate
+from pydantic import ValidationError
+
+from collab_tui.sources.parsing import CamelModel, Model, parse
 from collab_tui.system.files import AnyPath, Unreadable
 
 
@@ -33,22 +35,25 @@ class Message(CamelModel):
     message: str = ""
 
 
-class CheckpointNode(CamelModel):
+class NodeSummary(CamelModel):
     id: str
     state: str
     paused: bool = False
+    attempt: int = 0
+    error: Message | None = None
+    run_stats: Stats | None = None
+
+
+class CheckpointNode(NodeSummary):
     label: str = ""
     prompt: str = ""
     output: str = ""
     depends_on: tuple[str, ...] = ()
     route: Route | None = None
-    attempt: int = 0
     task_id: str = ""
     created_at: str = ""
     started_at: str = ""
     completed_at: str = ""
-    error: Message | None = None
-    run_stats: Stats | None = None
 
 
 class Wave(CamelModel):
@@ -59,10 +64,13 @@ class Pause(Model):
     reason: str = ""
 
 
-class Checkpoint(CamelModel):
+class Summary(CamelModel):
+    """As much of a checkpoint as a finished run's row needs, which is most rows."""
+
+    schema_version: Literal[1]
     run_id: str
     status: str
-    nodes: tuple[CheckpointNode, ...]
+    nodes: tuple[NodeSummary, ...]
     name: str = ""
     parent_session_id: str = ""
     generation: int = 1
@@ -70,10 +78,14 @@ class Checkpoint(CamelModel):
     updated_at: str = ""
     waves: tuple[Wave, ...] = ()
     critical_path: tuple[str, ...] = ()
-    diagnostics: tuple[Message, ...] = ()
     pause: Pause | None = None
     lease_holder_pid: Any = None
     previous_lease_holder_pid: Any = None
+
+
+class Checkpoint(Summary):
+    nodes: tuple[CheckpointNode, ...]
+    diagnostics: tuple[Message, ...] = ()
 
 
 class Owner(CamelModel):
@@ -90,13 +102,18 @@ class Task(Model):
     run_stats: Stats | None = None
 
 
-def parse_checkpoint(document: Any, path: AnyPath) -> Checkpoint:
-    if isinstance(document, dict):
-        version = document.get("schemaVersion")
-        if type(version) is not int:
-            raise Unreadable(path, "schemaVersion is missing or not a number")
-        if version != 1:
-            raise Unreadable(
-                path, f"schemaVersion {version} is not supported; this release reads 1"
-            )
-    return validate(Checkpoint, document, path)
+S = TypeVar("S", bound=Summary)
+
+
+def parse_checkpoint(model: type[S], data: bytes, path: AnyPath) -> S:
+    try:
+        return parse(model, data, path)
+    except Unreadable as error:
+        cause = error.__cause__
+        fault = cause.errors()[0] if isinstance(cause, ValidationError) else None
+        if fault is None or fault["loc"] != ("schemaVersion",):
+            raise
+        found = (
+            f"{fault['input']} is not supported" if type(fault["input"]) is int else "is missing"
+        )
+        raise Unreadable(path, f"schemaVersion {found}; this release reads 1") from error

@@ -26,10 +26,10 @@ def release(
 ) -> Outcome:
     _load(store, run_id)  # a lock file alone could switch the engine to an unused store
     with run_lock(store.lock(run_id), run_id):
-        checkpoint, document, before, status = _load(store, run_id)
+        checkpoint, before, status = _load(store, run_id)
         claim = claim_of(run_id, checkpoint, status.st_mtime, doubt)
         verdict = approve(claim)
-        after = _encode(_without_lease(document, claim.pid if claim else None, verdict))
+        after = _encode(_without_lease(json.loads(before), claim.pid if claim else None, verdict))
         journal(
             {
                 "store": str(store.root),
@@ -52,7 +52,7 @@ def undo(store: Store, receipt: Receipt) -> Outcome:
     run_id = receipt["run"]
     _load(store, run_id)
     with run_lock(store.lock(run_id), run_id):
-        checkpoint, _, data, status = _load(store, run_id)
+        checkpoint, data, status = _load(store, run_id)
         if hashlib.sha256(data).hexdigest() != receipt["after_sha256"]:
             raise Refused("the checkpoint has changed since the release")
         before = zlib.decompress(base64.b64decode(receipt["before"]))

@@ -9,10 +9,12 @@ from collab_tui.model.target import Target
 from collab_tui.sources.base import Changed, Part, Receipt, Source, Watch, failed, problem
 from collab_tui.sources.omo import detail, release
 from collab_tui.sources.omo.facts import claim_of, held_by, run_of, state_of
-from collab_tui.sources.omo.formats import Checkpoint
+from collab_tui.sources.omo.formats import Checkpoint, Summary, parse_checkpoint
 from collab_tui.sources.omo.store import Store, load_task
 from collab_tui.system import files, pids
 from collab_tui.system.files import Signature, Unreadable
+
+_LAST = (0,)
 
 
 class OmoSource(Source):
@@ -22,6 +24,7 @@ class OmoSource(Source):
         self._doubt = pids.doubt(target, root)
         self._problems = problems
         self._seen: dict[str, Signature | None] = {}
+        self._unread: set[str] = set()
         self._beside: dict[str, dict[Path, Signature | None]] = {}
         """For each active run, the task files that its records also depend on."""
 
@@ -31,61 +34,57 @@ class OmoSource(Source):
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
         if changed is None:
             yield Part("/config", self._problems)
-        run_ids = self._sweep() if changed is None else self._named(changed)
-        self.backlog = len(run_ids)
-        for run_id in run_ids:
+        due = self._sweep() if changed is None else self._named(changed)
+        self.backlog = len(due)
+        for run_id in due:
             self.backlog -= 1
             yield self._read_run(run_id)
 
     def _sweep(self) -> list[str]:
         """The runs whose files differ from what was read, newest first."""
-        names = files.names_in(self._store.runs)
-        present = {name[:-5] for name in names if name.endswith(".json")}
-        due = []
-        for run_id in present:
-            found = files.signature(self._store.checkpoint(run_id))
-            if found is None or found != self._seen.get(run_id):
-                due.append((found[0] if found else 0, run_id))
-        due.sort(reverse=True)
-        busy = [
-            run_id
-            for run_id, beside in self._beside.items()
-            if any(files.signature(path) != seen for path, seen in beside.items())
-        ]
-        return list(
-            dict.fromkeys([*(self._seen.keys() - present), *busy, *(run for _, run in due)])
-        )
+        before, self._seen = self._seen, files.signatures_in(self._store.runs, ".json")
+        due = self._unread | (before.keys() - self._seen.keys())
+        if before != self._seen:
+            due.update(run for run, found in self._seen.items() if before.get(run, 0) != found)
+        for run_id, beside in self._beside.items():
+            if any(files.signature(path) != seen for path, seen in beside.items()):
+                due.add(run_id)
+        return sorted(due, key=lambda run: -(self._seen.get(run) or _LAST)[0])
 
     def _named(self, changed: set[Path]) -> list[str]:
-        runs = {
-            p.name[:-5]
-            for p in changed
-            if p.name.endswith(".json") and p.parent == self._store.runs
-        }
-        if any(path.parent != self._store.runs for path in changed):
-            runs |= {run for run, beside in self._beside.items() if not changed.isdisjoint(beside)}
-        return list(runs)
+        checkpoints = {path for path in changed if path.parent == self._store.runs}
+        due = {path.stem for path in checkpoints if path.suffix == ".json"}
+        for run_id in due:
+            self._seen[run_id] = files.signature(self._store.checkpoint(run_id))
+        if changed != checkpoints:
+            due |= {run for run, beside in self._beside.items() if not changed.isdisjoint(beside)}
+        return list(due)
 
     def _read_run(self, run_id: str) -> Part:
         self._beside.pop(run_id, None)
+        self._unread.discard(run_id)
+        path = self._store.checkpoint(run_id)
         try:
-            checkpoint, _, _, status = self._store.load(run_id)
+            data, status = files.read(path)
+            checkpoint = parse_checkpoint(Checkpoint if self._all_nodes else Summary, data, path)
+            if checkpoint.status not in FINISHED and not self._all_nodes:
+                checkpoint = parse_checkpoint(Checkpoint, data, path)
         except FileNotFoundError:
             self._seen.pop(run_id, None)
             return Part(run_id)
         except Unreadable as error:
-            self._seen[run_id] = None  # the cause may pass with no change to the file
+            if isinstance(error.__cause__, OSError):
+                self._unread.add(run_id)  # this may pass with no change to the file
             return failed(run_id, error)
-        self._seen[run_id] = files.signature_of(status)
         claim = claim_of(run_id, checkpoint, status.st_mtime, self._doubt)
         records: list[Record] = [claim] if claim else []
         activity = {}
-        leased = claim is not None and claim.role == "lease"
-        if checkpoint.status == "running" or (leased and checkpoint.status not in FINISHED):
-            activity = self._activity(run_id, checkpoint)
-        if claim is None and checkpoint.status not in FINISHED:
-            records += self._host(run_id, checkpoint)
-        return Part(run_id, (run_of(run_id, checkpoint, activity, self._all_nodes), *records))
+        if isinstance(checkpoint, Checkpoint) and checkpoint.status not in FINISHED:
+            if checkpoint.status == "running" or (claim and claim.role == "lease"):
+                activity = self._activity(run_id, checkpoint)
+            if claim is None:
+                records += self._host(run_id, checkpoint)
+        return Part(run_id, (run_of(run_id, checkpoint, activity), *records))
 
     def _depend_on(self, run_id: str, path: Path) -> Signature | None:
         found = self._beside.setdefault(run_id, {})[path] = files.signature(path)

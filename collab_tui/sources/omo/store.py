@@ -2,16 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from collab_tui.sources.omo.formats import Checkpoint, Task, parse_checkpoint
-from collab_tui.sources.parsing import validate
+from collab_tui.sources.parsing import parse
 from collab_tui.system import files
 
 
 class Loaded(NamedTuple):
     checkpoint: Checkpoint
-    document: dict[str, Any]
     data: bytes
     status: os.stat_result
 
@@ -46,8 +45,7 @@ class Store:
         """Raises FileNotFoundError or Unreadable."""
         path = self.checkpoint(run_id)
         data, status = files.read(path)
-        document = files.parse_json(data, path)
-        return Loaded(parse_checkpoint(document, path), document, data, status)
+        return Loaded(parse_checkpoint(Checkpoint, data, path), data, status)
 
 
 def load_task(path: Path) -> tuple[Task, float] | None:
@@ -56,7 +54,7 @@ def load_task(path: Path) -> tuple[Task, float] | None:
         data, status = files.read(path)
     except FileNotFoundError:
         return None
-    return validate(Task, files.parse_json(data, path), path), status.st_mtime
+    return parse(Task, data, path), status.st_mtime
 
 
 def _child(folder: Path, name: str, suffix: str) -> Path | None:

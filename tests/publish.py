@@ -1,0 +1,48 @@
+"""`make docs`: writes the files under docs/ that are made from the product."""
+
+import asyncio
+import os
+import tempfile
+from pathlib import Path
+
+from collab_tui.demo.fleet import demo_fleet
+from collab_tui.keys import GROUPS
+from tests.support.driving import operate
+from tests.support.scratch import scratch_environment
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def key_reference():
+    lines = [
+        "# Keys",
+        "",
+        "<!-- Made by `make docs` from collab_tui/keys.py. -->",
+        "",
+        "`1` to `9` go to a workspace by number. The mouse picks tabs, views and rows, and scrolls.",
+        "A key that does not apply says why.",
+    ]
+    for title, bindings in GROUPS.items():
+        lines += ["", f"## {title}", "", "| Keys | Does | Action |", "|---|---|---|"]
+        for action, keys, does in bindings:
+            lines.append(f"| {' '.join(f'`{key}`' for key in keys)} | {does} | `{action}` |")
+    return "\n".join(lines) + "\n"
+
+
+async def picture():
+    with demo_fleet() as demo:
+        os.environ["HOME"] = str(demo.root)
+        async with operate(instead=demo.targets, size=(124, 26)) as operator:
+            await operator.press("1", "j")
+            await operator.settled()
+            return operator.app.export_screenshot(simplify=True)
+
+
+TEXTS = {"keys.md": key_reference}
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(scratch_environment(Path(home)))
+        for name, make in TEXTS.items():
+            (DOCS / name).write_text(make(), encoding="utf-8")
+        (DOCS / "dashboard.svg").write_text(asyncio.run(picture()), encoding="utf-8")
