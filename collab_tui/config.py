@@ -21,6 +21,7 @@ class WorkspaceTable(_Table):
     target: str
     name: str = ""
     local_pids: bool | None = None
+    host_home: str = ""
 
 
 class Config(_Table):

@@ -18,6 +18,7 @@ GROUPS: dict[str, tuple[Binding, ...]] = {
         Binding("next_view", ("tab",), "Next view"),
         Binding("runs", ("r",), "Runs"),
         Binding("claims", ("c",), "Claims"),
+        Binding("sessions", ("s",), "Sessions"),
         Binding("problems", ("!",), "Problems: what could not be read"),
     ),
     "Move": (
@@ -35,6 +36,9 @@ GROUPS: dict[str, tuple[Binding, ...]] = {
     "Act": (
         Binding("release", ("x",), "Release the selected claim, or the selected run's lease"),
         Binding("undo", ("u",), "Undo this workspace's last release"),
+        Binding("copy_id", ("i",), "Copy the selected item's id"),
+        Binding("copy_command", ("Y",), "Copy the suggested command"),
+        Binding("edit", ("e",), "Reply to a request for a human, in your editor"),
         Binding("reload", ("ctrl+r",), "Check every file again now"),
     ),
     "Other": (

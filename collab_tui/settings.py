@@ -100,7 +100,11 @@ def _target(text: str, base: Path | None) -> Target:
 
 def _configured(table: "WorkspaceTable", base: Path) -> Target:
     target = _target(table.target, base)
-    return target._replace(name=table.name or target.name, local_pids=table.local_pids)
+    return target._replace(
+        name=table.name or target.name,
+        local_pids=table.local_pids,
+        host_home=folders.absolute(table.host_home, base) if table.host_home else None,
+    )
 
 
 def _typed(word: str, configured: list[Target]) -> Target:

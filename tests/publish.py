@@ -19,7 +19,8 @@ def key_reference():
         "",
         "<!-- Made by `make docs` from collab_tui/keys.py. -->",
         "",
-        "`1` to `9` go to a workspace by number. The mouse picks tabs, views and rows, and scrolls.",
+        "`1` to `9` go to a workspace by number. The mouse picks and scrolls.",
+        "A view that only one source has takes a free letter, which the view bar shows.",
         "A key that does not apply says why.",
     ]
     for title, bindings in GROUPS.items():

@@ -17,6 +17,7 @@ from collab_tui.views.empty import nothing_found
 from collab_tui.views.lines import Line, span, text_of
 from collab_tui.views.listing import Listing
 from collab_tui.views.nodes import MAX_WIDTH
+from collab_tui.views.panels import footnote_lines, footnotes
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -47,6 +48,7 @@ def _text(
             yield from document(nothing_found(workspace), MAX_WIDTH, now)
         for view in views:
             listing = Listing(view, [workspace])
-            yield from ([], [span(f"{view.title} ({len(listing):,})")])
+            yield from ([], [span(f"-- {view.title} ({len(listing):,})")])
             for index in range(len(listing)):
                 yield from view.printed(listing[index], now)
+            yield from footnote_lines(footnotes(workspace.report, view), MAX_WIDTH, now)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from collab_tui.demo import shop
 from collab_tui.demo.holders import Holders
+from collab_tui.demo.library import Library
 from collab_tui.model.target import Target
 
 BEAT = 1.0
@@ -21,7 +22,12 @@ class Demo:
         self._player = threading.Thread(target=self._play, daemon=True)
         self._shop = shop.Shop(root / "shop", holders, now)
         shop.write_ledger_project(root / "ledger", holders, now)
-        self.targets = (Target("shop", root / "shop"), Target("ledger", root / "ledger"))
+        self._library = Library(root / "library", root / "workbuddy", holders.start(), now)
+        self.targets = (
+            Target("shop", root / "shop"),
+            Target("ledger", root / "ledger"),
+            Target("library", root / "library", host_home=root / "workbuddy"),
+        )
 
     def play(self) -> None:
         self._player.start()
@@ -36,6 +42,7 @@ class Demo:
         while not self._stopped.wait(BEAT):
             beat += 1
             self._shop.advance(beat, time.time())
+            self._library.advance(beat, time.time())
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collab_tui.model import graph
 from collab_tui.model.header import SILENCE, Holder, silent_nodes, status, title
-from collab_tui.model.records import FINISHED, Alert, Problem, Run, Severity
+from collab_tui.model.records import FINISHED, Alert, Problem, Run, Session, Severity
 from collab_tui.model.text import clean, plural, some
 from collab_tui.model.verdict import STALE
 
@@ -109,4 +109,19 @@ def for_problem(problem: Problem) -> Alert:
         problem.message,
         kind="problems",
         about=problem.id,
+    )
+
+
+def for_session(session: Session) -> Alert | None:
+    if session.state != "waiting":
+        return None
+    return Alert(
+        id=f"sessions/{session.id}",
+        severity="critical",
+        subject=session.title or "session",
+        cause="waiting for a human",
+        step=f"answer it in session {session.id[:8]}",
+        since_at=session.since_at,
+        kind="sessions",
+        about=session.id,
     )

@@ -63,3 +63,10 @@ def progress(states: Mapping[str, str], by_wave: Sequence[Sequence[str]]) -> Pro
 def progress_of(nodes: Sequence[Node]) -> Progress:
     """The header's numbers for a run that stores no waves."""
     return progress({node.id: node.state for node in nodes}, waves(nodes))
+
+
+def status_of(progress: Progress) -> str:
+    """The status of a task graph, which stores none."""
+    if progress.running:
+        return "running"
+    return "completed" if progress.total and progress.done == progress.total else "pending"

@@ -28,6 +28,7 @@ class Node(NamedTuple):
     started_at: float | None = None
     completed_at: float | None = None
     active_at: float | None = None
+    claim: str = ""
 
 
 class Progress(NamedTuple):
@@ -111,6 +112,30 @@ class Claim(NamedTuple):
     basis: ByPid | BySession | ByWord = ByPid()
 
 
+class Tokens(NamedTuple):
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+class Session(NamedTuple):
+    """`context` is its size in tokens now. Each warning is a cause, a colon, and a remedy."""
+
+    id: str
+    title: str
+    state: SessionState
+    evidence: str = ""
+    role: str = ""
+    model: str = ""
+    folder: str = ""
+    since_at: float | None = None
+    active_at: float | None = None
+    warnings: tuple[str, ...] = ()
+    context: int | None = None
+    tokens: Tokens | None = None
+
+
 class Problem(NamedTuple):
     """Something that could not be read."""
 
@@ -120,10 +145,11 @@ class Problem(NamedTuple):
 
 
 class Command(NamedTuple):
-    """A command for the operator to copy. It is never run."""
+    """A command, or else a `text`, for the operator to copy. It is never run."""
 
     label: str
-    words: tuple[str, ...]
+    words: tuple[str, ...] = ()
+    text: str = ""
 
 
 class Panel(NamedTuple):
@@ -176,7 +202,7 @@ class Release(NamedTuple):
     message: str
 
 
-Record = Run | Claim | Problem | Panel | Alert
+Record = Run | Claim | Session | Problem | Panel | Alert
 Key = tuple[str, str]
 """A record's kind and id."""
 
@@ -184,6 +210,7 @@ KINDS: dict[type, str] = {
     Problem: "problems",
     Run: "runs",
     Claim: "claims",
+    Session: "sessions",
     Panel: "panels",
     Alert: "alerts",
 }

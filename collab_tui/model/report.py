@@ -4,9 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 from collab_tui.model import attention
-from collab_tui.model.header import Holder, expected_nodes
-from collab_tui.model.records import KINDS, Alert, ByWord, Claim, Key, Panel, Problem, Run
-from collab_tui.model.verdict import Judgement, Probe, judge, pid_to_probe
+from collab_tui.model.header import Holder, expected_nodes, notes
+from collab_tui.model.records import (
+    KINDS,
+    Alert,
+    ByWord,
+    Claim,
+    Key,
+    Node,
+    Panel,
+    Problem,
+    Run,
+    Session,
+)
+from collab_tui.model.text import plural
+from collab_tui.model.verdict import STALE, Judgement, Probe, judge, pid_to_probe
 
 
 class Report:
@@ -30,6 +42,21 @@ class Report:
     def holder_of(self, run: Run) -> Holder | None:
         holder = self.holders.get(run.id)
         return holder if holder and holder.claim.role != "node" else None
+
+    def notes(self, run: Run, now: float) -> list[str]:
+        held = (self.holders.get(node.claim) for node in run.nodes or () if node.claim)
+        stale = sum(holder is not None and holder.judgement.verdict in STALE for holder in held)
+        return notes(run, self.holder_of(run), now) + [plural(stale, "stale claim")] * bool(stale)
+
+    def judged_nodes(self, run: Run) -> list[Node]:
+        """A run's nodes. One whose claim is not alive says so."""
+        nodes = []
+        for node in run.nodes or ():
+            holder = self.holders.get(node.claim) if node.claim else None
+            if holder and holder.judgement.verdict != "alive":
+                node = node._replace(note=f"claim {holder.judgement.verdict}")
+            nodes.append(node)
+        return nodes
 
     def judge(self, keys: set[Key], probe: Callable[[int], Probe], now: float) -> set[Key]:
         """Judge these records again. Returns them, with all else that may look different."""
@@ -75,6 +102,8 @@ class Report:
         match record:
             case Claim():
                 return attention.for_claim(self.holders[name])
+            case Session():
+                return attention.for_session(record)
             case Problem():
                 return attention.for_problem(record)
             case Alert():

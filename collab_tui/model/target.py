@@ -11,6 +11,7 @@ class Target(NamedTuple):
     path: Path | None = None
     url: str = ""
     local_pids: bool | None = None
+    host_home: Path | None = None
     all_nodes: bool = False
     """Keep the nodes of finished runs too, as a snapshot needs."""
 

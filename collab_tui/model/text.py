@@ -44,3 +44,13 @@ def some(names: list[str], limit: int = 4) -> str:
     """A list in prose that stays short however many names there are."""
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
+
+
+def amount(count: float | None) -> str:
+    """A large count at a glance: `950`, `61.2k`, `1.5M`."""
+    if count is None:
+        return ""
+    for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if count >= size * 0.99995:
+            return f"{min(count, 1e18) / size:.1f}{letter}"
+    return f"{count:.0f}"

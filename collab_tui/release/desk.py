@@ -81,7 +81,9 @@ class Desk:
                     receipt=receipt,
                 )
 
-            return reader.call(lambda source: source.release(claim_id, approve, journal))
+            return reader.call(
+                lambda source: source.release(claim_id, workspace.clock(), approve, journal)
+            )
 
         return self._journalled(workspace, act)
 
@@ -95,7 +97,7 @@ class Desk:
                 raise Refused("its store is gone")
             about = entry.model_dump(include={"source", "claim", "subject", "holder"})
             intend(action="undo", undoes=entry.id, **about)
-            return reader.call(lambda source: source.undo(entry.receipt))
+            return reader.call(lambda source: source.undo(entry.receipt, workspace.clock()))
 
         return self._journalled(workspace, act)
 

@@ -42,7 +42,7 @@ def record(report: Report, key: Key, now: float) -> tuple[str, dict[str, Any]]:
         holder = report.holder_of(found)
         encoded["name"] = clean(found.name)
         encoded["header"] = header.header(found, holder)
-        encoded["notes"] = header.notes(found, holder, now)
+        encoded["notes"] = report.notes(found, now)
     elif kind == "claims":
         holder = report.holders[name]
         del encoded["basis"]

@@ -1,6 +1,6 @@
 """One package per watched system. Each is a `base.Kind`, and is registered here."""
 
-from collab_tui.sources import omo
+from collab_tui.sources import collabd, omo
 from collab_tui.sources.base import Kind
 
-KINDS: dict[str, Kind] = {"omo": omo}
+KINDS: dict[str, Kind] = {"omo": omo, "collabd": collabd}

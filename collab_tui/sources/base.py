@@ -29,6 +29,10 @@ class Part(NamedTuple):
     failure: Problem | None = None
 
 
+SHOW = Part("")
+"""Yield this before slow work, to have the parts so far shown."""
+
+
 class Watch(NamedTuple):
     """What should cause another reading: these paths, these pids' exit, or this moment."""
 
@@ -66,13 +70,14 @@ class Source(ABC):
     def release(
         self,
         claim_id: str,
+        now: float,
         approve: Callable[[Claim | None], Verdict],
         journal: Callable[[Receipt], None],
     ) -> Outcome:
         """Lock, read the claim afresh, `approve` it, `journal` a receipt, and only then write."""
         raise Refused("this source is read-only")
 
-    def undo(self, receipt: Receipt) -> Outcome:
+    def undo(self, receipt: Receipt, now: float) -> Outcome:
         raise Refused("this source is read-only")
 
     def close(self) -> None:  # noqa: B027

@@ -2,10 +2,18 @@
 
 import codecs
 import re
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 from pydantic.alias_generators import to_camel
+from pydantic_core import PydanticUseDefault
 
 from collab_tui.system.files import AnyPath, Unreadable
 
@@ -62,3 +70,33 @@ def explain(error: ValidationError) -> str:
     if fault["type"] in ("model_type", "dict_type"):
         return f"{place} should be an object"
     return f"{place}: {fault['msg'][:1].lower()}{fault['msg'][1:]}"
+
+
+def parser(model: type[M]) -> Callable[[bytes, AnyPath], M]:
+    return lambda data, path: parse(model, data, path)
+
+
+def each_line(model: type[M], lines: Iterable[bytes]) -> Iterator[M]:
+    """The lines of a log that parse. Logs are appended to unlocked, so torn lines are normal."""
+    for line in lines:
+        try:
+            yield parse(model, line, "")
+        except Unreadable:
+            continue
+
+
+def is_json(line: bytes) -> bool:
+    """Whether a last line with no line break is whole."""
+    return line.rstrip().endswith(b"}") and any(True for _ in each_line(Model, [line]))
+
+
+def _or_nothing(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise PydanticUseDefault from None
+
+
+T = TypeVar("T")
+Loose = Annotated[T, WrapValidator(_or_nothing)]
+"""A field that is uncertain or hand-edited: a null or an odd value counts as absent."""

@@ -84,7 +84,7 @@ def decode(data: bytes, path: AnyPath) -> str:
         raise Unreadable(path, "not UTF-8 text: save it as UTF-8") from error
 
 
-def signatures_in(folder: AnyPath, suffix: str) -> dict[str, Signature | None]:
+def signatures_in(folder: AnyPath, suffix: str = "") -> dict[str, Signature | None]:
     """A folder's entries that end in `suffix`, by name without it. Raises Unreadable."""
     found: dict[str, Signature | None] = {}
     try:
@@ -94,7 +94,8 @@ def signatures_in(folder: AnyPath, suffix: str) -> dict[str, Signature | None]:
                 where = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
                 stack.callback(os.close, where)
             for entry in stack.enter_context(os.scandir(where)):
-                if (name := entry.name.removesuffix(suffix)) != entry.name:
+                if entry.name.endswith(suffix):
+                    name = entry.name.removesuffix(suffix)
                     try:
                         found[name] = signature_of(entry.stat())
                     except OSError:
@@ -117,11 +118,19 @@ def names_in(folder: AnyPath) -> list[str]:
 
 
 def is_folder(path: AnyPath) -> bool:
-    """Unlike `os.path.isdir`, raises Unreadable when the answer is not known."""
+    return stat.S_ISDIR(_mode(path))
+
+
+def exists(path: AnyPath) -> bool:
+    return _mode(path) != 0
+
+
+def _mode(path: AnyPath) -> int:
+    """Where `os.path` would answer no because it cannot tell, this raises Unreadable."""
     try:
-        return stat.S_ISDIR(os.stat(path).st_mode)
+        return os.stat(path).st_mode
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        return False
+        return 0
     except OSError as error:
         raise Unreadable(path, reason_of(error)) from error
 

@@ -23,6 +23,11 @@ def exists(pid: int) -> bool:
     return pid < 2**31 and psutil.pid_exists(pid)
 
 
+def running(pid: int) -> bool:
+    found = _probe(pid)
+    return found.exists and not found.zombie
+
+
 class Prober:
     """Probes for one moment: each pid is looked at once."""
 

@@ -5,22 +5,24 @@ from textual.containers import Container
 
 from collab_tui.model.blocks import Cell, prose
 from collab_tui.model.records import Key
+from collab_tui.system.folders import shortened
 from collab_tui.ui import bars
+from collab_tui.ui.acting import Acting
 from collab_tui.ui.canvas import Canvas
 from collab_tui.ui.page import RowPage, describe
 from collab_tui.ui.scroller import Scroller
-from collab_tui.ui.stage import Stage
 from collab_tui.ui.tab import Tab
 from collab_tui.views.blocks import document
-from collab_tui.views.catalogue import SHARED
+from collab_tui.views.catalogue import PROBLEMS, SHARED, letters
 from collab_tui.views.empty import nothing_found
 from collab_tui.views.lines import Line, fit, span
 from collab_tui.views.listing import Identity
-from collab_tui.views.view import View
+from collab_tui.views.panels import footnote_lines, footnotes
+from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
 
 
-class Board(Stage):
+class Board(Acting):
     def __init__(self) -> None:
         super().__init__()
         self.tabs: list[Tab] = []
@@ -76,13 +78,12 @@ class Board(Stage):
             for n, each in enumerate(self.tabs, 1)
         ]
         views = tab.views
+        current = tab.view
         labels = [
-            bars.view_label(
-                view, keymap.label(view.action), view.count(tab.workspace.report), view is tab.view
-            )
-            for view in views
+            bars.view_label(view, letter, view.count(tab.workspace.report), view is current)
+            for view, letter in letters(views, keymap).items()
         ]
-        chosen = views.index(tab.view) if tab.view else 0
+        chosen = views.index(current) if current in views else 0
         return [
             bars.strip(tabs, self.number - 1, width),
             bars.view_bar(labels, chosen, tab.workspace, width),
@@ -90,6 +91,13 @@ class Board(Stage):
 
     def _draw_list(self, width: int, height: int) -> list[Line]:
         tab, now = self.tab, self.dashboard.clock()
+        notes = footnote_lines(footnotes(tab.workspace.report, tab.listing.view), width - 2, now)
+        notes = [[span("  "), *line] for line in notes[: height // 2]]
+        rows = self._draw_rows(width, height - len(notes), now)
+        return rows + [[]] * (height - len(rows) - len(notes)) + notes
+
+    def _draw_rows(self, width: int, height: int, now: float) -> list[Line]:
+        tab = self.tab
         if len(tab.listing):
             return tab.listing.window(width, height, now)
         blocks = (
@@ -112,12 +120,16 @@ class Board(Stage):
         lines = self.dashboard.notices.lines(width, height)
         problems = tab.workspace.report.problems
         if problems and tab.listing.view.kind != "problems":
-            first = next(iter(problems.values()))
+            first = problems[min(problems)]
             more = f" (+{len(problems) - 1} more)" if len(problems) > 1 else ""
-            text = f" ✗ {first.message}{more}: {first.path}"
-            lines.append(fit([span(text, "bad", ("show", SHARED[-1]))], width))
+            text = f" ✗ {first.message}{more}: {shortened(first.path)}"
+            lines.append(fit([span(text, "bad", ("show", PROBLEMS))], width))
         offered = [("release", "release"), ("undo", "undo")] * (
             not self.dashboard.invocation.read_only
+        )
+        offered += [("copy_command", "copy")] * bool(self.commands())
+        offered += [("edit", "reply")] * any(
+            panel.editable for panel in tab.workspace.report.panels.values()
         )
         offered += [("open", "open"), ("next_view", "view")]
         offered += [("next_workspace", "workspace")] * (len(self.tabs) > 1)
@@ -138,6 +150,10 @@ class Board(Stage):
             self.act(action)
         elif key in tuple("123456789"):
             self.do_go_to(int(key))
+        else:
+            for view, letter in letters(self.tab.views, self.dashboard.settings.keymap).items():
+                if letter == key:
+                    self.do_show(view)
 
     def do_go_to(self, number: int) -> None:
         if number <= len(self.tabs):
@@ -205,14 +221,9 @@ class Board(Stage):
         else:
             self.dashboard.notices.say("There is nothing to open.")
 
-    def do_release(self) -> None:
+    def focus_of(self) -> tuple[View, Row | None, Workspace]:
         listing = self.tab.listing
-        self.dashboard.releasing.release(
-            listing.view, [listing.selected] if listing.selected else []
-        )
-
-    def do_undo(self) -> None:
-        self.dashboard.releasing.undo(self.tab.workspace)
+        return listing.view, listing.selected, self.tab.workspace
 
     def do_reload(self) -> None:
         self.dashboard.fleet.sweep(self.tab.workspace)

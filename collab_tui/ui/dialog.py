@@ -12,7 +12,62 @@ from collab_tui.views.blocks import document
 from collab_tui.views.lines import Line, fit, span
 
 
-class Confirm(Stage):
+class Dialog(Stage):
+    def compose(self) -> ComposeResult:
+        yield from self.canvases
+
+    def do_back(self) -> None:
+        self.close()
+
+
+class Choose(Dialog):
+    """A few labelled values, picked by number or with the arrows."""
+
+    def __init__(
+        self, title: str, options: list[tuple[str, str]], on_pick: Callable[[str], None]
+    ) -> None:
+        super().__init__()
+        self._heading, self._options, self._on_pick = title, options, on_pick
+        self._at = 0
+        self.canvases = [Canvas(self._draw, "dialog")]
+
+    def _draw(self, width: int, height: int) -> list[Line]:
+        self.canvases[0].entitle(self._heading, "esc cancels")
+        lines = [
+            fit(
+                [
+                    span(f" {n + 1} ", "cursor" if n == self._at else "key", ("pick", n)),
+                    span(f"{label}  ", "muted"),
+                    span(text),
+                ],
+                width,
+            )
+            for n, (label, text) in enumerate(self._options)
+        ]
+        return lines[max(self._at + 1 - height, 0) :][:height]
+
+    def press(self, key: str) -> None:
+        if key == "enter":
+            self.do_pick(self._at)
+        elif key in tuple("123456789")[: len(self._options)]:
+            self.do_pick(int(key) - 1)
+        elif key == "q":
+            self.close()
+        else:
+            super().press(key)
+
+    def do_down(self, step: int = 1) -> None:
+        self._at = (self._at + step) % len(self._options)
+
+    def do_up(self) -> None:
+        self.do_down(-1)
+
+    def do_pick(self, index: int) -> None:
+        self.close()
+        self._on_pick(self._options[index][1])
+
+
+class Confirm(Dialog):
     """Calls `on_yes` after `y`, or if there is a `word`, once that has been typed."""
 
     def __init__(
@@ -25,9 +80,6 @@ class Confirm(Stage):
         self._on_cancel = True
         self._scroller = Scroller()
         self.canvases = [Canvas(self._draw, "dialog")]
-
-    def compose(self) -> ComposeResult:
-        yield from self.canvases
 
     def _draw(self, width: int, height: int) -> list[Line]:
         cancel = span(" esc Cancel ", "chosen" if self._on_cancel else "plain", ("back",))
@@ -77,6 +129,3 @@ class Confirm(Stage):
         self.close()
         if on_yes:
             on_yes()
-
-    def do_back(self) -> None:
-        self.close()

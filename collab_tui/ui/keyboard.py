@@ -43,6 +43,7 @@ class Keyboard:
             key, screen = self._waiting.popleft(), self._dashboard.screen
             forgiven, self.forgive_enter = self.forgive_enter and key == "enter", False
             if isinstance(screen, Stage) and not forgiven:
-                self._dashboard.notices.hush()
+                if self._dashboard.settings.keymap.actions.get(key) != "copy_command":
+                    self._dashboard.notices.hush()
                 screen.press("space" if key == " " else key)
         self._dashboard.redraw()

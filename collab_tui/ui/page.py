@@ -7,12 +7,14 @@ from textual.app import ComposeResult
 from collab_tui.keys import GROUPS
 from collab_tui.model.blocks import Block, Cell, fields, prose
 from collab_tui.ui import bars
+from collab_tui.ui.acting import Acting
 from collab_tui.ui.canvas import Canvas
 from collab_tui.ui.scroller import Scroller
 from collab_tui.ui.stage import Stage
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import Line
 from collab_tui.views.view import Row, View
+from collab_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from collab_tui.ui.app import Dashboard
@@ -75,7 +77,7 @@ class Page(Stage):
         self.close()
 
 
-class RowPage(Page):
+class RowPage(Page, Acting):
     """Follows one record as it changes."""
 
     def __init__(self, view: View, row: Row) -> None:
@@ -83,6 +85,7 @@ class RowPage(Page):
         self.view = view
         self.heading = f"{row.workspace.target.name} › {view.name(row)}"
         self.offered = (("release", "release"),) if view.holder(row) else ()
+        self.offered += (("copy_command", "copy"),) * bool(view.commands(row))
         self._opened = row
 
     @property
@@ -98,11 +101,8 @@ class RowPage(Page):
             else [prose("", Cell("It is gone.", "muted"))]
         )
 
-    def do_release(self) -> None:
-        self.dashboard.releasing.release(self.view, [self.row] if self.row else [])
-
-    def do_undo(self) -> None:
-        self.dashboard.releasing.undo(self._opened.workspace)
+    def focus_of(self) -> tuple[View, Row | None, Workspace]:
+        return self.view, self.row, self._opened.workspace
 
 
 class HelpPage(Page):

@@ -62,7 +62,7 @@ class Releasing:
         for row in rows:
             holder = view.holder(row)
             if holder is None:
-                raise Refused(f"{view.name(row)} has no claim or lease")
+                raise Refused(f"{view.name(row)} has no claim or lease of its own")
             if ("claims", holder.claim.id) in row.report.stale:
                 raise Refused(f"{view.name(row)} is last good data, and its store cannot be read")
             needs_force(holder)
@@ -112,4 +112,6 @@ class Releasing:
                 said.append(f"{failure if state == 'refused' else 'Uncertain'}: {message}.")
             elif len(outcomes) == 1:
                 said.append(f"{message}.")
-        self._dashboard.notices.say(" ".join(said), "good" if done == outcomes else "bad")
+        suggested = {command: None for outcome in done for command in outcome.commands}
+        commands = tuple(sorted(suggested, key=lambda command: -len(command.words)))
+        self._dashboard.notices.say(" ".join(said), "good" if done == outcomes else "bad", commands)

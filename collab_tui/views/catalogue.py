@@ -1,15 +1,41 @@
 """Which views a workspace has."""
 
+from functools import lru_cache
+
+from collab_tui.keys import Keymap
 from collab_tui.model.report import Report
 from collab_tui.views.claims import Claims
+from collab_tui.views.panels import Panels
 from collab_tui.views.problems import Problems
 from collab_tui.views.runs import Runs
+from collab_tui.views.sessions import Sessions
 from collab_tui.views.view import View
 
 RUNS, CLAIMS, PROBLEMS = Runs(), Claims(), Problems()
-SHARED: tuple[View, ...] = (RUNS, CLAIMS, PROBLEMS)
+_FIRST: tuple[View, ...] = (RUNS, CLAIMS, Sessions())
+_LAST: tuple[View, ...] = (PROBLEMS,)
+SHARED = _FIRST + _LAST
+
+_panels = lru_cache(maxsize=256)(Panels)
 
 
 def views_of(report: Report, keep: View | None = None) -> list[View]:
     """The views that have something to show, in the order of the view bar."""
-    return [view for view in SHARED if view is keep or view.records(report)]
+    titles = dict.fromkeys(
+        panel.view for panel in sorted(report.panels.values(), key=lambda p: p.order)
+    )
+    titles |= {keep.title: None} if keep else {}
+    own = [_panels(title) for title in titles if all(title != view.title for view in SHARED)]
+    return [v for v in (*_FIRST, *own, *_LAST) if v.title in titles or v.records(report)]
+
+
+def letters(views: list[View], keymap: Keymap) -> dict[View, str]:
+    """Each view's key. A view of panels takes the first free letter of its title."""
+    found: dict[View, str] = {}
+    for view in views:
+        free = (
+            c for c in view.title.lower() if c.isalpha() and c.isascii() and c not in keymap.actions
+        )
+        unused = (letter for letter in free if letter not in (*found.values(), "y"))
+        found[view] = keymap.label(view.action) if view.action else next(unused, "")
+    return found

@@ -10,8 +10,8 @@ from collab_tui.model.records import Detail
 from collab_tui.model.report import Report
 from collab_tui.model.times import relative
 from collab_tui.model.verdict import STALE
-from collab_tui.views.lines import Line, Span, span, tone_of
-from collab_tui.views.view import Column, Row, View, age_span, noted
+from collab_tui.views.lines import Line, Span, span, tone_of, wrap
+from collab_tui.views.view import Column, Row, View, age_span
 
 _GLYPHS = {"alive": "●", "unknown": "?"}
 
@@ -30,13 +30,6 @@ def _verdict(row: Row) -> Span:
     return span(f"{_GLYPHS.get(verdict, '✗')} {verdict}", tone_of(verdict))
 
 
-def _evidence(row: Row) -> Span:
-    claim, judgement = row.record
-    return span(
-        ("previous holder: " if claim.role == "previous" else "") + judgement.evidence, "muted"
-    )
-
-
 def reaping(holder: Holder, now: float) -> str:
     """When the claim's own system will take it away."""
     claim, judgement = holder
@@ -47,6 +40,17 @@ def reaping(holder: Holder, now: float) -> str:
     if claim.warning:
         return "never"
     return "next round" if now > claim.expires_at else relative(claim.expires_at, now)
+
+
+def _grounds(holder: Holder, now: float) -> str:
+    claim, reaped = holder.claim, reaping(holder, now)
+    parts = [
+        "previous holder" if claim.role == "previous" else "",
+        holder.judgement.evidence,
+        "holds the gate" if claim.gate else "",
+        reaped and f"reaped {reaped}",
+    ]
+    return " · ".join(filter(None, parts))
 
 
 class Claims(View):
@@ -64,7 +68,6 @@ class Claims(View):
             lambda row: row.record.claim.written_at or 0,
             right=True,
         ),
-        Column("evidence", 15, _evidence, stretch=4, drop=2),
     )
 
     def records(self, report: Report) -> Mapping[str, Any]:
@@ -75,16 +78,17 @@ class Claims(View):
         return verdict not in STALE, verdict == "alive", row.record.claim.written_at or 0
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
-        first, *rest = super().lines(row, width, now)
-        if reaped := reaping(row.record, now):
-            gate = "holds the gate · " if row.record.claim.gate else ""
-            rest.append([span(f"  {gate}reaped {reaped}"[:width], "muted")])
-        return [*noted(first, [row.record.claim.warning], width), *rest]
+        grounds = wrap(span(_grounds(row.record, now), "muted"), width - 2)
+        return super().lines(row, width, now) + [[span("  "), *line] for line in grounds]
+
+    def notes(self, row: Row) -> list[str]:
+        return [row.record.claim.warning]
 
     def printed(self, row: Row, now: float) -> list[Line]:
-        claim, reaped = row.record.claim, reaping(row.record, now)
-        about = [f"id {claim.id}", reaped and f"reaped {reaped}", claim.warning]
-        return [*super().printed(row, now), [span("  " + " · ".join(filter(None, about)))]]
+        return [
+            *super().printed(row, now),
+            [span(f"  {_grounds(row.record, now)} · id {row.key[1]}")],
+        ]
 
     def name(self, row: Row) -> str:
         return subject(row.record)

@@ -29,7 +29,7 @@ def header_lines(row: Row, width: int, now: float) -> list[Line]:
     line = [icon, span(name, "plain" if run.status in FINISHED else "strong"), word]
     if width - width_of(line) > 3:
         line = fit([*line, tally], width)
-    return noted(line, [*header.notes(run, holder, now), row.stale_note], width)
+    return noted(line, [*row.report.notes(run, now), row.stale_note], width)
 
 
 class Runs(View):
@@ -56,7 +56,7 @@ class Runs(View):
         return f"{run.name} {run.status} {status} {run.id} {run.session} {run.error} {nodes}"
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
-        nodes = () if row.record.status in FINISHED else row.record.nodes or ()
+        nodes = () if row.record.status in FINISHED else row.report.judged_nodes(row.record)
         return header_lines(row, width, now) + node_rows(nodes, width, now)
 
     def name(self, row: Row) -> str:

@@ -14,6 +14,7 @@ from collab_tui.views.lines import Line, Span, fit, pad, span, width_of, wrap
 from collab_tui.workspace.workspace import Workspace
 
 UNBOUNDED = 10_000
+_WIDEST_TABLE = 130
 
 
 class Row(NamedTuple):
@@ -87,7 +88,10 @@ class View(ABC):
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
         cells = (pad(column.cell(row), size, column.right) for column, size in self._layout(width))
-        return noted(fit(joined(cells), width), [row.stale_note], width)
+        return noted(fit(joined(cells), width), [*self.notes(row), row.stale_note], width)
+
+    def notes(self, row: Row) -> list[str]:
+        return []
 
     def printed(self, row: Row, now: float) -> list[Line]:
         """A row for `status`, where nothing need be cut."""
@@ -95,11 +99,15 @@ class View(ABC):
             return self.lines(row, UNBOUNDED, now)
         cells = [(column.cell(row), column) for column in self.columns]
         line = joined(pad(cell, max(width_of([cell]), c.width), c.right) for cell, c in cells)
-        return noted(line, [row.stale_note], UNBOUNDED)
+        return noted(line, [*self.notes(row), row.stale_note], UNBOUNDED)
 
     def _layout(self, width: int) -> list[tuple[Column, int]]:
         def spare(columns: list[Column]) -> int:
-            return width - sum(column.width + len(GAP) for column in columns) + len(GAP)
+            return (
+                min(width, _WIDEST_TABLE)
+                - sum(column.width + len(GAP) for column in columns)
+                + len(GAP)
+            )
 
         shown = list(self.columns)
         while spare(shown) < 0 and any(column.drop for column in shown):

@@ -1,6 +1,7 @@
 """Blocking work, off the event loop. Threads are daemons, so a hung read never blocks exit."""
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -63,6 +64,7 @@ class Job:
             finally:
                 done.set()
 
+        self.busy_since = math.inf  # a loop that is held up, as by an editor, is no hung read
         try:
             self._loop.call_soon_threadsafe(run)
         except RuntimeError:

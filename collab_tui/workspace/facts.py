@@ -69,7 +69,8 @@ class Facts:
             key = key_of(record)
             keys.append(key)
             self._origins[key] = origin
-            if tables[key[0]].get(key[1]) != record:
+            known = tables[key[0]].get(key[1])
+            if known is not record and known != record:
                 tables[key[0]][key[1]] = record
                 self._changed.add(key)
         if before := parts.pop(origin[1], None):

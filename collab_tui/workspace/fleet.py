@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from collab_tui.model.records import Key
 from collab_tui.model.target import Target
 from collab_tui.system.deaths import Deaths
-from collab_tui.system.pids import Prober
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.live import Live
 from collab_tui.workspace.workspace import Clock, Workspace
@@ -83,9 +82,8 @@ class Fleet:
         self._deaths.follow({pid for live in self._lives.values() for pid in live.pids()})
 
     def _check(self, pids: set[int]) -> None:
-        probe = Prober()
         for live in self._lives.values():
-            live.check(pids, lambda pid: not probe(pid).exists or probe(pid).zombie)
+            live.check(pids)
 
     def _tick(self) -> None:
         self._timer = self._loop.call_later(TICK, self._tick)

@@ -1,13 +1,12 @@
 """Keeps one workspace current: when to look for stores, and when to read them."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from collab_tui.model.records import Problem
 from collab_tui.sources.base import Changed, Watch
-from collab_tui.system.pids import network_filesystem
+from collab_tui.system.pids import network_filesystem, running
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.background import Job
 from collab_tui.workspace.reader import Batch, Reader
@@ -86,12 +85,12 @@ class Live:
         }
         return held.union(*(reading.watch.pids for reading in self._readings.values()))
 
-    def check(self, pids: set[int], gone: Callable[[int], bool]) -> None:
+    def check(self, pids: set[int]) -> None:
         """These processes may have exited."""
         if not pids.isdisjoint(self.workspace.probes):
             self.workspace.probe_again(pids)
         for reading in self._readings.values():
-            if any(map(gone, pids & reading.watch.pids)):
+            if not all(map(running, pids & reading.watch.pids)):
                 reading.job.poke(set())
 
     def tick(self) -> None:

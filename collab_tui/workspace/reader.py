@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from collab_tui.model.permission import Refused
 from collab_tui.model.records import Problem
 from collab_tui.model.target import Target
-from collab_tui.sources.base import Changed, Kind, Part, Source, Watch, problem
+from collab_tui.sources.base import SHOW, Changed, Kind, Part, Source, Watch, problem
 from collab_tui.system.files import Unreadable, reason_of
 
 T = TypeVar("T")
@@ -100,9 +100,11 @@ class Reader:
 
 
 def _take(parts: Iterator[Part], size: int) -> tuple[list[Part], bool]:
-    taken = []
+    taken: list[Part] = []
     deadline = time.monotonic() + BATCH_SECONDS
     for part in parts:
+        if part is SHOW:
+            return taken, False
         taken.append(part)
         if len(taken) >= size or time.monotonic() > deadline:
             return taken, False

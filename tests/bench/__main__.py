@@ -4,10 +4,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import dashboard
+from tests.bench import collabd, dashboard
 from tests.bench.rig import Rig
 
-SECTIONS = dashboard.SECTIONS
+SECTIONS = dashboard.SECTIONS | {each.__name__: each for each in (collabd.collabd,)}
 
 with tempfile.TemporaryDirectory(prefix="collab-tui-bench-") as folder:
     rig = Rig(Path(folder))

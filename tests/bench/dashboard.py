@@ -54,7 +54,7 @@ def keys(rig):
         rig.ratio("Cursor key", median(app.timed("j", "▌") for _ in range(40)), 5, "key")
         switches = [app.timed("21"[n % 2], ("Runs 20", LOADED)[n % 2]) for n in range(30)]
         rig.ratio("Tab switch", median(switches), 10, "key")
-        views = [app.timed("cr"[n % 2], ("evidence", "wave")[n % 2]) for n in range(20)]
+        views = [app.timed("cr"[n % 2], ("verdict", "wave")[n % 2]) for n in range(20)]
         rig.ratio("View switch", median(views), 10, "key")
 
 

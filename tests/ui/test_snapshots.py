@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from collab_tui.demo.library import Library
 from collab_tui.demo.omo import Step
 from collab_tui.model.verdict import Probe
 from collab_tui.system import pids
@@ -68,3 +69,19 @@ def test_errors(shot, shop, size, keys):
     (shop / ".omo/senpi-task/dag/runs/dag_torn.json").write_text('{"schemaVersion":1,"ru')
     (shop / ".omo/senpi-task/dag/runs/dag_newer.json").write_text('{"schemaVersion":2}')
     assert shot(size, keys, shop)
+
+
+@pytest.fixture
+def library(home):
+    site = Library(home / "library", home / "workbuddy", ALIVE, NOW).site
+    os.utime(site.root / ".workbuddy/collab/logs/supervise-heartbeat.json", (NOW,) * 2)
+    return site.root
+
+
+@pytest.mark.parametrize(
+    "keys",
+    ["r", "c", "c x", "s j j", "o", "w", "h"],
+    ids=["graph", "claims", "dialog", "sessions", "goal", "work", "health"],
+)
+def test_collabd(shot, library, keys):
+    assert shot((120, 30), keys, library)

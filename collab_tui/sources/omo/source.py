@@ -122,10 +122,11 @@ class OmoSource(Source):
     def release(
         self,
         claim_id: str,
+        now: float,
         approve: Callable[[Claim | None], Verdict],
         journal: Callable[[Receipt], None],
     ) -> Outcome:
         return release.release(self._store, claim_id, self._doubt, approve, journal)
 
-    def undo(self, receipt: Receipt) -> Outcome:
+    def undo(self, receipt: Receipt, now: float) -> Outcome:
         return release.undo(self._store, receipt)

@@ -1,0 +1,102 @@
+"""Writes a collabd workspace and its host."""
+
+import json
+import os
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from collab_tui.demo.omo import made_up_id, write
+from collab_tui.model.times import local
+
+_SCHEMA = """
+pragma journal_mode = wal;
+create table if not exists sessions (id text primary key, cwd text, title text, custom_title text,
+    status text, model text, is_background_automation integer, updated_at integer,
+    last_activity_at integer, deleted_at integer);
+create table if not exists session_usage (session_id text primary key, used integer, size integer,
+    credit_json text);
+create table if not exists automations (id text primary key, name text, status text,
+    schedule_type text, next_run_at integer, scheduled_at text, rrule text, cwds text,
+    model_id text, model_is_thinking integer, deleted_at integer);
+create table if not exists automation_runs (thread_id text primary key, automation_id text,
+    thread_title text, result_success integer, failure_code text, metadata_json text,
+    created_at integer, updated_at integer);
+"""
+
+
+class Site:
+    """A workspace and its host. Times are given as seconds before `now`."""
+
+    def __init__(self, root: Path, host: Path, now: float, **config: Any) -> None:
+        self.root, self.host, self.now = root, host, now
+        self.inbox = root / "tmp/supervise-inbox"
+        self.database = host / "workbuddy.db"
+        write(root / ".workbuddy/collab/collabd.config.json", json.dumps(config))
+        (self.inbox / "claims").mkdir(parents=True, exist_ok=True)
+        (host / "logs").mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(self.database)) as connection:
+            connection.executescript(_SCHEMA)
+
+    def put(self, name: str, content: object, ago: float = 0) -> Path:
+        text = (
+            content
+            if isinstance(content, str)
+            else json.dumps(content, ensure_ascii=False, indent=1)
+        )
+        write(self.inbox / name, text, self.now - ago)
+        return self.inbox / name
+
+    def insert(self, table: str, *rows: dict[str, Any]) -> None:
+        with closing(sqlite3.connect(self.database)) as connection, connection:
+            for row in rows:
+                marks = ", ".join("?" * len(row))
+                connection.execute(
+                    f"replace into {table} ({', '.join(row)}) values ({marks})", [*row.values()]
+                )
+
+    def millis(self, ago: float) -> int:
+        return int((self.now - ago) * 1000)
+
+    def session(self, title: str, status: str = "working", ago: float = 60, **columns: Any) -> str:
+        row = {"id": made_up_id(title), "cwd": str(self.root), "title": title, "status": status}
+        self.insert(
+            "sessions", row | {"model": "demo-model", "updated_at": self.millis(ago)} | columns
+        )
+        return row["id"]
+
+    def claim(self, node: str, holder: str, ago: float) -> Path:
+        folder = self.inbox / "claims" / node
+        write(folder / "holder", f"{holder}\r\n")
+        os.utime(folder, (self.now - ago,) * 2)
+        return folder
+
+    def day_folder(self) -> Path:
+        return self.host / "logs" / local(self.now, "%Y-%m-%d")
+
+    def log(self, text: str, ago: float) -> None:
+        at = datetime.fromtimestamp(self.now - ago)
+        self.day_folder().mkdir(exist_ok=True)
+        with (self.day_folder() / f"{self.root.name}__{'0' * 32}.log").open("ab") as file:
+            file.write(
+                f"[{at.year}/{at.month}/{at.day} {at:%H:%M:%S}.000] [Info] {text}\r\n".encode()
+            )
+
+    def transition(self, session: str, to: str, ago: float) -> None:
+        busy = json.dumps(to != "idle")
+        self.log(
+            f"[SessionRunStateMachine] transition | sessionId={session} | to={to} | busy={busy}",
+            ago,
+        )
+
+    def prompt(self, session: str, parked: bool, ago: float) -> None:
+        route = (
+            "route=parkInQueue hasWaiter=false" if parked else "route=resolveWaiter hasWaiter=true"
+        )
+        self.log(f"[AcpView][PromptIterator] received prompt session={session} {route}", ago)
+
+    def heartbeat(self, pid: int, at: float) -> None:
+        path = self.root / ".workbuddy/collab/logs/supervise-heartbeat.json"
+        write(path, json.dumps({"pid": pid, "ts": at, "round": 12}))

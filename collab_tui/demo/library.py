@@ -1,0 +1,95 @@
+"""The demo's collabd workspace."""
+
+import json
+from pathlib import Path
+
+from collab_tui.demo.collabd import Site
+from collab_tui.model.times import local
+
+_GOAL = "Open the lending catalogue"
+_NODES = [
+    ("K1", "Import the card index", "data", [], "done"),
+    ("K2", "Merge duplicate authors", "data", ["K1"], "running"),
+    ("K3", "借阅页面", "site", ["K1"], "running"),
+    ("K4", "Overdue reminders", "mail", ["K1"], "todo"),
+    ("K5", "Search by author", "site", ["K2", "K3"], "todo"),
+    ("K6", "Go live", "site", ["K4", "K5"], "todo"),
+    ("K7", "Barcode readers", "desk", [], "blocked"),
+]
+
+
+class Library:
+    def __init__(self, root: Path, host: Path, daemon: int, now: float) -> None:
+        self.site = site = Site(root, host, now, lines={"data": "Data", "site": "网站"})
+        self._daemon = daemon
+        self.main = site.session("[主]-[library]-coordination", ago=200)
+        self.gone = site.session("[协作]-[library]-K2 merge authors", "error", 700)
+        self.busy = site.session("[协作]-[library]-K3 借阅页面", ago=20, is_background_automation=1)
+        self.asking = site.session("[检查]-[library]-licence audit", ago=340)
+        site.transition(self.asking, "waiting_for_permission", 340)
+        site.transition(self.main, "idle", 200)
+        site.prompt(self.main, parked=True, ago=150)
+        site.transition(self.busy, "tool_executing", 20)
+        site.claim("K2", f"K2 merge authors@data@{self.gone}", 960)
+        site.claim("K3", f"K3 借阅页面@site@{self.busy}", 420)
+        site.heartbeat(daemon, now)
+        self._write_plan()
+
+    def _write_plan(self) -> None:
+        site, now = self.site, self.site.now
+        nodes = [
+            dict(zip(("id", "title", "line", "deps", "status"), node, strict=True))
+            for node in _NODES
+        ]
+        site.put(
+            "taskgraph.json",
+            {"goal": _GOAL, "critical_path": ["K1", "K2", "K5", "K6"], "nodes": nodes},
+            900,
+        )
+        criteria = {
+            "every title is searchable": "fail",
+            "cards imported": "pass",
+            "load test": "unknown",
+        }
+        lines = ["data", "site", "mail", "desk"]
+        site.put(
+            "goal.json",
+            {"title": _GOAL, "short": "library", "lines": lines, "acceptance_state": criteria},
+        )
+        ledger = {
+            "K1": {
+                "state": "done",
+                "line": "data",
+                "t": now - 2000,
+                "t_start": now - 3100,
+                "t_end": now - 2000,
+                "artifact": "data/cards.csv",
+            },
+            "K2": {"state": "running", "line": "data", "t": now - 960, "by": "K2 merge authors"},
+            "K3": {"state": "running", "line": "site", "t": now - 420, "by": "K3 借阅页面"},
+            "K4": {"state": "done", "line": "mail", "t": now - 800, "artifact": "mail/overdue.py"},
+        }
+        site.put("tasks.json", ledger)
+        site.put("blocked.json", {"K7": "the readers have not been delivered"})
+        site.put("collabd-state.json", {"roles": {self.main: "main"}})
+        site.put("queue.json", {"head": None, "gate": "busy"}, 780)
+        sent = {
+            "epoch": now - 1900,
+            "sessionId": self.main,
+            "http": 200,
+            "ok": True,
+            "kind": "K1=done",
+        }
+        site.put("wakeups.jsonl", json.dumps(sent) + "\n")
+        site.put("STALL.md", "# 卡住（33 分钟无成果）\n", 780)
+        site.put(
+            "NEED-USER.md",
+            f"# 需用户介入\n\n- 时间：{local(now - 1500)}\n"
+            "- 原因：Which supplier should K7 order from?\n\n## 喊话\n",
+            1500,
+        )
+
+    def advance(self, beat: int, now: float) -> None:
+        if beat % 10 == 0:
+            self.site.heartbeat(self._daemon, now)
+            self.site.transition(self.busy, "tool_executing", self.site.now - now)

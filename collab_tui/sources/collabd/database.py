@@ -1,0 +1,114 @@
+"""The host's SQLite database, opened read-only for each reading."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from collab_tui.system import files
+from collab_tui.system.files import Unreadable
+
+ENDED = frozenset({"completed", "error", "archived"})
+_QUERY_SECONDS = 5.0
+
+
+class Scope(NamedTuple):
+    """What makes a session this workspace's, and which others hold its claims."""
+
+    main: str
+    tag: str
+    folders: tuple[str, ...]
+    holders: frozenset[str]
+
+
+class SessionRow(NamedTuple):
+    id: str
+    title: str
+    status: str
+    cwd: str
+    model: str
+    unattended: Any
+    updated_at: Any
+    active_at: Any
+    ours: int
+
+
+class Database:
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self._connection = connection
+        self._path = path
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        return self._connection.execute(sql, parameters).fetchall()
+
+    def view(self, table: str, required: str, optional: str) -> str:
+        """SQL for a table's live rows. Hosts differ, so an optional column may be all NULL."""
+        present = {row[1] for row in self.query(f"pragma table_info({table})")}
+        if missing := [column for column in required.split() if column not in present]:
+            lacks = (
+                f"its {table} table has no {', '.join(missing)}"
+                if present
+                else f"it has no {table} table"
+            )
+            raise Unreadable(self._path, f"not the database that was expected: {lacks}")
+        columns = [c if c in present else f"null as {c}" for c in f"{required} {optional}".split()]
+        live = " where coalesce(deleted_at, '') = ''" if "deleted_at" in present else ""
+        return f"(select {', '.join(columns)} from {table}{live})"
+
+    def sessions(self, scope: Scope) -> list[SessionRow]:
+        """Ours, the holders of our claims, and every working one, since those occupy lines."""
+        optional = "custom_title model is_background_automation updated_at last_activity_at"
+        source = self.view("sessions", "id title status cwd", optional)
+        title = "cast(coalesce(nullif(custom_title, ''), title, '') as text)"
+        under, folders = folder_test("cwd", scope.folders)
+        sql = f"""
+            select * from (
+                select lower(id) as key, {title}, lower(trim(coalesce(status, ''))) as state,
+                    cast(coalesce(cwd, '') as text), cast(coalesce(model, '') as text),
+                    is_background_automation, updated_at, coalesce(last_activity_at, updated_at),
+                    (? != '' and instr({title}, ?) > 0) or lower(id) = ? or {under} as ours
+                from {source} where id is not null
+            ) where ours or state = 'working' or key in (select value from json_each(?))"""
+        holders = "[" + ",".join(f'"{uuid}"' for uuid in scope.holders) + "]"
+        rows = self.query(sql, [scope.tag, scope.tag, scope.main.lower(), *folders, holders])
+        return list(map(SessionRow._make, rows))
+
+
+def folder_test(column: str, folders: Sequence[str]) -> tuple[str, list[str]]:
+    """SQL for whether a path is one of the folders or below it, and its parameters."""
+    path = f"replace(coalesce({column}, ''), '\\', '/') || '/'"
+    tests = [
+        f"instr({f'lower({path})' if not f.startswith('/') else path}, ?) = 1" for f in folders
+    ]
+    return f"({' or '.join(tests)})", [
+        f"{folder}/".encode(errors="replace").decode() for folder in folders
+    ]
+
+
+def version_of(path: Path) -> object:
+    """Changes with each write, even one that is only in the WAL, but not when we open it."""
+    main, wal = files.signature(path), files.signature(f"{path}-wal")
+    return main, wal[:3] if wal and wal[1] else None
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Database]:
+    """One consistent reading. Raises Unreadable."""
+    if not files.exists(path):
+        raise Unreadable(path, "no host database here; set host_home for this workspace")
+    if not os.path.isfile(path):
+        raise Unreadable(path, "not a regular file")
+    deadline = time.monotonic() + _QUERY_SECONDS
+    try:
+        with closing(
+            sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", 0.3, uri=True)
+        ) as connection:
+            connection.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
+            connection.execute("begin")
+            yield Database(connection, path)
+    except sqlite3.Error as error:
+        cause = "it holds text that is not UTF-8" if "decode" in str(error) else error
+        raise Unreadable(path, f"the host database cannot be read: {cause}") from error

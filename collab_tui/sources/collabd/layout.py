@@ -1,0 +1,82 @@
+"""Where a workspace's files are. The folder that we were given wins over its config."""
+
+import os
+from pathlib import Path, PureWindowsPath
+
+from collab_tui.model.target import Target
+from collab_tui.sources.collabd.formats import Config
+from collab_tui.system import folders
+from collab_tui.system.files import Unreadable
+
+
+def comparable(path: str) -> str:
+    """A path from the data, which may be a Windows one, in a form that compares."""
+    plain = path.strip().replace("\\", "/").rstrip("/")
+    return plain.lower() if PureWindowsPath(plain).drive else plain
+
+
+def last_segment(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def _is_absolute(path: str) -> bool:
+    return path.startswith(("/", "\\")) or bool(PureWindowsPath(path).drive)
+
+
+class Layout:
+    """Raises Unreadable if the config would lead into another workspace."""
+
+    def __init__(self, target: Target, root: Path, config_path: Path, config: Config) -> None:
+        self.root = root
+        self.config = config
+        self._config_path = config_path
+        declared = (config.workspace or "").strip()
+        self._declared = declared if _is_absolute(declared) else ""
+        self._owned = bool(self._declared) and os.path.realpath(declared) == os.path.realpath(root)
+        self.elsewhere = "" if self._owned else self._declared
+        """The other folder that the config was written for, if this is a copy or a mount."""
+
+        self.inbox = self._resolve("inbox", config.inbox or "tmp/supervise-inbox")
+        self.claims = self._confine("claims", self.inbox / "claims")
+        self.stale = self._confine("claims-stale", self.inbox / "claims-stale")
+        named = config.taskgraph
+        self.graph = self._resolve("taskgraph", named) if named else self.inbox / "taskgraph.json"
+        self.heartbeat = root / ".workbuddy/collab/logs/supervise-heartbeat.json"
+
+        home = target.host_home or folders.from_environment("CODEBUDDY_CONFIG_DIR")
+        self.host = home or Path.home() / ".workbuddy"
+        own = config.host_db if target.host_home is None else ""
+        self.database = self._rebase(own) if own else self.host / "workbuddy.db"
+
+    @property
+    def folders_of_sessions(self) -> tuple[str, ...]:
+        """The working folders that make a session ours. Those of a local original do not."""
+        names = [str(self.root), os.path.realpath(self.root)]
+        if self.elsewhere and not os.path.isdir(self.elsewhere):
+            names.append(self.elsewhere)
+        return tuple(dict.fromkeys(map(comparable, names)))
+
+    def extension(self) -> Path:
+        return self._resolve("board_ext", self.config.board_ext or ".workbuddy/collab/board_ext.py")
+
+    def _rebase(self, value: str) -> Path:
+        path = value.strip().replace("\\", "/")
+        prefix = comparable(self._declared) + "/"
+        if self._declared and (comparable(path) + "/").startswith(prefix):
+            return self.root / path[len(prefix) :]
+        return Path(path) if _is_absolute(path) else self.root / path
+
+    def _resolve(self, key: str, value: str) -> Path:
+        return self._confine(key, self._rebase(value))
+
+    def _confine(self, key: str, path: Path) -> Path:
+        """Only a config that names this very folder as its workspace may point outside it."""
+        if "\0" not in str(path) and path.is_absolute():
+            inside = Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.root))
+            if inside or self._owned:
+                return Path(os.path.normpath(path))
+        raise Unreadable(
+            self._config_path,
+            f"{key} is outside this folder ({path}) and may be another workspace's; "
+            f"if it is this one's, set workspace to {self.root}",
+        )

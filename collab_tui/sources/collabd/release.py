@@ -1,0 +1,116 @@
+"""Releasing a claim: one rename into claims-stale/, which collabd never reads.
+
+There is no lock to take, so: check, rename, then verify what moved.
+"""
+
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from collab_tui.model.permission import Outcome, Refused
+from collab_tui.model.records import Claim, Command, Panel, Verdict
+from collab_tui.model.text import some
+from collab_tui.model.times import moment
+from collab_tui.sources.base import Receipt
+from collab_tui.sources.collabd.claims import read_claim
+from collab_tui.sources.collabd.scene import Scene
+from collab_tui.system import files
+from collab_tui.system.rename import rename_folder
+
+_RELEASED = re.compile(r"(.+)-released-(\d{8}T\d{6}Z)(?:-\d+)?", re.DOTALL)
+
+
+def release(
+    scene: Scene,
+    claim_id: str,
+    approve: Callable[[Claim | None], Verdict],
+    journal: Callable[[Receipt], None],
+) -> Outcome:
+    layout = scene.layout
+    folder = layout.claims / claim_id
+    held = read_claim(folder)
+    approve(scene.claim(held, gate=True) if held else None)
+    if held is None:
+        raise Refused("the claim is gone")
+    aside = next(
+        path for path in _names(layout.stale, claim_id, scene.horizon.now) if not files.exists(path)
+    )
+    receipt = {"claim": claim_id, "token": held.token, "moved_to": aside.name}
+    journal(receipt | {"inbox": str(layout.inbox), "round": scene.inbox.last_round_at})
+    if read_claim(folder) != held:  # syncing the journal takes long enough for a round to run
+        raise Refused("the claim has changed")
+    layout.stale.mkdir(exist_ok=True)
+    rename_folder(folder, aside)
+    moved = read_claim(aside)
+    if moved is None or moved.token != held.token:
+        try:
+            rename_folder(aside, folder)
+        except OSError:
+            return Outcome(
+                "uncertain", f"{claim_id} was retaken twice; a newer claim is now in {aside}"
+            )
+        raise Refused("the claim was retaken at that instant, and has been put back")
+    files.sync_folder(layout.claims)
+    return Outcome(
+        "done", f"Released {claim_id}. It waits for the next round", _commands(scene, [claim_id])
+    )
+
+
+def _names(stale: Path, claim_id: str, now: float) -> Iterator[Path]:
+    name = f"{claim_id}-released-{datetime.fromtimestamp(now, UTC):%Y%m%dT%H%M%SZ}"
+    return (stale / (f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
+
+
+def undo(scene: Scene, receipt: Receipt) -> Outcome:
+    layout, inbox, claim_id = scene.layout, scene.inbox, receipt["claim"]
+    entry, aside = inbox.entries.get(claim_id), layout.stale / receipt["moved_to"]
+    if receipt["inbox"] != str(layout.inbox):
+        raise Refused(f"the workspace's inbox is no longer {receipt['inbox']}")
+    if fault := inbox.graph.problem or inbox.ledger.problem or inbox.queue.problem:
+        raise Refused(f"{fault.path} cannot be read: {fault.message}")
+    if claim_id in scene.plan.done or (entry and entry.state == "done"):
+        raise Refused(f"{claim_id} is done")
+    if inbox.last_round_at != receipt["round"]:
+        raise Refused("a round has run since the release")
+    held = read_claim(aside)
+    if held is None or held.token != receipt["token"]:
+        raise Refused(f"{aside} is gone or has changed")
+    try:
+        rename_folder(aside, layout.claims / claim_id)
+    except FileExistsError:
+        raise Refused(f"{claim_id} is claimed again") from None
+    files.sync_folder(layout.claims)
+    return Outcome("done", f"Restored the claim on {claim_id}")
+
+
+def awaiting_a_round(scene: Scene) -> Iterator[Panel]:
+    """Claims that were released, by anyone, since the last round."""
+    last = int(scene.inbox.last_round_at or 0)
+    found = (_RELEASED.fullmatch(name) for name in scene.folders.set_aside)
+    names = {each[1] for each in found if each and (moment(each[2]) or 0) > last}
+    if waiting := sorted(names - scene.folders.held.keys()):
+        commands = _commands(scene, waiting)
+        yield Panel(
+            "released",
+            "Claims",
+            f"Released {some(waiting)}",
+            "waits for the next round",
+            "warn",
+            commands=commands,
+            order=40,
+        )
+
+
+def _commands(scene: Scene, claim_ids: list[str]) -> tuple[Command, ...]:
+    """Both must be run in the workspace's folder."""
+    script = ".workbuddy/collab/collabd.py"
+    program = ("python", script) if files.signature(scene.layout.root / script) else ("collabd.py",)
+    reports = [
+        Command("tell the ledger", (*program, "--report", name, "--state", "pending"))
+        for name in claim_ids
+        if name not in scene.plan.done
+        and getattr(scene.inbox.entries.get(name), "state", "") != "done"
+    ]
+    return (*reports, Command("run a round now", (*program, "--once")))

@@ -1,0 +1,146 @@
+"""Reading a collabd workspace: refresh each file by signature, then join them."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from collab_tui.model.permission import Outcome, Refused
+from collab_tui.model.records import Claim, Problem, Verdict
+from collab_tui.model.target import Target
+from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch
+from collab_tui.sources.collabd import health, release, work
+from collab_tui.sources.collabd.claims import ClaimFolders
+from collab_tui.sources.collabd.database import Scope
+from collab_tui.sources.collabd.formats import Config, State
+from collab_tui.sources.collabd.host import Host
+from collab_tui.sources.collabd.inbox import Inbox
+from collab_tui.sources.collabd.layout import Layout
+from collab_tui.sources.collabd.plan import Plan
+from collab_tui.sources.collabd.scene import Scene
+from collab_tui.sources.kept import Horizon, Kept, first_problem
+from collab_tui.sources.parsing import parser
+from collab_tui.system import files, pids
+
+
+class CollabdSource(Source):
+    def __init__(self, target: Target, root: Path, config: Path) -> None:
+        self._target, self._root = target, root
+        self._config = Kept(config, parser(Config), files.MIB)
+        self._doubt = pids.doubt(target, root)
+        self._scene: Scene | None = None
+        self._plan_from: object = None
+        self._daemon: int | None = None
+        self._due = True
+        self._read_at = 0.0
+
+    def watched(self) -> Watch:
+        if self._scene is None:
+            return Watch((self._config.path.parent,))
+        layout, host = self._scene.layout, self._scene.host
+        paths = [
+            self._config.path.parent,
+            layout.inbox,
+            layout.graph.parent,
+            layout.heartbeat.parent,
+        ]
+        paths += [layout.claims, layout.stale, layout.database.parent, *host.logs.folders]
+        paths += [layout.claims / name for name in self._scene.folders.held]
+        at = self._read_at + 0.5 if host.look_again else self._scene.horizon.next
+        return Watch(tuple(paths), frozenset([self._daemon] if self._daemon else []), at)
+
+    def read(self, changed: Changed, now: float) -> Iterator[Part]:
+        first = self._scene is None
+        scene = self._refresh_workspace(changed, now)
+        if first:
+            yield from (Part("graph", scene.run(None)), SHOW)  # the host can take a while
+        self._refresh_host(scene, now)
+        daemon_left = self._daemon is not None and not pids.running(self._daemon)
+        if self._due or daemon_left or scene.horizon.outdated(now):
+            self._due = False
+            yield from list(self._parts(self._at(scene, now)))
+
+    def _refresh_workspace(self, changed: Changed, now: float) -> Scene:
+        self._read_at = now
+        self._due |= self._config.refresh(changed)
+        config, scene = self._config.value, self._scene
+        if config is None:
+            fault = self._config.problem
+            raise files.Unreadable(
+                self._config.path, fault.message if fault else "the file is gone"
+            )
+        if scene is None or changed is None or config != scene.layout.config:
+            layout = Layout(self._target, self._root, self._config.path, config)
+            if scene is None or vars(layout) != vars(scene.layout):
+                parts = Inbox(layout), ClaimFolders(layout), Host(layout), Plan(None, {})
+                scene = self._scene = Scene(layout, *parts, Horizon(now))
+                changed, self._plan_from, self._due = None, None, True
+        self._due |= scene.inbox.refresh(changed) | scene.folders.refresh(changed)
+        plan_from = scene.inbox.graph.value, scene.inbox.reasons
+        if plan_from != self._plan_from:
+            self._plan_from, scene.plan = plan_from, Plan(*plan_from)
+        return scene
+
+    def _refresh_host(self, scene: Scene, now: float) -> None:
+        goal, state = scene.inbox.goal.value, scene.inbox.state.value or State()
+        tag = f"[{goal.short.strip()}]" if goal and goal.short.strip() else ""
+        holders = frozenset(held.session for held in scene.folders.held.values() if held.session)
+        scope = Scope(state.main_session, tag, scene.layout.folders_of_sessions, holders)
+        self._due |= scene.host.refresh(scope, now)
+
+    def _at(self, old: Scene, now: float) -> Scene:
+        self._scene = Scene(old.layout, old.inbox, old.folders, old.host, old.plan, Horizon(now))
+        return self._scene
+
+    def _parts(self, scene: Scene) -> Iterator[Part]:
+        inbox, host, config = scene.inbox, scene.host, self._config.problem
+        plan = first_problem(inbox.graph.problem, inbox.blocked.problem)
+        unreadable = [
+            Problem(
+                f"holder/{held.id}", held.unreadable, str(scene.layout.claims / held.id / "holder")
+            )
+            for held in scene.folders.held.values()
+            if held.unreadable
+        ]
+        logs = host.logs.problem if any(row.ours for row in host.working) else None
+        yield Part("problems", (*filter(None, (config, logs)), *inbox.problems, *unreadable))
+        yield Part("claims", (*scene.claims(), health.LOCKS, *release.awaiting_a_round(scene)))
+        yield Part("graph", scene.run(None if host.problem else scene.next_round.head), plan)
+        yield Part(
+            "sessions", (*scene.sessions.values(), *host.alerts(scene.horizon)), host.problem
+        )
+        yield Part("goal", (work.goal(scene),), inbox.goal.problem)
+        yield Part("ledger", (work.lines(scene), work.ledger(scene)), inbox.ledger.problem)
+        yield Part(
+            "queue", (work.queue(scene), work.disagreements(scene)), plan or inbox.ledger.problem
+        )
+        yield Part("deliveries", (work.deliveries(scene),), inbox.deliveries.problem)
+        foreign = scene.layout.elsewhere and self._target.local_pids is None
+        doubt = f"the config is for {scene.layout.elsewhere}" if foreign else self._doubt
+        daemon, self._daemon = health.daemon(scene, doubt)
+        yield Part("daemon", tuple(daemon), inbox.heartbeat.problem)
+        yield Part(
+            "alerts",
+            (health.alert_files(scene),),
+            first_problem(*(k.problem for k in inbox.alerts)),
+        )
+        yield Part("need-user", tuple(health.need_user(scene)), inbox.need_user.problem)
+
+    def _afresh(self, now: float) -> Scene:
+        """For an action, which must not rest on last good data."""
+        scene = self._refresh_workspace(None, now)
+        if self._config.problem:
+            raise Refused(f"{self._config.path} cannot be read: {self._config.problem.message}")
+        scene.host.look_again = self._due = True
+        self._refresh_host(scene, now)
+        return self._at(scene, now)
+
+    def release(
+        self,
+        claim_id: str,
+        now: float,
+        approve: Callable[[Claim | None], Verdict],
+        journal: Callable[[Receipt], None],
+    ) -> Outcome:
+        return release.release(self._afresh(now), claim_id, approve, journal)
+
+    def undo(self, receipt: Receipt, now: float) -> Outcome:
+        return release.undo(self._afresh(now), receipt)

@@ -1,0 +1,247 @@
+"""The Goal and Work views: what is to be done, and how it stands."""
+
+import re
+from collections import Counter
+
+from collab_tui.model.blocks import Cell, Tone, fields, prose, table, when
+from collab_tui.model.records import Panel
+from collab_tui.model.text import plural, some
+from collab_tui.model.times import moment
+from collab_tui.sources.collabd.formats import Delivery, Entry
+from collab_tui.sources.collabd.layout import last_segment
+from collab_tui.sources.collabd.scene import Scene, passes
+
+_STATES = ("pending", "running", "done", "blocked")
+_TONES: dict[str, Tone] = {
+    "busy": "active",
+    "running": "active",
+    "gap": "warn",
+    "blocked": "warn",
+    "unknown": "warn",
+    "done": "good",
+}
+_CONSUMED_WITHIN = 240
+
+
+def _toned(word: str) -> Cell:
+    return Cell(word, _TONES.get(word, "plain"))
+
+
+def criterion(value: str) -> Cell:
+    if passes(value):
+        return Cell("✓ pass", "good")
+    return Cell("✗ fail", "bad") if value.strip().lower() == "fail" else Cell(f"? {value}", "warn")
+
+
+def goal(scene: Scene) -> Panel:
+    declared = scene.inbox.goal.value
+    if declared is None or not declared.title.strip():
+        summary = "unknown" if scene.inbox.goal.problem else "none is declared"
+        return Panel("goal", "Goal", "Goal", summary, "muted", order=10)
+    criteria = declared.criteria
+    state = {True: "open", False: "complete", None: "unknown"}[scene.goal_open]
+    passed = sum(map(passes, criteria.values()))
+    score = f"{passed} of {len(criteria)} criteria pass" if criteria else "criteria undeclared"
+    rows = table("", (), [(name, criterion(value)) for name, value in criteria.items()])
+    tone: Tone = "good" if state == "complete" else "plain"
+    return Panel("goal", "Goal", declared.title, f"{state} · {score}", tone, (rows,), order=10)
+
+
+def lines(scene: Scene) -> Panel:
+    declared, entries = scene.inbox.goal.value, scene.inbox.entries
+    by_line: dict[str, dict[str, Entry]] = {
+        line: {} for line in (declared.lines if declared else ())
+    }
+    for name, entry in entries.items():
+        if entry.line:
+            by_line.setdefault(entry.line, {})[name] = entry
+    at_work = _lines_at_work(scene)
+    rows: list[tuple[Cell | str, ...]] = []
+    states = []
+    for line, items in by_line.items():
+        left = [name for name, entry in items.items() if entry.state != "done"]
+        quiet = "idle" if not left else "unknown" if scene.host.problem else "gap"
+        states.append(at_work.get(line, quiet))
+        name = scene.layout.config.lines.get(line, line)
+        rows.append(
+            (name, _toned(states[-1]), f"{len(items) - len(left)}/{len(items)}", some(left, 8))
+        )
+    summary = ", ".join(f"{count} {state}" for state, count in Counter(states).items()) or "none"
+    block = table("", ("line", "state", "done", "open"), rows)
+    return Panel("lines", "Goal", "Work lines", summary, blocks=(block,), order=11)
+
+
+def _lines_at_work(scene: Scene) -> dict[str, str]:
+    """A session works on the line that its folder ends in, or whose ledger id its title names."""
+    entries, found = scene.inbox.entries, {}
+    longest_first = sorted(entries, key=len, reverse=True)
+    for row in [] if scene.host.problem else scene.host.working:
+        session = scene.sessions.get(row.id)
+        if session is None or session.state == "idle":
+            continue
+        named = (
+            n
+            for n in longest_first
+            if n in row.title and re.search(rf"(?<!\w){re.escape(n)}(?!\w)", row.title, re.ASCII)
+        )
+        for line in (last_segment(row.cwd), next((entries[name].line for name in named), "")):
+            if session.state != "unknown" or line not in found:
+                found[line] = "unknown" if session.state == "unknown" else "busy"
+    return found
+
+
+def ledger(scene: Scene) -> Panel:
+    entries = scene.inbox.entries
+    counts = Counter(
+        entry.state if entry.state in _STATES else "other" for entry in entries.values()
+    )
+    summary = " · ".join(
+        f"{counts[state]} {state}" for state in (*_STATES, *["other"] * ("other" in counts))
+    )
+    if scene.inbox.ledger.value is None:
+        summary = "unknown" if scene.inbox.ledger.problem else "there is no tasks.json"
+    rows: list[tuple[Cell | str, ...]] = [
+        (
+            name,
+            _toned(e.state),
+            e.line,
+            when(moment(e.t), "muted") or "",
+            e.block_reason or e.artifact or e.by,
+        )
+        for name, e in sorted(
+            entries.items(), key=lambda item: (item[1].state == "done", item[1].line)
+        )
+    ]
+    block = table("", ("id", "state", "line", "changed", "note"), rows)
+    return Panel("ledger", "Goal", "Ledger", summary, blocks=(block,), order=12)
+
+
+def queue(scene: Scene) -> Panel:
+    plan, last, coming = scene.plan, scene.inbox.queue.value, scene.next_round
+    unknown = scene.host.problem or (scene.inbox.graph.problem and not plan.nodes)
+    gate = "busy" if scene.gate_held_by(scene.surviving) else "free"
+    summary = (
+        "unknown"
+        if unknown
+        else f"head {coming.head or 'none'} · gate {gate} · {len(coming.pending)} pending"
+    )
+    untaken = [name for name in plan.ready if name not in scene.folders.held]
+    block = fields(
+        "",
+        ("reaps", some(scene.reaped, 20)),
+        ("ready", some(plan.ready, 20)),
+        ("untaken", Cell(some(untaken, 20), "warn") if untaken else None),
+        (
+            "waiting",
+            some([f"{name} (for {' '.join(on)})" for name, on in plan.waiting.items()], 10),
+        ),
+        ("blocked", some([f"{name} ({why})" for name, why in plan.blocked.items()], 10)),
+        ("critical path", " → ".join(plan.critical_path)),
+        ("occupied lines", "unknown" if scene.host.problem else some(coming.occupied, 20)),
+        (
+            "last round",
+            Cell(
+                f"head {last.head.id if last.head else 'none'}, gate {last.gate},",
+                at=scene.inbox.queue.modified_at,
+            )
+            if last
+            else None,
+        ),
+    )
+    return Panel("queue", "Work", "Next round", summary, blocks=(block,), order=20)
+
+
+def disagreements(scene: Scene) -> Panel:
+    inbox = scene.inbox
+    if any(
+        kept.problem and kept.value is None for kept in (inbox.graph, inbox.ledger, inbox.blocked)
+    ):
+        return Panel("disagreements", "Work", "Disagreements", "unknown", "warn", order=21)
+    reasons, placed = inbox.reasons, {name for wave in scene.plan.waves for name in wave}
+    names = dict.fromkeys([*scene.plan.nodes, *inbox.entries, *scene.folders.held, *reasons])
+    found = [
+        f"{name}: {fault}" for name in names for fault in _faults(scene, name, reasons, placed)
+    ]
+    summary = plural(len(found), "place") if found else "graph, ledger and claims agree"
+    return Panel(
+        "disagreements",
+        "Work",
+        "Disagreements",
+        summary,
+        "warn" if found else "good",
+        (prose("", *found),),
+        order=21,
+    )
+
+
+def _faults(scene: Scene, name: str, reasons: dict[str, str], placed: set[str]) -> list[str]:
+    node, entry, held = (
+        scene.plan.nodes.get(name),
+        scene.inbox.entries.get(name),
+        scene.folders.held.get(name),
+    )
+    if name.startswith("sess:"):  # an adopted session, which only the ledger knows
+        return []
+    says = {}
+    if node:
+        says["the graph"] = "pending" if node.status == "todo" else node.status or "nothing"
+    if entry:
+        says["the ledger"] = entry.state or "nothing"
+    account = " and ".join(
+        f"{who} says {'todo' if (who, word) == ('the graph', 'pending') else word}"
+        for who, word in says.items()
+    )
+    words = set(says.values())
+    faults = ["not in the graph"] if node is None and scene.inbox.graph.value else []
+    if held and words - {"running"}:
+        faults.append(f"claimed, but {account}")
+    elif not held and "running" in words:
+        faults.append(f"not claimed, but {account}")
+    elif len(words) > 1:
+        faults.append(account)
+    if entry is None and (held or "done" in words):
+        faults.append(f"{'claimed' if held else 'done'}, but not in the ledger")
+    if held and name in scene.plan.waiting:
+        faults.append(f"claimed while it waits for {some(scene.plan.waiting[name])}")
+    if "blocked" in words and name not in reasons:
+        faults.append("marked blocked, but not in blocked.json, so it can be handed out")
+    if name in reasons and words - {"blocked"}:
+        faults.append(f"in blocked.json, but {account}")
+    if len(on := {each.line for each in (node, entry, held) if each and each.line}) > 1:
+        faults.append(f"on different lines: {some(sorted(on))}")
+    if node and (
+        missing := [needed for needed in node.deps or () if needed not in scene.plan.nodes]
+    ):
+        faults.append(f"waits for ever: {some(missing)} is not in the graph")
+    if name in scene.plan.waiting and name not in placed:
+        faults.append("in or behind a dependency cycle")
+    return faults
+
+
+def deliveries(scene: Scene) -> Panel:
+    recent = list(reversed(scene.inbox.deliveries.value or []))
+    rows: list[tuple[Cell | str, ...]] = [
+        (when(_sent_at(each)) or "?", each.kind, _result(scene, each)) for each in recent
+    ]
+    summary = f"the last {len(rows)}" if rows else "none recorded"
+    return Panel(
+        "deliveries", "Work", "Deliveries", summary, blocks=(table("", (), rows),), order=22
+    )
+
+
+def _sent_at(delivery: Delivery) -> float | None:
+    return moment(delivery.epoch) or moment(delivery.ts)
+
+
+def _result(scene: Scene, delivery: Delivery) -> Cell:
+    if delivery.ok is None:
+        return Cell("unknown", "warn")
+    if not delivery.ok:
+        return Cell(
+            f"failed: HTTP {delivery.http}" if delivery.http else "failed: no connection", "bad"
+        )
+    row, sent = scene.host.rows.get(delivery.session_id.lower()), _sent_at(delivery)
+    moved = moment(row.updated_at, per_second=1000) if row else None
+    if sent and moved and moved < sent and scene.horizon.reached(sent + _CONSUMED_WITHIN):
+        return Cell("accepted, never consumed", "warn")
+    return Cell("accepted", "good")

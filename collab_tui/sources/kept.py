@@ -1,0 +1,73 @@
+"""What sources that join several files need: last good values, and a note of the next deadline."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from collab_tui.model.records import Problem
+from collab_tui.sources.base import Changed, problem
+from collab_tui.system import files
+
+T = TypeVar("T")
+
+
+class Kept(Generic[T]):
+    """A file's last good value. It is None while the file is missing or has never been good.
+
+    With no `limit`, `parse` is given no bytes and reads as much of the file as it needs.
+    """
+
+    def __init__(
+        self, path: Path, parse: Callable[[bytes, Path], T], limit: int | None = files.SIZE_LIMIT
+    ) -> None:
+        self.path = path
+        self.value: T | None = None
+        self.modified_at: float | None = None
+        self.problem: Problem | None = None
+        self._parse = parse
+        self._limit = limit
+        self._seen: files.Signature | None = None
+
+    def refresh(self, changed: Changed) -> bool:
+        """Whether anything is different."""
+        found = files.signature(self.path)
+        suspect = (
+            self.problem is not None or found is None if changed is None else self.path in changed
+        )
+        if found == self._seen and not suspect:
+            return False
+        before = self.value, self.modified_at, self.problem
+        self._seen, self.problem = found, None
+        try:
+            data, status = (
+                files.read(self.path, self._limit) if self._limit else (b"", self.path.stat())
+            )
+            self.value, self.modified_at = self._parse(data, self.path), status.st_mtime
+        except FileNotFoundError:
+            self.value = self.modified_at = None
+        except files.Unreadable as error:
+            self.problem = problem(error)
+        except OSError as error:
+            self.problem = problem(files.Unreadable(self.path, files.reason_of(error)))
+        return before != (self.value, self.modified_at, self.problem)
+
+
+def first_problem(*problems: Problem | None) -> Problem | None:
+    return next(filter(None, problems), None)
+
+
+class Horizon:
+    """The present, which remembers the nearest future moment that it was compared with."""
+
+    def __init__(self, now: float) -> None:
+        self.now = now
+        self.next: float | None = None
+
+    def reached(self, moment: float) -> bool:
+        if self.now < moment and (self.next is None or moment < self.next):
+            self.next = moment
+        return self.now >= moment
+
+    def outdated(self, now: float) -> bool:
+        """Whether some comparison could come out differently at this other time."""
+        return now < self.now or (self.next is not None and now >= self.next)

@@ -1,0 +1,113 @@
+import os
+import shutil
+
+import pytest
+
+from collab_tui.release.desk import Desk
+from collab_tui.sources.collabd import release
+from collab_tui.system import rename
+from tests.support.collabd import make_site
+from tests.support.driving import cli, operate, read, refresh, tree
+
+
+@pytest.fixture
+def site(tmp_path):
+    site = make_site(tmp_path / "项目")
+    site.claim("A1", f"gone@api@{site.session('gone', 'error')}", 100)
+    site.claim("A2", f"here@web@{site.session('here')}", 100)
+    return site
+
+
+@pytest.fixture
+def desk(home):
+    return Desk(home / "state", False)
+
+
+def released(site, desk):
+    workspace = read(site.root)
+    assert desk.release(workspace, workspace.report.listed["A1"], False).state == "done"
+    return workspace
+
+
+def test_release_moves_exactly_that_folder_and_undo_puts_it_back(site, desk):
+    def outside(files, *names):
+        return {k: v for k, v in files.items() if not any(f"inbox/{name}" in k for name in names)}
+
+    before, taken = tree(site.root), (site.inbox / "claims/A1").stat().st_mtime_ns
+    workspace = released(site, desk)
+    assert outside(tree(site.root), "claims-stale") == outside(before, "claims/A1")
+    assert [name[:12] for name in os.listdir(site.inbox / "claims-stale")] == ["A1-released-"]
+    assert desk.undo(workspace, desk.undoable(workspace).id).state == "done"
+    assert outside(tree(site.root), "claims-stale") == before
+    assert (site.inbox / "claims/A1").stat().st_mtime_ns == taken
+
+
+@pytest.mark.parametrize("exclusive", [True, False])
+@pytest.mark.parametrize(
+    ("since", "why"),
+    [
+        (lambda site: (site.inbox / "claims/A1").mkdir(), "claimed again"),
+        (lambda site: site.put("tasks.json", {"A1": {"state": "done"}}), "is done"),
+        (lambda site: site.put("collabd-once.stamp", ""), "a round has run"),
+        (lambda site: site.put("taskgraph.json", "{"), "cannot be read"),
+    ],
+)
+def test_undo_refuses(site, desk, monkeypatch, since, why, exclusive):
+    if not exclusive:
+        monkeypatch.setattr(rename, "_rename_exclusively", lambda *_: False)
+    workspace = released(site, desk)
+    since(site)
+    before = tree(site.root)
+    assert why in desk.undo(workspace, desk.undoable(workspace).id).message
+    assert tree(site.root) == before
+
+
+@pytest.mark.parametrize("when", ["in the dialog", "at the rename"])
+def test_a_retaken_claim_stays(site, desk, monkeypatch, when):
+    def retake():
+        holder = (site.inbox / "claims/A1/holder").read_text().strip()
+        shutil.rmtree(site.inbox / "claims/A1")
+        site.claim("A1", holder, 0)
+
+    def racing(old, new):
+        monkeypatch.undo()
+        retake()
+        rename.rename_folder(old, new)
+
+    workspace = read(site.root)
+    with monkeypatch.context() as monkeypatch:
+        retake() if when == "in the dialog" else monkeypatch.setattr(
+            release, "rename_folder", racing
+        )
+        assert desk.release(workspace, workspace.report.listed["A1"], True).state == "refused"
+    assert sorted(refresh(workspace).claims) == ["A1", "A2"]
+
+
+async def test_the_dialog_and_what_follows_it(site):
+    async with operate(site.root) as operator:
+        await operator.press("c")
+        await operator.sees("Exec and domain locks", "handoff-guard.sh --status")
+        await operator.press("x")
+        await operator.sees(
+            "frees A1 and line api",
+            "holding the gate: A2",
+            "not stopped or told",
+            "ledger is not told",
+        )
+        await operator.press("y")
+        await operator.sees("Released A1  waits for the next round", "collabd.py --once")
+        await operator.press("Y", "1")
+        assert operator.app.clipboard == "collabd.py --report A1 --state pending"
+        site.put("collabd-once.stamp", "", ago=-30)
+        await operator.no_longer_sees("waits for the next round")
+
+
+def test_a_live_claim_takes_force_and_an_id_stays_text(site):
+    assert cli("release", site.root, "A2", "--yes").returncode == 1
+    assert cli("release", site.root, "A2", "--yes", "--force").returncode == 0
+    assert cli("release", site.root, "../claims/A1", "--yes", "--force").returncode == 1
+    site.claim("节点 $(x); 1", "old", 5000)
+    assert (
+        "--report '节点 $(x); 1' --state"
+        in cli("release", site.root, "节点 $(x); 1", "--yes").stdout
+    )

@@ -1,0 +1,125 @@
+from collections import Counter
+
+import pytest
+
+from collab_tui.release.desk import Desk
+from collab_tui.sources.collabd.layout import last_segment
+from collab_tui.views.claims import reaping
+from tests.support.collabd import panel_text, sample_workspaces, verdicts
+from tests.support.driving import needs, read, refresh
+from tests.support.omo import load
+
+NAMES = pytest.mark.parametrize("name", ["atlas", "harbor"])
+
+
+@pytest.fixture
+def opened(sample, monkeypatch):
+    root, now = sample_workspaces(sample, monkeypatch)
+    return lambda name: (read(root / name, now), load(root / "expected.json")[name])
+
+
+def round_summary(head, queue):
+    return f"head {head} · gate {queue['gate']} · {queue['pending']} pending"
+
+
+@NAMES
+def test_goal_ledger_and_lines(opened, name):
+    workspace, expected = opened(name)
+    panels, total = workspace.report.panels, expected["acceptance_total"]
+    assert workspace.report.problems == {}
+    assert panels["goal"].title == expected["goal_title"]
+    passed = total - len(expected["acceptance_not_pass"])
+    assert panels["goal"].summary == f"open · {passed} of {total} criteria pass"
+    failing = [key.text for key, value in panels["goal"].blocks[0].rows if value.tone != "good"]
+    assert failing == expected["acceptance_not_pass"]
+    counts = (f"{n} {state}" for state, n in expected["ledger"]["by"].items() if state != "other")
+    assert panels["ledger"].summary == " · ".join(counts)
+    shown = [(row[1].text, row[2].text) for row in panels["lines"].blocks[0].rows]
+    assert shown == [(v["state"], f"{v['done']}/{v['total']}") for v in expected["lines"].values()]
+    assert len(panels["deliveries"].blocks[0].rows) == expected["wakeups_readable"]
+
+
+@NAMES
+def test_graph_and_next_round(opened, name):
+    workspace, expected = opened(name)
+    (run,), graph = workspace.report.runs.values(), expected["graph"]
+    assert [node.id for node in run.nodes if node.state in ("ready", "running")] == graph["ready"]
+    waiting = {node.id: node.note for node in run.nodes if node.state == "waiting"}
+    assert waiting == {k: f"waits for {', '.join(v)}" for k, v in graph["waiting"].items()}
+    assert {node.id: node.note for node in run.nodes if node.state == "blocked"} == graph["blocked"]
+    assert list(run.critical_path) == graph["critical_path"]
+    queue, text = expected["next_round"]["queue"], panel_text(workspace, "queue")
+    assert text.startswith(round_summary(queue["head"]["id"], queue))
+    assert f"occupied lines {', '.join(queue['blocked_lines'])} last" in text
+    reaped = [each.partition("-")[0] for each in expected["next_round"]["newly_in_claims_stale"]]
+    assert f"reaps {', '.join(reaped)} ready" in text
+
+
+@pytest.mark.parametrize("claim", ["N3", "N4", "N5", "T3"])
+def test_the_next_round_after_a_release(opened, home, claim):
+    workspace, expected = opened("atlas" if claim[0] == "N" else "harbor")
+    assert (
+        Desk(home, False).release(workspace, workspace.report.listed[claim], True).state == "done"
+    )
+    queue = expected["next_round_after_releasing"][claim]
+    assert refresh(workspace).panels["queue"].summary == round_summary(queue["head"], queue)
+
+
+@NAMES
+def test_sessions(opened, name):
+    workspace, expected = opened(name)
+    now = workspace.clock()
+    shown = {
+        (s.id[:8], s.title, s.role, last_segment(s.folder), (now - s.active_at) / 60)
+        for s in workspace.report.tables["sessions"].values()
+    }
+    assert shown == {
+        (s["id8"], s["title"], expected["roles"][s["id8"]], s["cwd_tail"], s["age_min"])
+        for s in expected["sessions"]
+    }
+    assert f"other sessions {expected['others_running']} working" in panel_text(workspace, "daemon")
+    ages = {claim.id: now - claim.written_at for claim in workspace.report.claims.values()}
+    assert ages == expected["claims_age_s"]
+
+
+def test_atlas(opened):
+    atlas, _ = opened("atlas")
+    assert verdicts(atlas) == {"N3": "alive", "N4": "dead", "N5": "expired"}
+    assert reaping(atlas.report.listed["N3"], atlas.clock()) == "in 9m"
+    states = {s.id[:8]: s.state for s in atlas.report.tables["sessions"].values()}
+    assert (states["9d607a66"], states["c04cd38a"]) == ("busy", "idle")
+    assert Counter(states.values())["ended"] == 3
+    assert panel_text(atlas, "daemon").startswith("no heartbeat file")
+    assert "last round 9m ago" in panel_text(atlas, "daemon")
+    assert atlas.report.panels["alerts"].summary == "STALL"
+    assert "untaken N8" in panel_text(atlas, "queue")
+    assert panel_text(atlas, "disagreements") == (
+        "1 place N5: claimed, but the graph says todo and the ledger says pending"
+    )
+    assert [need.split()[0] for need in needs(atlas)] == ["N4", "N5"]
+
+
+def test_harbor(opened):
+    harbor, _ = opened("harbor")
+    assert verdicts(harbor) == {"T3": "dead"}
+    assert panel_text(harbor, "daemon").startswith("stale, pid gone")
+    assert "last round 2h 50m ago wake lock free" in panel_text(harbor, "daemon")
+    assert harbor.report.panels["alerts"].summary == "STALL, READY"
+    assert "your reply Reopen the main session" in panel_text(harbor, "need-user")
+    said = "\n".join(needs(harbor))
+    for cause in (
+        "the goal is open",
+        "holds the gate",
+        "2 messages stuck",
+        "log capped",
+        "NEED-USER",
+    ):
+        assert cause in said
+
+
+def test_side_by_side_they_share_no_row(opened):
+    atlas, harbor = (opened(name)[0].report for name in ("atlas", "harbor"))
+    for kind in ("runs", "claims", "sessions"):
+        assert atlas.tables[kind]
+        assert harbor.tables[kind]
+        assert set(atlas.tables[kind].values()).isdisjoint(harbor.tables[kind].values())
