@@ -94,6 +94,7 @@ def main(argv: list[str] | None = None) -> int:
     # Collection during imports and the first reading frees nothing, and stalls the keys.
     # Commands that keep running turn it on again once they have loaded.
     gc.disable()
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # they would see all that we read
     codecs.register_error("stand-in", _stand_in)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="stand-in")

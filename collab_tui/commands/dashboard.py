@@ -1,6 +1,7 @@
 """`collab-tui [TARGET ...]`"""
 
 import os
+import sys
 from argparse import Namespace
 
 from collab_tui.settings import Invocation, UsageError
@@ -17,10 +18,12 @@ def require_terminal() -> None:
 def run(invocation: Invocation, options: Namespace) -> int:
     settings = invocation.start()
     require_terminal()
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # how soon one paint may follow another
 
     from collab_tui.ui import terminal
     from collab_tui.ui.app import Dashboard
 
+    sys.setswitchinterval(0.001)  # how long a busy reader can keep a key waiting, at each step
     terminal.prepare()
     app = Dashboard(invocation, settings)
     app.run()

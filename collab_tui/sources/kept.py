@@ -71,3 +71,14 @@ class Horizon:
     def outdated(self, now: float) -> bool:
         """Whether some comparison could come out differently at this other time."""
         return now < self.now or (self.next is not None and now >= self.next)
+
+
+class Memo:
+    """Tells whether the inputs of some named result differ from last time."""
+
+    def __init__(self) -> None:
+        self._inputs: dict[str, tuple[object, ...]] = {}
+
+    def changed(self, name: str, *inputs: object) -> bool:
+        before, self._inputs[name] = self._inputs.get(name), inputs
+        return before != inputs

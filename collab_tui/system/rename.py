@@ -1,6 +1,5 @@
 """A rename that never replaces. A plain one silently replaces an empty folder."""
 
-import ctypes
 import errno
 import os
 import sys
@@ -24,6 +23,8 @@ def rename_folder(old: Path, new: Path) -> None:
 
 def _rename_exclusively(old: bytes, new: bytes) -> bool:
     """False where the C library or the file system cannot."""
+    import ctypes
+
     libc = ctypes.CDLL(None, use_errno=True)
     if hasattr(libc, "renameat2"):
         failed = libc.renameat2(_AT_FDCWD, old, _AT_FDCWD, new, _RENAME_NOREPLACE)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from collab_tui.system import files
 
-CHUNK = files.MIB
+CHUNK = files.MIB // 4
 LINE_LIMIT = 64 * files.MIB
 _MEMORY = 64
 

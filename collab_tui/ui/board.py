@@ -63,7 +63,7 @@ class Board(Acting):
         tab = self.tab
         tab.settle()
         listing, row = tab.listing, tab.listing.selected
-        wanted = row is not None and listing.view.has_pane
+        wanted = (row is not None or tab.workspace.loading) and listing.view.has_pane
         if wanted == self._pane.styles.inline.has_rule("display"):
             self._pane.styles.display = None if wanted else "none"  # else the stylesheet decides
         super().redraw()

@@ -8,13 +8,12 @@ from collab_tui.model.records import Key
 from collab_tui.model.target import Target
 from collab_tui.system.deaths import Deaths
 from collab_tui.system.watcher import Watcher
-from collab_tui.workspace.live import Live
+from collab_tui.workspace.live import PAINT, Live
 from collab_tui.workspace.workspace import Clock, Workspace
 
 TICK = 1.0
 _HEAD_START = 0.4
 """The longest that the first workspace has the interpreter to itself, to fill the first screen."""
-_PAINT = 0.02
 
 
 class Fleet:
@@ -68,7 +67,7 @@ class Fleet:
 
     def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
         if not self._all_started and (keys or not workspace.loading):
-            self._loop.call_later(_PAINT, self._start_all)
+            self._loop.call_later(PAINT, self._start_all)
         self._follow_soon()
         self._on_change(workspace, keys)
 

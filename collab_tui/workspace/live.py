@@ -16,6 +16,7 @@ SWEEP = 30.0
 PROBE_AGAIN = 5.0
 SWEEP_WITHOUT_EVENTS = 2.0
 HUNG = 10.0
+PAINT = 0.015
 
 
 class _Reading:
@@ -30,8 +31,10 @@ class _Reading:
         self._followed: tuple[Path, ...] = ()
 
     def _read(self, changed: Changed) -> None:
-        for batch in self.reader.batches(changed, self._live.workspace.clock()):
+        for number, batch in enumerate(self.reader.batches(changed, self._live.workspace.clock())):
             self.job.on_loop(partial(self._apply, batch))
+            if number == 0 and not batch.last:
+                time.sleep(PAINT)  # the first rows have the interpreter until they are on screen
         if changed is None or self.watch.paths != self._followed:
             self._followed = self.watch.paths
             self._live.follow(self.job, self._followed)

@@ -61,6 +61,7 @@ class ClaimFolders:
         """The names in claims-stale/."""
         self.unexpirable: set[str] = set()
         """Claims whose expiry fails, because their name in claims-stale/ is taken."""
+        self.paths: dict[str, Path] = {}
         self._layout = layout
         self._seen: dict[str, object] = {}
 
@@ -80,6 +81,7 @@ class ClaimFolders:
             if claim := self.held[name] if same else read_claim(claims / name):
                 held[name] = claim
         self.held, self._seen = held, seen
+        self.paths = {name: self.paths.get(name) or claims / name for name in held}
         self.set_aside = sorted(files.names_in(stale))
         self.unexpirable = {
             name for name in held.keys() & self.set_aside if _in_the_way(stale / name)

@@ -1,5 +1,6 @@
 """The host's SQLite database, opened read-only for each reading."""
 
+import json
 import os
 import sqlite3
 import time
@@ -13,6 +14,7 @@ from collab_tui.system.files import Unreadable
 
 ENDED = frozenset({"completed", "error", "archived"})
 _QUERY_SECONDS = 5.0
+_LISTED = "(select value from json_each(?))"
 
 
 class Scope(NamedTuple):
@@ -58,8 +60,11 @@ class Database:
         live = " where coalesce(deleted_at, '') = ''" if "deleted_at" in present else ""
         return f"(select {', '.join(columns)} from {table}{live})"
 
-    def sessions(self, scope: Scope) -> list[SessionRow]:
-        """Ours, the holders of our claims, and every working one, since those occupy lines."""
+    def sessions(self, scope: Scope, recent: tuple[int, list[str]] | None) -> list[SessionRow]:
+        """Ours, the holders of our claims, and every working one, since those occupy lines.
+
+        `recent` narrows that to those updated since a time, those with given ids, and the working.
+        """
         optional = "custom_title model is_background_automation updated_at last_activity_at"
         source = self.view("sessions", "id title status cwd", optional)
         title = "cast(coalesce(nullif(custom_title, ''), title, '') as text)"
@@ -71,9 +76,11 @@ class Database:
                     is_background_automation, updated_at, coalesce(last_activity_at, updated_at),
                     (? != '' and instr({title}, ?) > 0) or lower(id) = ? or {under} as ours
                 from {source} where id is not null
-            ) where ours or state = 'working' or key in (select value from json_each(?))"""
-        holders = "[" + ",".join(f'"{uuid}"' for uuid in scope.holders) + "]"
-        rows = self.query(sql, [scope.tag, scope.tag, scope.main.lower(), *folders, holders])
+                    and (? or updated_at >= ? or status like 'working' or lower(id) in {_LISTED})
+            ) where ours or state = 'working' or key in {_LISTED}"""
+        since, ids = recent or (0, [])
+        narrowing = [recent is None, since, json.dumps(ids), json.dumps([*scope.holders, *ids])]
+        rows = self.query(sql, [scope.tag, scope.tag, scope.main.lower(), *folders, *narrowing])
         return list(map(SessionRow._make, rows))
 
 

@@ -9,51 +9,78 @@ from collab_tui.model.times import moment
 from collab_tui.sources.base import problem
 from collab_tui.sources.collabd import database
 from collab_tui.sources.collabd.database import ENDED, Scope, SessionRow
+from collab_tui.sources.collabd.formats import State
 from collab_tui.sources.collabd.layout import Layout
 from collab_tui.sources.collabd.logs import HostLogs
 from collab_tui.sources.kept import Horizon
 from collab_tui.system.files import Unreadable
 
 BUSY_FOR = 900.0
+_SETTLE = 0.5
 _ROLES = {"主": "main", "主控": "main", "协作": "worker", "跟进": "follow-up", "检查": "check"}
 _PREFIX = re.compile(r"\s*[\[【]([^\]】]*)")
 
 
 class Host:
+    """A write is answered by a quick query of the rows that it is likely to have touched.
+
+    A whole query follows shortly. It also catches a commit that showed only after its last
+    write to the WAL, since that moment makes no event.
+    """
+
     def __init__(self, layout: Layout) -> None:
         self.rows: dict[str, SessionRow] = {}
+        self.open: dict[str, SessionRow] = {}
+        """The rows whose sessions have not ended."""
         self.problem: Problem | None = None
         self.logs = HostLogs(layout.host)
-        self.look_again = False
-        """A commit shows a moment after its last write to the WAL, and makes no event then."""
+        self.whole_query_at: float | None = 0.0
+        self.endings = 0
+        """Counts the changes to rows of ended sessions, which are most rows and rarely change."""
         self._path = layout.database
-        self._asked: object = None
+        self._scope: Scope | None = None
+        self._version: object = None
+        self._newest = 0
         self._ended: dict[SessionRow, Session] = {}
 
     def refresh(self, scope: Scope, now: float) -> bool:
-        asked = scope, database.version_of(self._path)
+        version, due = database.version_of(self._path), self.whole_query_at
+        written = version != self._version or scope != self._scope
+        rescoped = self._scope is None or scope[:3] != self._scope[:3]
+        waited = due is not None and not 0 < due - now <= _SETTLE * 2  # or the clock has jumped
+        whole = rescoped or waited or self.problem is not None
         changed = False
-        if asked != self._asked or self.look_again or self.problem:
-            before = self.rows, self.problem
+        if whole or written:
+            fault, self.problem = self.problem, None
             try:
                 with database.opened(self._path) as opened:
-                    self._query(opened, scope)
-                self.problem = None
+                    changed = self._query(opened, scope, whole)
             except Unreadable as error:
                 self.problem = problem(error)
-            self.look_again = asked != self._asked or (
-                self.problem is not None and "locked" in self.problem.message
-            )
-            self._asked = asked
-            changed = before != (self.rows, self.problem)
+            again = written or (self.problem is not None and "locked" in self.problem.message)
+            self.whole_query_at = (None if whole else due) or (now + _SETTLE if again else None)
+            self._scope, self._version = scope, version
+            changed |= fault != self.problem
         return self.logs.refresh(now, self.rows) or changed
 
-    def _query(self, opened: database.Database, scope: Scope) -> None:
-        self.rows = {row.id: row for row in opened.sessions(scope)}
+    def _query(self, opened: database.Database, scope: Scope, whole: bool) -> bool:
+        recent = None if whole else (self._newest, [*self.open, *scope.holders])
+        rows = opened.sessions(scope, recent)
+        new = [row for row in rows if self.rows.get(row.id) != row]
+        gone = (self.rows if whole else self.open).keys() - {row.id for row in rows}
+        touched = [self.rows.pop(name) for name in gone] + new
+        touched += [self.rows[row.id] for row in new if row.id in self.rows]
+        self.endings += any(row.status in ENDED for row in touched)
+        self.rows |= {row.id: row for row in new}
+        self.open = {row.id: row for row in rows if row.status not in ENDED}
+        self._newest = max(
+            [self._newest, *(row.updated_at for row in new if type(row.updated_at) is int)]
+        )
+        return bool(touched)
 
     @property
     def working(self) -> list[SessionRow]:
-        return [row for row in self.rows.values() if row.status == "working"]
+        return [row for row in self.open.values() if row.status == "working"]
 
     def state(self, row: SessionRow, horizon: Horizon) -> tuple[SessionState, str, float | None]:
         """The true state, its evidence, and since when. `working` covers idle sessions too."""
@@ -82,18 +109,25 @@ class Host:
         state = self.state(row, horizon)[0]
         return BySession(session, state, row.status == "working", readable=state != "unknown")
 
-    def sessions(self, roles: dict[str, str], main: str, horizon: Horizon) -> dict[str, Session]:
-        known, self._ended, found = self._ended, {}, {}
-        special = {main, *roles, *self.logs.capped, *self.logs.prompted}
-        for row in self.rows.values():
-            if not row.ours:
-                continue
-            if row.status in ENDED and row.id not in special:  # most rows, and they never change
-                found[row.id] = self._ended[row] = known.get(row) or self._session(row, "", horizon)
-            else:
-                declared = "main" if row.id == main else roles.get(row.id, "")
-                found[row.id] = self._session(row, declared, horizon)
-        return found
+    def notable(self, state: State) -> set[str]:
+        """The sessions that have more to them than their row, even once they have ended."""
+        return {state.main_session.lower(), *state.roles, *self.logs.capped, *self.logs.prompted}
+
+    def current_sessions(self, state: State, horizon: Horizon) -> dict[str, Session]:
+        roles = state.roles | {state.main_session.lower(): "main"}
+        rows = filter(None, map(self.rows.get, self.notable(state).union(self.open)))
+        return {
+            row.id: self._session(row, roles.get(row.id, ""), horizon) for row in rows if row.ours
+        }
+
+    def past_sessions(self, state: State, horizon: Horizon) -> tuple[Session, ...]:
+        known, current = self._ended, self.notable(state).union(self.open)
+        self._ended = {
+            row: known.get(row) or self._session(row, "", horizon)
+            for row in self.rows.values()
+            if row.ours and row.id not in current
+        }
+        return tuple(self._ended.values())
 
     def _session(self, row: SessionRow, declared: str, horizon: Horizon) -> Session:
         state, evidence, since = self.state(row, horizon)

@@ -64,6 +64,10 @@ class Inbox:
         return self.ledger.value.root if self.ledger.value else {}
 
     @property
+    def roles(self) -> formats.State:
+        return self.state.value or formats.State()
+
+    @property
     def reasons(self) -> dict[str, str]:
         """Why each node in blocked.json is blocked."""
         blocked = self.blocked.value.root if self.blocked.value else {}

@@ -1,7 +1,7 @@
 """The host's logs, which tell what each session is really doing."""
 
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -17,7 +17,7 @@ from collab_tui.system.tail import Tail, last_lines
 FIRST_READING = 16 * files.MIB
 """A session can wait for hours while others fill its log, so collabd's 400 KB is too little."""
 
-_RECENT = 16
+_RECENT = 6
 _TRANSITION = re.compile(rb"\[SessionRunStateMachine\] transition[ |]+sessionId=([\w-]+)[^\n]*")
 _PROMPT = re.compile(rb"\[AcpView\]\[PromptIterator\] received prompt[^\n]*?session=([\w-]+)[^\n]*")
 _CAPPED = re.compile(rb"\S+ diagnostic-log:dropped \{")
@@ -61,12 +61,8 @@ class HostLogs:
         self._tails: dict[Path, Tail] = {}
         self._conversations: dict[Path, tuple[files.Signature | None, bool]] = {}
         # Lines are kept as they are, and parsed only for the sessions that are asked about.
-        self._transitions: dict[str, deque[tuple[bytes, date]]] = defaultdict(
-            lambda: deque(maxlen=_RECENT)
-        )
-        self._prompts: dict[str, deque[tuple[bytes, date]]] = defaultdict(
-            lambda: deque(maxlen=_RECENT)
-        )
+        self._transitions: dict[str, list[tuple[bytes, date]]] = defaultdict(list)
+        self._prompts: dict[str, list[tuple[bytes, date]]] = defaultdict(list)
         self._parsed: dict[tuple[bool, str], list[Signal]] = {}
         self._days: dict[Path, date] = {}
 
@@ -121,6 +117,7 @@ class HostLogs:
                 if b"ProcessOutput" not in line and b"content=" not in line:
                     session = found[1].decode().lower()
                     kept[session].append((line[:1000], day))
+                    del kept[session][: -_RECENT if kept is self._transitions else -99]
                     self._parsed.pop((kept is self._prompts, session), None)
                     touched.add(session)
 

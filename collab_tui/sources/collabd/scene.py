@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from collab_tui.model import graph
-from collab_tui.model.records import Claim, Node, Run, Session, Terms
+from collab_tui.model.records import BySession, Claim, Node, Run, Session, Terms
 from collab_tui.model.times import moment
 from collab_tui.sources.collabd.claims import LIFETIME, ClaimFolders, Held
-from collab_tui.sources.collabd.formats import State
 from collab_tui.sources.collabd.host import Host
 from collab_tui.sources.collabd.inbox import Inbox
 from collab_tui.sources.collabd.layout import Layout, last_segment
@@ -28,8 +27,13 @@ class Scene:
 
     @cached_property
     def sessions(self) -> dict[str, Session]:
-        state = self.inbox.state.value or State()
-        return self.host.sessions(state.roles, state.main_session.lower(), self.horizon)
+        """Those that can still change."""
+        return self.host.current_sessions(self.inbox.roles, self.horizon)
+
+    @cached_property
+    def holders(self) -> dict[str, BySession]:
+        sessions = {held.session for held in self.folders.held.values()}
+        return {session: self.host.holder(session, self.horizon) for session in sessions}
 
     def gate_held_by(self, claims: dict[str, Held]) -> bool:
         """One claim withholds the next item from every line."""
@@ -42,7 +46,7 @@ class Scene:
 
         def goes(held: Held) -> bool:
             overdue = self.horizon.reached(held.taken_at + LIFETIME + 0.001)
-            ended = self.host.holder(held.session, self.horizon).state == "ended"
+            ended = self.holders[held.session].state == "ended"
             return ended or (overdue and held.id not in self.folders.unexpirable)
 
         return sorted(held.id for held in self.folders.held.values() if goes(held))
@@ -92,7 +96,7 @@ class Scene:
                 else "."
             ),
         )
-        basis = self.host.holder(held.session, self.horizon)
+        basis = self.holders.get(held.session) or self.host.holder(held.session, self.horizon)
         blocked = (
             f"never expires: claims-stale/{held.id} is in the way"
             if held.id in self.folders.unexpirable

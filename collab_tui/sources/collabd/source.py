@@ -10,13 +10,13 @@ from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch
 from collab_tui.sources.collabd import health, release, work
 from collab_tui.sources.collabd.claims import ClaimFolders
 from collab_tui.sources.collabd.database import Scope
-from collab_tui.sources.collabd.formats import Config, State
+from collab_tui.sources.collabd.formats import Config
 from collab_tui.sources.collabd.host import Host
 from collab_tui.sources.collabd.inbox import Inbox
 from collab_tui.sources.collabd.layout import Layout
 from collab_tui.sources.collabd.plan import Plan
 from collab_tui.sources.collabd.scene import Scene
-from collab_tui.sources.kept import Horizon, Kept, first_problem
+from collab_tui.sources.kept import Horizon, Kept, Memo, first_problem
 from collab_tui.sources.parsing import parser
 from collab_tui.system import files, pids
 
@@ -27,10 +27,9 @@ class CollabdSource(Source):
         self._config = Kept(config, parser(Config), files.MIB)
         self._doubt = pids.doubt(target, root)
         self._scene: Scene | None = None
-        self._plan_from: object = None
+        self._memo = Memo()
         self._daemon: int | None = None
         self._due = True
-        self._read_at = 0.0
 
     def watched(self) -> Watch:
         if self._scene is None:
@@ -43,8 +42,8 @@ class CollabdSource(Source):
             layout.heartbeat.parent,
         ]
         paths += [layout.claims, layout.stale, layout.database.parent, *host.logs.folders]
-        paths += [layout.claims / name for name in self._scene.folders.held]
-        at = self._read_at + 0.5 if host.look_again else self._scene.horizon.next
+        paths += self._scene.folders.paths.values()
+        at = min(filter(None, (host.whole_query_at, self._scene.horizon.next)), default=None)
         return Watch(tuple(paths), frozenset([self._daemon] if self._daemon else []), at)
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
@@ -56,10 +55,9 @@ class CollabdSource(Source):
         daemon_left = self._daemon is not None and not pids.running(self._daemon)
         if self._due or daemon_left or scene.horizon.outdated(now):
             self._due = False
-            yield from list(self._parts(self._at(scene, now)))
+            yield from self._parts(self._at(scene, now))
 
     def _refresh_workspace(self, changed: Changed, now: float) -> Scene:
-        self._read_at = now
         self._due |= self._config.refresh(changed)
         config, scene = self._config.value, self._scene
         if config is None:
@@ -72,15 +70,14 @@ class CollabdSource(Source):
             if scene is None or vars(layout) != vars(scene.layout):
                 parts = Inbox(layout), ClaimFolders(layout), Host(layout), Plan(None, {})
                 scene = self._scene = Scene(layout, *parts, Horizon(now))
-                changed, self._plan_from, self._due = None, None, True
+                changed, self._memo, self._due = None, Memo(), True
         self._due |= scene.inbox.refresh(changed) | scene.folders.refresh(changed)
-        plan_from = scene.inbox.graph.value, scene.inbox.reasons
-        if plan_from != self._plan_from:
-            self._plan_from, scene.plan = plan_from, Plan(*plan_from)
+        if self._memo.changed("plan", scene.inbox.graph.value, scene.inbox.blocked.value):
+            scene.plan = Plan(scene.inbox.graph.value, scene.inbox.reasons)
         return scene
 
     def _refresh_host(self, scene: Scene, now: float) -> None:
-        goal, state = scene.inbox.goal.value, scene.inbox.state.value or State()
+        goal, state = scene.inbox.goal.value, scene.inbox.roles
         tag = f"[{goal.short.strip()}]" if goal and goal.short.strip() else ""
         holders = frozenset(held.session for held in scene.folders.held.values() if held.session)
         scope = Scope(state.main_session, tag, scene.layout.folders_of_sessions, holders)
@@ -103,15 +100,23 @@ class CollabdSource(Source):
         logs = host.logs.problem if any(row.ours for row in host.working) else None
         yield Part("problems", (*filter(None, (config, logs)), *inbox.problems, *unreadable))
         yield Part("claims", (*scene.claims(), health.LOCKS, *release.awaiting_a_round(scene)))
-        yield Part("graph", scene.run(None if host.problem else scene.next_round.head), plan)
         yield Part(
             "sessions", (*scene.sessions.values(), *host.alerts(scene.horizon)), host.problem
         )
+        changed = self._memo.changed
+        if changed("past", host, host.endings, host.notable(inbox.roles), host.problem):
+            yield Part("past", host.past_sessions(inbox.roles, scene.horizon), host.problem)
+        yield SHOW
+        head = None if host.problem else scene.next_round.head
+        work_files = scene.plan, scene.folders.held, inbox.ledger.value, plan, inbox.ledger.problem
+        if changed("graph", work_files, head, inbox.goal.value, inbox.graph.modified_at):
+            yield Part("graph", scene.run(head), plan)
+        if changed("ledger", work_files):
+            yield Part("ledger", (work.ledger(scene),), inbox.ledger.problem)
+            yield Part("disagreements", (work.disagreements(scene),), plan or inbox.ledger.problem)
         yield Part("goal", (work.goal(scene),), inbox.goal.problem)
-        yield Part("ledger", (work.lines(scene), work.ledger(scene)), inbox.ledger.problem)
-        yield Part(
-            "queue", (work.queue(scene), work.disagreements(scene)), plan or inbox.ledger.problem
-        )
+        yield Part("lines", (work.lines(scene),), inbox.ledger.problem)
+        yield Part("queue", (work.queue(scene),), plan)
         yield Part("deliveries", (work.deliveries(scene),), inbox.deliveries.problem)
         foreign = scene.layout.elsewhere and self._target.local_pids is None
         doubt = f"the config is for {scene.layout.elsewhere}" if foreign else self._doubt
@@ -129,7 +134,7 @@ class CollabdSource(Source):
         scene = self._refresh_workspace(None, now)
         if self._config.problem:
             raise Refused(f"{self._config.path} cannot be read: {self._config.problem.message}")
-        scene.host.look_again = self._due = True
+        scene.host.whole_query_at, self._due = 0.0, True
         self._refresh_host(scene, now)
         return self._at(scene, now)
 
