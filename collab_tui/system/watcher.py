@@ -88,7 +88,7 @@ class _Watch(threading.Thread):
             for changes in watchfiles.watch(
                 *self.folders,
                 watch_filter=None,
-                step=10,  # each step is a wake-up: 5 ms would double the idle cost
+                step=5,
                 debounce=20,
                 rust_timeout=0,
                 stop_event=self,

@@ -68,8 +68,7 @@ class Canvas(Widget):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         """With `height: auto`, as many lines as are drawn when given the whole screen."""
         self._room = max(viewport.height - self.styles.gutter.height, 1)
-        self.lines = self._draw(width, self._room)
-        return len(self.lines)
+        return len(self._draw(width, self._room))
 
     def notify_style_update(self) -> None:
         super().notify_style_update()

@@ -61,7 +61,8 @@ class Host:
             self.whole_query_at = (None if whole else due) or (now + _SETTLE if again else None)
             self._scope, self._version = scope, version
             changed |= fault != self.problem
-        return self.logs.refresh(now, self.rows) or changed
+        ended = self.rows.keys() - self.open.keys() if rescoped else ()
+        return self.logs.refresh(now, self.rows, ended) or changed
 
     def _query(self, opened: database.Database, scope: Scope, whole: bool) -> bool:
         recent = None if whole else (self._newest, [*self.open, *scope.holders])

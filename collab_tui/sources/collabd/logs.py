@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -64,6 +64,7 @@ class HostLogs:
         self._transitions: dict[str, list[tuple[bytes, date]]] = defaultdict(list)
         self._prompts: dict[str, list[tuple[bytes, date]]] = defaultdict(list)
         self._parsed: dict[tuple[bool, str], list[Signal]] = {}
+        self._passed_over: Container[str] = ()
         self._days: dict[Path, date] = {}
 
     @property
@@ -74,8 +75,12 @@ class HostLogs:
     def prompted(self) -> Iterable[str]:
         return self._prompts.keys()
 
-    def refresh(self, now: float, sessions: Iterable[str]) -> bool:
-        """Read what has been appended. Whether any of it concerns these sessions."""
+    def refresh(self, now: float, sessions: Container[str], ended: Container[str]) -> bool:
+        """Read what has been appended. Whether any of it concerns these sessions.
+
+        The first reading passes over the transitions of `ended` sessions, which are most.
+        """
+        self._passed_over = () if self._days else ended
         today = date.fromtimestamp(now)
         self._days = {self.root / day.isoformat(): day for day in (today - timedelta(1), today)}
         before, self.problem = (self.problem, self.capped), None
@@ -112,16 +117,18 @@ class HostLogs:
     def _scan(self, lines: bytes, day: date, touched: set[str]) -> None:
         for pattern, kept in ((_TRANSITION, self._transitions), (_PROMPT, self._prompts)):
             for found in pattern.finditer(lines):
+                session = found[1].decode().lower()
+                if kept is self._transitions and session in self._passed_over:
+                    continue
                 line = lines[lines.rfind(b"\n", 0, found.start()) + 1 : found.end()]
                 # Commands and their output are echoed into these logs.
                 if b"ProcessOutput" not in line and b"content=" not in line:
-                    session = found[1].decode().lower()
                     kept[session].append((line[:1000], day))
                     del kept[session][: -_RECENT if kept is self._transitions else -99]
                     self._parsed.pop((kept is self._prompts, session), None)
                     touched.add(session)
 
-    def _find_capped(self, sessions: Iterable[str]) -> None:
+    def _find_capped(self, sessions: Container[str]) -> None:
         known, self._conversations, self.capped = self._conversations, {}, {}
         for folder in (day / "sdk/conversations" for day in self._days):
             for session, found in files.signatures_in(folder, ".log").items():
