@@ -16,6 +16,7 @@ _COMMANDS = {
     "demo": "The dashboard on live, throwaway workspaces.",
     "status": "Print one reading. Exits 0 when it made a report, even one that lists problems.",
     "release": "Release a stale claim. Exits 0 if released, 1 if refused.",
+    "doctor": "Which config is in effect, what was found where, and what could not be read.",
     "undo": "Undo a workspace's last release. Exits 0 if undone, 1 if refused.",
 }
 _TARGET = "a project or store folder; NAME=TARGET names its tab"
@@ -26,6 +27,7 @@ commands:
   collab-tui status [TARGET ...]      one reading, as text or JSON
   collab-tui release TARGET CLAIM_ID  release a stale claim
   collab-tui undo TARGET              undo the last release
+  collab-tui doctor [TARGET ...]      what was found where, and what could not be read
 
 With no target: the configured workspaces, else the current project.
 `collab-tui COMMAND --help` lists a command's options."""
@@ -55,7 +57,10 @@ def _parser(command: str) -> _Parser:
         add("claim", metavar="CLAIM_ID", help="as `status` lists it")
         add("--force", action="store_true", help="also if the holder is not known to be gone")
     if command == "status":
-        add("--json", action="store_true", help="print the snapshot as JSON")
+        form = parser.add_mutually_exclusive_group().add_argument
+        form("--json", action="store_true", help="print the snapshot as JSON")
+        form("--line", action="store_true", help="print one line, for a status bar")
+        add("--check", action="store_true", help="exit 1 if anything needs the operator")
     add("--config", metavar="FILE", help="use this config file")
     add("--read-only", action="store_true", help="disable every write")
     add("--version", action="version", version=f"collab-tui {__version__}")
@@ -85,7 +90,7 @@ def _stand_in(error: UnicodeError) -> tuple[str, int]:
     """Our glyphs in a locale that lacks them. Other characters become escapes."""
     assert isinstance(error, UnicodeEncodeError)
     text = error.object[error.start : error.end].translate(
-        str.maketrans("▶◌◔⊟✓✗⊘⏸○·●─", ">oo#+x-=o.*-")
+        str.maketrans("▶◌◔⊟✓✗⊘⏸○·●─→≥", ">oo#+x-=o.*->>")
     )
     return text.encode("ascii", "backslashreplace").decode(), error.end
 

@@ -1,11 +1,13 @@
 """The user's config file: the only place that can grant trust."""
 
+import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from collab_tui.keys import DEFAULTS
 from collab_tui.sources.parsing import explain
 from collab_tui.system import files
 from collab_tui.system.files import Unreadable
@@ -26,9 +28,18 @@ class WorkspaceTable(_Table):
 
 class Config(_Table):
     stylesheet: str = ""
+    theme: Literal["dark", "light"] = "dark"
+    notify: list[Literal["bell", "desktop"]] = []
+    keys: dict[str, str | list[str]] = {}
     workspace: list[WorkspaceTable] = []
 
 
+_ALIASES = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
+_KEY = re.compile(
+    r"((ctrl|shift|alt)\+)*"
+    r"(\S|f\d\d?|up|down|left|right|home|end|page(up|down)"
+    r"|enter|escape|tab|space|backspace|delete|insert)"
+)
 _TABLES: dict[str, type[_Table]] = {"": Config, "workspace": WorkspaceTable}
 
 
@@ -44,6 +55,28 @@ def load(path: Path) -> Config:
         raise Unreadable(path, "TOML nested too deeply") from error
     except ValidationError as error:
         raise Unreadable(path, _explain(error)) from None
+
+
+def rebound(config: Config, path: Path) -> dict[str, tuple[str, ...]]:
+    """The user's keys for each action. Raises Unreadable."""
+    found, owners = {}, dict[str, str]()
+    for action, value in config.keys.items():
+        if action not in DEFAULTS:
+            raise Unreadable(
+                path, f"unknown action '{action}' in [keys]{nearest(action, DEFAULTS)}"
+            )
+        typed = [value] if isinstance(value, str) else value
+        found[action] = tuple(
+            key if len(key) == 1 else _ALIASES.get(key.lower(), key.lower()) for key in typed
+        )
+        for key in found[action]:
+            if not _KEY.fullmatch(key):
+                raise Unreadable(
+                    path, f"keys.{action}: '{key}' is not a key, as x, X, ctrl+x or f2 are"
+                )
+            if owners.setdefault(key, action) != action:
+                raise Unreadable(path, f"'{key}' is bound to both {owners[key]} and {action}")
+    return found
 
 
 def _is_backslash(error: tomllib.TOMLDecodeError) -> bool:

@@ -12,6 +12,7 @@ class Binding(NamedTuple):
 
 GROUPS: dict[str, tuple[Binding, ...]] = {
     "Go to": (
+        Binding("overview", ("0",), "The overview: what needs you"),
         Binding("previous_workspace", ("[",), "Previous workspace"),
         Binding("next_workspace", ("]",), "Next workspace"),
         Binding("previous_view", ("shift+tab",), "Previous view"),
@@ -19,6 +20,8 @@ GROUPS: dict[str, tuple[Binding, ...]] = {
         Binding("runs", ("r",), "Runs"),
         Binding("claims", ("c",), "Claims"),
         Binding("sessions", ("s",), "Sessions"),
+        Binding("cost", ("$",), "Cost"),
+        Binding("releases", ("R",), "Past releases"),
         Binding("problems", ("!",), "Problems: what could not be read"),
     ),
     "Move": (
@@ -31,17 +34,30 @@ GROUPS: dict[str, tuple[Binding, ...]] = {
         Binding("first", ("g", "home"), "To the top"),
         Binding("last", ("G", "end"), "To the end"),
         Binding("open", ("enter",), "Open the selected item"),
-        Binding("back", ("escape",), "Go back, or clear the filter and marks"),
+        Binding(
+            "back", ("escape",), "Close a page; clear the filter and marks; go to the overview"
+        ),
+    ),
+    "Find": (
+        Binding("filter", ("/",), "Filter the list"),
+        Binding("palette", ("ctrl+p",), "Find a workspace, run, claim, session or action"),
+        Binding("sort", ("S",), "Sort by the next column"),
+        Binding("reverse", ("~",), "Reverse the order"),
+        Binding("fold", ("z",), "Fold a graph's finished beginning"),
     ),
     "Act": (
-        Binding("release", ("x",), "Release the selected claim, or the selected run's lease"),
+        Binding("release", ("x",), "Release the marked or selected claims, or a run's lease"),
         Binding("undo", ("u",), "Undo this workspace's last release"),
+        Binding("mark", ("space",), "Mark a row, to release or dismiss several"),
+        Binding("mark_all", ("*",), "Mark every row that is shown"),
+        Binding("dismiss", ("d",), "Dismiss an item until it changes, or restore it"),
         Binding("copy_id", ("i",), "Copy the selected item's id"),
         Binding("copy_command", ("Y",), "Copy the suggested command"),
         Binding("edit", ("e",), "Reply to a request for a human, in your editor"),
         Binding("reload", ("ctrl+r",), "Check every file again now"),
     ),
     "Other": (
+        Binding("theme", ("T",), "Switch between the dark and the light theme"),
         Binding("help", ("?",), "Help"),
         Binding("quit", ("q", "ctrl+c"), "Quit"),
     ),

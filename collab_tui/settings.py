@@ -26,6 +26,8 @@ class Settings(NamedTuple):
     targets: tuple[Target, ...]
     stylesheet: Path | None = None
     keymap: Keymap = Keymap()
+    theme: str = "dark"
+    notify: tuple[str, ...] = ()
 
 
 class Invocation(NamedTuple):
@@ -72,7 +74,10 @@ class Invocation(NamedTuple):
         except UsageError as error:
             raise Unreadable(path, str(error)) from None
         stylesheet = folders.absolute(found.stylesheet, path.parent) if found.stylesheet else None
-        return Settings(self._targets(configured), stylesheet)
+        keymap = Keymap(config.rebound(found, path))
+        return Settings(
+            self._targets(configured), stylesheet, keymap, found.theme, tuple(found.notify)
+        )
 
     def _targets(self, configured: list[Target]) -> tuple[Target, ...]:
         typed = [_typed(word, configured) for word in self.words]

@@ -1,13 +1,12 @@
 """`collab-tui status`: one reading, without Textual."""
 
 import json
+import re
 import time
 from argparse import Namespace
 from collections.abc import Iterator
 
-from collab_tui.model import attention
-from collab_tui.model.records import Alert
-from collab_tui.model.target import Target
+from collab_tui.model.text import clean
 from collab_tui.settings import Invocation
 from collab_tui.snapshot import encode
 from collab_tui.system import pids
@@ -17,38 +16,74 @@ from collab_tui.views.empty import nothing_found
 from collab_tui.views.lines import Line, span, text_of
 from collab_tui.views.listing import Listing
 from collab_tui.views.nodes import MAX_WIDTH
+from collab_tui.views.overview import DISMISSED, NEEDS
 from collab_tui.views.panels import footnote_lines, footnotes
-from collab_tui.workspace.workspace import Workspace
+from collab_tui.workspace.dismissals import Dismissals
+from collab_tui.workspace.workspace import Workspace, read_all
 
 
 def run(invocation: Invocation, options: Namespace) -> int:
-    targets = [target._replace(all_nodes=options.json) for target in invocation.start().targets]
-    workspaces = [Workspace(target).read_once() for target in targets]
-    needs = [
-        (each.target, alert) for each in workspaces for alert in each.report.attention.values()
+    dismissals = Dismissals(invocation.state_folder)
+    workspaces = [
+        Workspace(target._replace(all_nodes=options.json)) for target in invocation.start().targets
     ]
-    needs.sort(key=lambda need: (attention.rank(need[1]), need[0].name, need[1].id))
+    for workspace in workspaces:
+        workspace.report.dismissed = dismissals.of(workspace.target)
+    read_all(workspaces)
     now = time.time()
     if options.json:
         reports = [(each.target, each.report) for each in workspaces]
-        print(json.dumps(encode.document(reports, needs, now, pids.domain())))
+        print(json.dumps(encode.document(reports, now, pids.domain())))
+    elif options.line:
+        print(_line(workspaces))
     else:
-        print("\n".join(text_of(line).rstrip() for line in _text(workspaces, needs, now)))
-    return 0
+        print("\n".join(text_of(line).rstrip() for line in _text(workspaces, now)))
+    return int(options.check and any(each.report.needs for each in workspaces))
 
 
-def _text(
-    workspaces: list[Workspace], needs: list[tuple[Target, Alert]], now: float
-) -> Iterator[Line]:
-    for number, workspace in enumerate(workspaces):
-        yield from [[]] * bool(number)
+def _line(workspaces: list[Workspace]) -> str:
+    """Only counts and plain names, since tmux and shell prompts interpret what they are given."""
+    needy = sorted(
+        (each for each in workspaces if each.report.needs), key=lambda each: -len(each.report.needs)
+    )
+    if not needy:
+        return "all clear" if any(each.found for each in workspaces) else "nothing found"
+    alerts = [alert for each in needy for alert in each.report.needs.values()]
+    critical = sum(alert.severity == "critical" for alert in alerts)
+    names = [
+        re.sub(r"[^\w.:-]+", "_", clean(each.target.name))[:20] + f" {len(each.report.needs)}"
+        for each in needy
+    ]
+    summary = f"{len(alerts)} need{'s' * (len(alerts) == 1)} you" + f", {critical} critical" * bool(
+        critical
+    )
+    return f"{summary}: {', '.join(names[:4])}{', ...' * (len(names) > 4)}"
+
+
+def _rows(listing: Listing, now: float) -> Iterator[Line]:
+    for index in range(len(listing)):
+        yield from listing.view.printed(listing[index], now)
+
+
+def _text(workspaces: list[Workspace], now: float) -> Iterator[Line]:
+    needs, dismissed = Listing(NEEDS, workspaces), len(Listing(DISMISSED, workspaces))
+    if any(each.found or each.report.problems for each in workspaces):
+        heading = f"Needs you ({len(needs):,})" if len(needs) else NEEDS.empty
+        yield from (
+            [span(heading + f" ({dismissed:,} dismissed)" * bool(dismissed))],
+            *_rows(needs, now),
+            [],
+        )
+    for workspace in workspaces:
         yield [span(f"== {workspace.target.name}  {workspace.target.address}")]
         views = views_of(workspace.report)
         if not views:
             yield from document(nothing_found(workspace), MAX_WIDTH, now)
         for view in views:
-            listing = Listing(view, [workspace])
-            yield from ([], [span(f"-- {view.title} ({len(listing):,})")])
-            for index in range(len(listing)):
-                yield from view.printed(listing[index], now)
+            count = view.count(workspace.report)
+            yield from ([], [span(f"-- {view.title}" + ("" if count is None else f" ({count:,})"))])
+            yield from view.summary(workspace, MAX_WIDTH)
+            if view.in_status:
+                yield from _rows(Listing(view, [workspace]), now)
             yield from footnote_lines(footnotes(workspace.report, view), MAX_WIDTH, now)
+        yield []

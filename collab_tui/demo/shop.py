@@ -5,7 +5,7 @@ from pathlib import Path
 from collab_tui.demo.holders import Holders
 from collab_tui.demo.omo import ScriptedRun, Step
 
-HOLDER_DIES = 7
+HOLDER_DIES = 10
 _STEP_EVERY = 12
 
 

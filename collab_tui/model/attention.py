@@ -1,5 +1,7 @@
 """What needs a human, and in which order."""
 
+import zlib
+
 from collab_tui.model import graph
 from collab_tui.model.header import SILENCE, Holder, silent_nodes, status, title
 from collab_tui.model.records import FINISHED, Alert, Problem, Run, Session, Severity
@@ -16,6 +18,11 @@ def rank(alert: Alert) -> tuple[int, int, float]:
 
 def message(alert: Alert) -> str:
     return clean(f"{alert.subject}: {alert.cause}" + (f"; {alert.step}" if alert.step else ""))
+
+
+def fingerprint(alert: Alert) -> str:
+    since = None if alert.since_at is None else int(alert.since_at)
+    return f"{zlib.crc32(ascii((alert.severity, message(alert), since)).encode()):08x}"
 
 
 def for_run(run: Run, holder: Holder | None, now: float) -> Alert | None:

@@ -32,6 +32,14 @@ def needs_force(holder: Holder) -> bool:
     return judgement.verdict not in ("dead", "expired")
 
 
+def releasable(holder: Holder) -> bool:
+    try:
+        needs_force(holder)
+    except Refused:
+        return False
+    return True
+
+
 def effects(released: list[Holder], everyone: Iterable[Holder]) -> list[str]:
     """What releasing these claims will and will not achieve."""
     said: dict[str, None] = {}

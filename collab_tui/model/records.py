@@ -136,6 +136,25 @@ class Session(NamedTuple):
     tokens: Tokens | None = None
 
 
+class Usage(NamedTuple):
+    """Tokens and cost of a run, a session or some other `group`. `partial` says what is missing.
+
+    Only `counted` rows add up to the workspace's total; the others slice the same use anew.
+    """
+
+    id: str
+    name: str
+    group: str
+    tokens: Tokens | None = None
+    cost: float | None = None
+    unit: str = "USD"
+    partial: str = ""
+    calls: int | None = None
+    per_call: float | None = None
+    counted: bool = True
+    at: float | None = None
+
+
 class Problem(NamedTuple):
     """Something that could not be read."""
 
@@ -202,7 +221,7 @@ class Release(NamedTuple):
     message: str
 
 
-Record = Run | Claim | Session | Problem | Panel | Alert
+Record = Run | Claim | Session | Usage | Problem | Panel | Alert | Release
 Key = tuple[str, str]
 """A record's kind and id."""
 
@@ -211,6 +230,8 @@ KINDS: dict[type, str] = {
     Run: "runs",
     Claim: "claims",
     Session: "sessions",
+    Usage: "usage",
+    Release: "releases",
     Panel: "panels",
     Alert: "alerts",
 }

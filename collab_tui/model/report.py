@@ -1,5 +1,6 @@
 """One workspace as judged: what every output reads."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -34,6 +35,13 @@ class Report:
         self.listed: dict[str, Holder] = {}
         """The holders that count as claims."""
         self.attention: dict[str, Alert] = {}
+        self.needs: dict[str, Alert] = {}
+        self.hushed: dict[str, Alert] = {}
+        """All attention is in one of these two: `hushed` has what the operator dismissed."""
+        self.dismissed: dict[str, str] = {}
+        """Each dismissed alert's fingerprint, which it must still have to stay dismissed."""
+        self.versions: Counter[str] = Counter()
+        """Goes up when records of a kind change, so that sums over them can be kept."""
         self.stale: dict[Key, float] = {}
         """Records that are last good data, with when their source began to fail."""
         self.deadlines: dict[Key, float] = {}
@@ -67,15 +75,34 @@ class Report:
                 if name in self.runs:
                     changed.add(("runs", name))
         for kind, name in list(changed):
+            if kind == "usage":
+                continue
             alert = self._alert(kind, name, now)
             alert_id = f"{kind}/{name}"
             if alert != self.attention.get(alert_id):
                 changed.add(("attention", alert_id))
-                if alert is None:
-                    del self.attention[alert_id]
-                else:
-                    self.attention[alert_id] = alert
+                self._file(alert_id, alert)
+        self.versions.update({kind for kind, _ in changed})
         return changed
+
+    def dismiss(self, names: list[str], dismiss: bool) -> set[Key]:
+        for name in names:
+            self.dismissed[name] = attention.fingerprint(self.attention[name]) if dismiss else ""
+            self._file(name, self.attention[name])
+        self.versions["attention"] += 1
+        return {("attention", name) for name in names}
+
+    def dismissals(self) -> dict[str, str]:
+        return {name: self.dismissed[name] for name in self.hushed}
+
+    def _file(self, name: str, alert: Alert | None) -> None:
+        if self.hushed.pop(name, None) and alert is None:
+            del self.dismissed[name]  # if it comes back, it is news
+        self.needs.pop(name, None)
+        self.attention.pop(name, None)
+        if alert is not None:
+            hushed = name in self.dismissed and self.dismissed[name] == attention.fingerprint(alert)
+            self.attention[name] = (self.hushed if hushed else self.needs)[name] = alert
 
     def _judge_claim(self, name: str, probe: Callable[[int], Probe], now: float) -> None:
         key = "claims", name

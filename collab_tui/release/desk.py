@@ -7,11 +7,11 @@ from typing import Any
 
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
-from collab_tui.model.records import Claim, Release, Verdict
+from collab_tui.model.records import Claim, Problem, Release, Verdict
 from collab_tui.model.text import scrub, some
 from collab_tui.model.verdict import judge, pid_to_probe
-from collab_tui.release.journal import Entry, Journal, last_release
-from collab_tui.sources.base import Receipt
+from collab_tui.release.journal import Entry, Journal, last_release, undone
+from collab_tui.sources.base import Receipt, problem
 from collab_tui.system.files import Unreadable, reason_of
 from collab_tui.system.pids import Prober
 from collab_tui.workspace.workspace import Workspace
@@ -25,9 +25,9 @@ def find_claim(workspace: Workspace, claim_id: str) -> Holder:
         return holder
     if claim_id in report.runs:
         raise Refused("this run has no lease to release")
-    for problem in report.problems.values():
-        if claim_id in problem.path or not report.holders:
-            raise Refused(f"no claim {claim_id} could be read: {problem.path}: {problem.message}")
+    for fault in report.problems.values():
+        if claim_id in fault.path or not report.holders:
+            raise Refused(f"no claim {claim_id} could be read: {fault.path}: {fault.message}")
     meant = [
         claim.id
         for claim, _ in report.listed.values()
@@ -41,6 +41,17 @@ class Desk:
     def __init__(self, state_folder: Path, read_only: bool) -> None:
         self.read_only = read_only
         self._journal = Journal(state_folder)
+
+    def history(self, workspace: Workspace) -> list[Release | Problem]:
+        try:
+            entries = self._journal.entries(_identity(workspace))
+        except Unreadable as error:
+            return [problem(error)]
+        taken_back = undone(entries)
+        return [
+            e.summary()._replace(outcome="undone" if e.id in taken_back else e.outcome)
+            for e in entries
+        ]
 
     def undoable(self, workspace: Workspace) -> Release:
         """Raises Refused if there is nothing to undo."""

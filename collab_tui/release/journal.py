@@ -11,6 +11,7 @@ from collab_tui.model.records import Release
 from collab_tui.model.times import iso, moment
 from collab_tui.sources.parsing import Model
 from collab_tui.system import files
+from collab_tui.system.folders import JOURNAL
 
 VERSION = 1
 
@@ -39,7 +40,7 @@ class Entry(Model):
 
 class Journal:
     def __init__(self, state_folder: Path) -> None:
-        self.path = state_folder / "releases.jsonl"
+        self.path = state_folder / JOURNAL
 
     def intend(self, now: float, **what: Any) -> str:
         entry_id = os.urandom(8).hex()

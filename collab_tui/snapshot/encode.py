@@ -1,7 +1,7 @@
 """Reports as JSON values: every fact, and what was derived from it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from collab_tui.model import attention, header
@@ -15,7 +15,7 @@ SCHEMA = 1
 
 LISTS = (
     *("problems", "runs", "claims", "sessions", "schedules", "lessons", "rules"),
-    *("memories", "proposals", "panels", "alerts", "holders"),
+    *("memories", "proposals", "usage", "panels", "alerts", "holders"),
 )
 """`holders` has the previous holders and task hosts that are not claims."""
 
@@ -56,8 +56,8 @@ def record(report: Report, key: Key, now: float) -> tuple[str, dict[str, Any]]:
 
 def workspace(target: Target, report: Report, now: float) -> dict[str, Any]:
     lists: dict[str, list[Any]] = {name: [] for name in LISTS}
-    for kind, table in report.tables.items():
-        for name in sorted(table):
+    for kind in filter(lists.__contains__, report.tables):
+        for name in sorted(report.tables[kind]):
             where, encoded = record(report, (kind, name), now)
             lists[where].append(encoded)
     return {"name": clean(target.name), "target": scrub(target.address), **lists}
@@ -68,11 +68,10 @@ def alert(target: Target, item: Alert) -> dict[str, Any]:
 
 
 def document(
-    workspaces: Iterable[tuple[Target, Report]],
-    needs: Iterable[tuple[Target, Alert]],
-    now: float,
-    pid_domain: str,
+    workspaces: Sequence[tuple[Target, Report]], now: float, pid_domain: str
 ) -> dict[str, Any]:
+    needs = [(target, item) for target, report in workspaces for item in report.needs.values()]
+    needs.sort(key=lambda need: (attention.rank(need[1]), need[0].name, need[1].id))
     return {
         "schema": SCHEMA,
         "generated_at": iso(now),

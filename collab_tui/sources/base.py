@@ -91,6 +91,9 @@ class Kind(Protocol):
         """Where `recognise` looks. These are watched, and shown when nothing is found."""
 
     def recognise(self, target: Target) -> Any:
-        """Where the store is, or None. When the answer changes the source is opened anew."""
+        """Where the store is, or None. When the answer changes the source is opened anew.
+
+        The answer, or its first item if it is a tuple, is what `doctor` shows.
+        """
 
     def open(self, target: Target, location: Any) -> Source: ...

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
+JOURNAL = "releases.jsonl"
 PACKAGE = Path(__file__).parent.parent
 
 

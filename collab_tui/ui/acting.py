@@ -9,26 +9,36 @@ from collab_tui.workspace.workspace import Workspace
 
 
 class Acting(Stage):
-    def focus_of(self) -> tuple[View, Row | None, Workspace]:
+    def focus_of(self) -> tuple[View, Row | None, Workspace | None]:
         """What the operator is looking at."""
         raise NotImplementedError
 
     def commands(self) -> tuple[Command, ...]:
         view, row, workspace = self.focus_of()
-        below = [each for panel in footnotes(workspace.report, view) for each in panel.commands]
+        panels = footnotes(workspace.report, view) if workspace else []
+        below = [each for panel in panels for each in panel.commands]
         return (*self.dashboard.notices.commands, *(view.commands(row) if row else ()), *below)
 
+    def chosen_rows(self) -> list[Row]:
+        row = self.focus_of()[1]
+        return [row] if row else []
+
     def do_release(self) -> None:
-        view, row, _ = self.focus_of()
-        self.dashboard.releasing.release(view, [row] if row else [])
+        self.dashboard.releasing.release(self.focus_of()[0], self.chosen_rows())
 
     def do_undo(self) -> None:
-        self.dashboard.releasing.undo(self.focus_of()[2])
+        view, _, workspace = self.focus_of()
+        # On the overview the row of a released claim is gone, so the selection says nothing.
+        latest = self.dashboard.releasing.latest if view.kind == "attention" else None
+        if workspace := latest or workspace:
+            self.dashboard.releasing.undo(workspace)
+        else:
+            self.dashboard.notices.say("Cannot undo: go to the workspace first.")
 
     def do_copy_id(self) -> None:
-        row = self.focus_of()[1]
+        view, row, _ = self.focus_of()
         if row:
-            handing.copy(self.dashboard, row.key[1])
+            handing.copy(self.dashboard, view.identifier(row))
         else:
             self.dashboard.notices.say("Nothing is selected.")
 
@@ -37,7 +47,6 @@ class Acting(Stage):
 
     def do_edit(self) -> None:
         _, row, workspace = self.focus_of()
-        panels = sorted(
-            workspace.report.panels.values(), key=lambda p: not row or p is not row.record
-        )
+        panels = list(workspace.report.panels.values()) if workspace else []
+        panels.sort(key=lambda panel: not row or panel is not row.record)
         handing.edit(self.dashboard, panels)

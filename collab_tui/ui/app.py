@@ -10,8 +10,10 @@ from textual.app import App
 from collab_tui.model.records import Key
 from collab_tui.settings import Invocation, Settings
 from collab_tui.ui import terminal
+from collab_tui.ui.announcing import Announcing
 from collab_tui.ui.board import Board
 from collab_tui.ui.details import Details
+from collab_tui.ui.dismissing import Dismissing
 from collab_tui.ui.keyboard import Keyboard
 from collab_tui.ui.notices import Notices
 from collab_tui.ui.page import HelpPage
@@ -29,7 +31,7 @@ class Dashboard(App[None], inherit_bindings=False):
     TITLE = "collab-tui"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-tiny"), (18, "-short"), (30, "-tall")]  # noqa: RUF012
 
     fleet: Fleet
     board: Board
@@ -46,6 +48,9 @@ class Dashboard(App[None], inherit_bindings=False):
         self.keys = Keyboard(self)
         self.details = Details(self.redraw)
         self.releasing = Releasing(self)
+        self.dismissing = Dismissing(self)
+        self._announcing = Announcing(self)
+        self.theme = f"textual-{settings.theme}"
         self._ticks = 0
         self._redraw_due: asyncio.TimerHandle | None = None
         self._progress_at = 0.0
@@ -58,17 +63,20 @@ class Dashboard(App[None], inherit_bindings=False):
 
     def get_default_screen(self) -> Board:
         self.board = Board()
-        self.configure(self.settings)
+        self.configure(self.settings, first=True)
         return self.board
 
     def on_unmount(self) -> None:
         self.reloading.close()
         self.fleet.close()
 
-    def configure(self, settings: Settings) -> None:
+    def configure(self, settings: Settings, first: bool = False) -> None:
+        if settings.theme != self.settings.theme:
+            self.theme = f"textual-{settings.theme}"
         self.settings = settings
-        self.fleet.open(settings.targets)
-        self.board.bind_tabs(self.fleet.workspaces)
+        for workspace in self.fleet.open(settings.targets):
+            workspace.report.dismissed = self.dismissing.store.of(workspace.target)
+        self.board.bind_tabs(self.fleet.workspaces, first)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and isinstance(self.screen, Stage):
@@ -83,6 +91,7 @@ class Dashboard(App[None], inherit_bindings=False):
     def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
         self.board.take_in(workspace, keys)
         self.details.outdate(workspace, keys)
+        self._announcing.take_in(workspace, keys)
         if not gc.isenabled() and not any(each.loading for each in self.fleet.workspaces):
             gc.freeze()
             gc.enable()
@@ -105,6 +114,10 @@ class Dashboard(App[None], inherit_bindings=False):
             self.exit(return_code=129)
         if self._ticks % int(SWEEP) == 0 or self.fleet.watcher.trouble:
             self.reloading.check()
+        if self._ticks == 0:
+            self.reloading.recall()
+        if isinstance(self.screen, Stage):
+            self.screen.tick()
         self._ticks += 1
         if self._ticks > SWEEP:
             gc.enable()  # even if some workspace never finishes loading
@@ -123,6 +136,13 @@ class Dashboard(App[None], inherit_bindings=False):
 
     def do_help(self) -> None:
         self.push_screen(HelpPage())
+
+    def do_theme(self) -> None:
+        self.theme = "textual-light" if self.current_theme.dark else "textual-dark"
+
+    def write_to_terminal(self, sequence: str) -> None:
+        if self._driver:
+            self._driver.write(sequence)
 
     def do_quit(self) -> None:
         self.exit()

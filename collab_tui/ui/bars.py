@@ -5,11 +5,8 @@ from functools import lru_cache
 
 from collab_tui.keys import Keymap
 from collab_tui.model.text import clean, cut
-from collab_tui.model.times import age
-from collab_tui.system.folders import shortened
-from collab_tui.views.lines import Line, fit, span, spread, width_of
+from collab_tui.views.lines import Line, Span, fit, span, spread, width_of
 from collab_tui.views.view import View
-from collab_tui.workspace.workspace import Workspace
 
 _NAME_WIDTH = 24
 
@@ -36,10 +33,12 @@ def strip(labels: Sequence[Line], chosen: int, width: int) -> Line:
 
 
 @lru_cache(maxsize=256)
-def tab_label(name: str, number: int, chosen: bool) -> Line:
+def tab_label(name: str, number: int, badge: Span, chosen: bool) -> Line:
     link = "go_to", number
-    name = cut(clean(name), _NAME_WIDTH)
-    return [span(f" {number} {name} ", "chosen" if chosen else "plain", link), span(" ")]
+    label = span(
+        f" {number} {cut(clean(name), _NAME_WIDTH)} ", "chosen" if chosen else "plain", link
+    )
+    return [label, span(f"{' ' * chosen}{badge.text}  " if badge.text else " ", badge.tone, link)]
 
 
 def view_label(view: View, key: str, count: int | None, chosen: bool) -> Line:
@@ -53,24 +52,12 @@ def view_label(view: View, key: str, count: int | None, chosen: bool) -> Line:
     ]
 
 
-def freshness(workspace: Workspace) -> Line:
-    """How far what is shown can be trusted to be current."""
-    if workspace.loading:
-        left = f", {workspace.backlog:,} to go" if workspace.backlog else ""
-        return [span(f"loading{left}", "warn")]
-    if stale := workspace.report.stale:
-        return [span(f"stale {age(workspace.clock() - min(stale.values()))}", "warn")]
-    if workspace.report.problems:
-        return [span("incomplete", "warn")]
-    return [span("polling", "warn") if workspace.polling else span("live", "good")]
-
-
-def view_bar(labels: Sequence[Line], chosen: int, workspace: Workspace, width: int) -> Line:
-    state = [*freshness(workspace), span(" ")]
-    left = strip(labels, chosen, width - width_of(state) - 2) if labels else []
-    address = span(f"{shortened(workspace.target.address)} · ", "muted")
-    fits = width_of([*left, address, *state]) + 2 <= width
-    return spread(left, [address, *state] if fits else state, width)
+def view_bar(labels: Sequence[Line], chosen: int, address: str, state: Span, width: int) -> Line:
+    right = [state, span(" ")]
+    left = strip(labels, chosen, width - width_of(right) - 2) if labels else []
+    place = span(f"{address} · " if address else "", "muted")
+    fits = width_of([*left, place, *right]) + 2 <= width
+    return spread(left, [place, *right] if fits else right, width)
 
 
 def hints(keymap: Keymap, offered: Sequence[tuple[str, str]], width: int) -> Line:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from textual.app import ComposeResult
 
 from collab_tui.model.blocks import Block
+from collab_tui.ui import typed
 from collab_tui.ui.canvas import Canvas
 from collab_tui.ui.scroller import Scroller
 from collab_tui.ui.stage import Stage
@@ -107,8 +108,8 @@ class Confirm(Dialog):
     def press(self, key: str) -> None:
         if key == "ctrl+c":
             self.act("quit")
-        elif self._word and (len(key) == 1 or key == "backspace"):
-            self._typed = self._typed[:-1] if key == "backspace" else (self._typed + key)[:12]
+        elif self._word and (text := typed.edited(self._typed, key)) is not None:
+            self._typed = text[:12]
             if self._typed.lower() == self._word:
                 self.do_yes()
         elif key in ("escape", "n", "N", "q") or (key == "enter" and self._on_cancel):

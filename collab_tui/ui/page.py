@@ -1,11 +1,10 @@
 """Full-screen pages: an opened row, and the help."""
 
-from typing import TYPE_CHECKING
-
 from textual.app import ComposeResult
 
 from collab_tui.keys import GROUPS
 from collab_tui.model.blocks import Block, Cell, fields, prose
+from collab_tui.model.records import Detail
 from collab_tui.ui import bars
 from collab_tui.ui.acting import Acting
 from collab_tui.ui.canvas import Canvas
@@ -16,12 +15,8 @@ from collab_tui.views.lines import Line
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from collab_tui.ui.app import Dashboard
 
-
-def describe(dashboard: "Dashboard", view: View, row: Row) -> list[Block]:
-    detail = dashboard.details.get(row.workspace, row.key) if view.loads_detail else None
+def describe(view: View, row: Row, detail: Detail | None) -> list[Block]:
     stale = prose("", Cell(f"! {row.stale_note}", "warn") if row.stale_note else "")
     return [stale, *view.describe(row, detail)]
 
@@ -64,14 +59,26 @@ class Page(Stage):
 
     def press(self, key: str) -> None:
         action = self.dashboard.settings.keymap.actions.get(key, "")
-        if self.scroller.act(action) or hasattr(self, f"do_{action}") or action in ("quit", "help"):
+        if (
+            self.move(action)
+            or hasattr(self, f"do_{action}")
+            or action in ("quit", "help", "theme")
+        ):
             super().press(key)
+        elif action in ("overview", "palette") or key in tuple("123456789"):
+            while self.app.screen is not self.dashboard.board:
+                self.app.pop_screen()
+            self.dashboard.board.press(key)
         else:
             back = self.dashboard.settings.keymap.label("back")
             self.dashboard.notices.say(f"That key does nothing here: {back} goes back.")
 
     def on_canvas_followed(self, message: Canvas.Followed) -> None:
-        self.scroller.act(str(message.link[0]))
+        self.move(str(message.link[0]))
+
+    def move(self, action: str) -> bool:
+        """Whether the action was a way of moving about."""
+        return self.scroller.act(action)
 
     def do_back(self) -> None:
         self.close()
@@ -95,13 +102,14 @@ class RowPage(Page, Acting):
 
     def blocks(self) -> list[Block]:
         row = self.row
-        return (
-            describe(self.dashboard, self.view, row)
-            if row
-            else [prose("", Cell("It is gone.", "muted"))]
+        if row is None:
+            return [prose("", Cell("It is gone.", "muted"))]
+        detail = (
+            self.dashboard.details.get(row.workspace, row.key) if self.view.loads_detail else None
         )
+        return describe(self.view, row, detail)
 
-    def focus_of(self) -> tuple[View, Row | None, Workspace]:
+    def focus_of(self) -> tuple[View, Row | None, Workspace | None]:
         return self.view, self.row, self._opened.workspace
 
 

@@ -1,10 +1,11 @@
 """The release and undo keys: ask, act off the UI thread, and say what came of it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from collab_tui.model.blocks import prose
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
 from collab_tui.ui.dialog import Confirm
@@ -19,10 +20,22 @@ if TYPE_CHECKING:
     from collab_tui.ui.app import Dashboard
 
 
+def _claim_of(view: View, row: Row) -> Holder:
+    holder = view.holder(row)
+    if holder is None:
+        raise Refused("it has no claim or lease of its own")
+    if ("claims", holder.claim.id) in row.report.stale:
+        raise Refused("it is last good data, and its store cannot be read")
+    needs_force(holder)
+    return holder
+
+
 class Releasing:
     def __init__(self, dashboard: "Dashboard") -> None:
         self.turn = asyncio.Lock()
         """Held while an action is under way, so that an undo follows its release."""
+        self.latest: Workspace | None = None
+        """Where the last release was asked for."""
         self._dashboard = dashboard
 
     @cached_property
@@ -34,40 +47,57 @@ class Releasing:
 
     def release(self, view: View, rows: list[Row]) -> None:
         try:
-            chosen = self._releasable(view, rows)
+            chosen, left_out = self._releasable(view, rows)
         except Refused as refusal:
             self._dashboard.notices.say(f"Cannot release: {refusal}.", "warn")
             return
         force = any(needs_force(holder) for _, holder in chosen)
 
         def act() -> list[Outcome]:
-            return [self.desk.release(workspace, holder, force) for workspace, holder in chosen]
+            outcomes = [self.desk.release(workspace, holder, force) for workspace, holder in chosen]
+            return [
+                outcome._replace(
+                    message=f"{subject(holder)}: " * (len(chosen) > 1) + outcome.message
+                )
+                for outcome, (_, holder) in zip(outcomes, chosen, strict=True)
+            ]
 
         def confirmed() -> None:
             self._dashboard.keys.forgive_enter = force
+            self._dashboard.board.tab.listing.marks.clear()
+            self.latest = chosen[-1][0]
             self._start(act, [workspace for workspace, _ in chosen], "Not released")
 
         title = f"Release {subject(chosen[0][1]) if len(chosen) == 1 else f'{len(chosen)} claims'}?"
-        dialog = Confirm(
-            title, about_release(chosen), "Release", confirmed, "force" if force else ""
-        )
+        blocks = [*about_release(chosen), prose("Left out", *left_out)]
+        dialog = Confirm(title, blocks, "Release", confirmed, "force" if force else "")
         self._dashboard.push_screen(dialog)
 
-    def _releasable(self, view: View, rows: list[Row]) -> list[tuple[Workspace, Holder]]:
+    def _releasable(
+        self, view: View, rows: list[Row]
+    ) -> tuple[list[tuple[Workspace, Holder]], list[str]]:
+        """The claims to offer, and why each other row is left out. Raises Refused if all are."""
         if self._dashboard.invocation.read_only:
             raise Refused(READ_ONLY)
-        if not rows:
-            raise Refused("nothing is selected")
-        chosen = {}
+        chosen, left_out = {}, []
         for row in rows:
-            holder = view.holder(row)
-            if holder is None:
-                raise Refused(f"{view.name(row)} has no claim or lease of its own")
-            if ("claims", holder.claim.id) in row.report.stale:
-                raise Refused(f"{view.name(row)} is last good data, and its store cannot be read")
-            needs_force(holder)
-            chosen[row.workspace, holder.claim.id] = row.workspace, holder
-        return list(chosen.values())
+            try:
+                holder = _claim_of(view, row)
+                chosen[row.workspace, holder.claim.id] = row.workspace, holder
+            except Refused as refusal:
+                left_out.append(f"{view.name(row)}: {refusal}")
+        if not chosen:
+            raise Refused(left_out[0] if rows else "nothing is selected")
+        return list(chosen.values()), left_out
+
+    def recall(self, workspaces: Iterable[Workspace]) -> None:
+        """Load these workspaces' past releases."""
+
+        async def load(workspace: Workspace) -> None:
+            workspace.remember(await in_thread(lambda: self.desk.history(workspace)))
+
+        for workspace in set(workspaces):
+            self._dashboard.run_worker(load(workspace))
 
     def undo(self, workspace: Workspace) -> None:
         self._dashboard.keys.hold()  # a `y` typed ahead is meant for the dialog
@@ -99,6 +129,7 @@ class Releasing:
             for workspace in set(touched):
                 self._dashboard.fleet.sweep(workspace)
             self._report(outcomes, failure)
+            self.recall(touched)
             self._dashboard.redraw()
 
         self._dashboard.notices.say("Working...", "muted")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from collab_tui.settings import UsageError
 from collab_tui.system.files import Unreadable
+from collab_tui.system.folders import JOURNAL
 from collab_tui.ui.styling import Sheets
 from collab_tui.workspace.assets import Asset, installed_code
 
@@ -17,10 +18,12 @@ class Reloading:
         self._dashboard = dashboard
         self._sheets = Sheets()
         self._had_config = os.path.exists(dashboard.invocation.config_file)
+        self._journal = dashboard.invocation.state_folder / JOURNAL
         watcher = dashboard.fleet.watcher
         self._assets = [
             Asset(watcher, lambda: [dashboard.invocation.config_file], self._reconfigure),
             Asset(watcher, lambda: Sheets.paths(dashboard.settings.stylesheet), self._restyle),
+            Asset(watcher, lambda: [self._journal], self.recall),
             Asset(watcher, installed_code, self._ask_for_restart, at_once=False),
         ]
         self._load_styles()
@@ -28,6 +31,10 @@ class Reloading:
     def check(self) -> None:
         for asset in self._assets:
             asset.job.poke()
+
+    def recall(self) -> None:
+        if os.path.exists(self._journal):
+            self._dashboard.releasing.recall(self._dashboard.fleet.workspaces)
 
     def close(self) -> None:
         for asset in self._assets:
@@ -58,6 +65,7 @@ class Reloading:
             app.notices.set("config", "")
             app.configure(settings)
             self.check()
+            self.recall()
         app.redraw()
 
     def _ask_for_restart(self) -> None:

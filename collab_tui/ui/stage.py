@@ -46,6 +46,9 @@ class Stage(Screen[None], inherit_bindings=False):
             if canvas.is_mounted:
                 canvas.redraw()
 
+    def tick(self) -> None:
+        """Called each second while this is the top screen."""
+
     def on_screen_resume(self) -> None:
         self.redraw()
 

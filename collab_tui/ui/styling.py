@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from textual.app import App
 from textual.css.errors import StylesheetError
 from textual.css.stylesheet import Stylesheet, StylesheetParseError
 from textual.css.tokenizer import TokenError
@@ -62,3 +63,9 @@ def _with(sheet: Stylesheet, path: Path, text: str) -> Stylesheet:
     except StylesheetError as error:
         raise Unreadable(path, str(error)) from error
     return extended
+
+
+def faults_in(own: Path) -> list[str]:
+    sheets = Sheets()
+    sheets.load(App().stylesheet, own)
+    return sheets.faults

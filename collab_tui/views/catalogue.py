@@ -3,17 +3,21 @@
 from functools import lru_cache
 
 from collab_tui.keys import Keymap
+from collab_tui.model.records import Key
 from collab_tui.model.report import Report
 from collab_tui.views.claims import Claims
+from collab_tui.views.cost import Cost
 from collab_tui.views.panels import Panels
 from collab_tui.views.problems import Problems
+from collab_tui.views.releases import Releases
 from collab_tui.views.runs import Runs
 from collab_tui.views.sessions import Sessions
-from collab_tui.views.view import View
+from collab_tui.views.view import Row, View
+from collab_tui.workspace.workspace import Workspace
 
 RUNS, CLAIMS, PROBLEMS = Runs(), Claims(), Problems()
-_FIRST: tuple[View, ...] = (RUNS, CLAIMS, Sessions())
-_LAST: tuple[View, ...] = (PROBLEMS,)
+_FIRST: tuple[View, ...] = (RUNS, CLAIMS, Sessions(), Cost())
+_LAST: tuple[View, ...] = (Releases(), PROBLEMS)
 SHARED = _FIRST + _LAST
 
 _panels = lru_cache(maxsize=256)(Panels)
@@ -27,6 +31,17 @@ def views_of(report: Report, keep: View | None = None) -> list[View]:
     titles |= {keep.title: None} if keep else {}
     own = [_panels(title) for title in titles if all(title != view.title for view in SHARED)]
     return [v for v in (*_FIRST, *own, *_LAST) if v.title in titles or v.records(report)]
+
+
+def locate(workspace: Workspace, key: Key) -> tuple[View, Row] | None:
+    """The view that lists a record, and its row there."""
+    kind, name = key
+    panel = workspace.report.panels.get(name) if kind == "panels" else None
+    view = (
+        _panels(panel.view) if panel else next((view for view in SHARED if view.kind == kind), None)
+    )
+    record = view.records(workspace.report).get(name) if view else None
+    return (view, Row(workspace, key, record)) if view and record else None
 
 
 def letters(views: list[View], keymap: Keymap) -> dict[View, str]:

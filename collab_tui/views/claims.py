@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from collab_tui.model.blocks import Block, Cell, Tone, fields, prose, when
 from collab_tui.model.header import Holder
-from collab_tui.model.permission import Refused, effects, needs_force
+from collab_tui.model.permission import Refused, effects, needs_force, releasable
 from collab_tui.model.records import Detail
 from collab_tui.model.report import Report
 from collab_tui.model.times import relative
@@ -75,7 +75,12 @@ class Claims(View):
 
     def order(self, row: Row) -> Any:
         verdict = row.record.judgement.verdict
-        return verdict not in STALE, verdict == "alive", row.record.claim.written_at or 0
+        return (
+            verdict not in STALE,
+            not releasable(row.record),
+            verdict == "alive",
+            row.record.claim.written_at or 0,
+        )
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
         grounds = wrap(span(_grounds(row.record, now), "muted"), width - 2)

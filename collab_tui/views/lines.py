@@ -105,3 +105,7 @@ def _wrapped(text: str, width: int) -> tuple[str, ...]:
             used = cell_len(line)
         lines.append(line)
     return tuple(lines)
+
+
+def indented(lines: Iterable[Line]) -> list[Line]:
+    return [[Span("  "), *line] for line in lines]

@@ -18,6 +18,8 @@ Identity = tuple[str, str]
 
 _Entry = tuple[Any, Identity, Row]
 GUTTER = 2
+_ID_LETTERS = 4
+"""A shorter word is not looked for in ids, since nearly every UUID would match."""
 
 
 class Listing:
@@ -29,7 +31,7 @@ class Listing:
         self.marks: set[Identity] = set()
         self._order: Callable[[Row], Any] = view.order
         self._entries: dict[Identity, _Entry] = {}
-        self._texts: dict[Identity, str] = {}
+        self._texts: dict[Identity, tuple[str, str]] = {}
         self._words: list[str] = []
         self._all: list[_Entry] = []
         self._shown: list[_Entry] = []
@@ -108,10 +110,14 @@ class Listing:
         if self._shown:
             self.marks ^= {self._entry(self.index)[1]}
 
+    def mark_all(self) -> None:
+        """Mark every row that the filter shows, or unmark them if they all are."""
+        shown = {identity for _, identity, _ in self._shown}
+        self.marks = self.marks - shown if shown <= self.marks else self.marks | shown
+
     def set_filter(self, text: str) -> None:
-        pool = self._shown if text.startswith(self.filter) else self._all
         self.filter, self._words = text, text.casefold().split()
-        self._shown = self._matching(pool)
+        self._shown = self._matching(self._all)
         self._top = None
         if self._index_of(self._selected) is None:
             self.select(0)
@@ -183,9 +189,11 @@ class Listing:
         texts = self._texts
         for _, identity, row in entries if self._words else ():
             if identity not in texts:
-                texts[identity] = scrub(self.view.searchable(row)).casefold()
+                text = scrub(self.view.searchable(row)).casefold()
+                texts[identity] = text, f"{text} {identity[1].casefold()}"
         for word in self._words:
-            entries = [entry for entry in entries if word in texts[entry[1]]]
+            which = len(word) >= _ID_LETTERS
+            entries = [entry for entry in entries if word in texts[entry[1]][which]]
         return list(entries)
 
 

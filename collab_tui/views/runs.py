@@ -1,12 +1,13 @@
 """The Runs view."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from collab_tui.model import header
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
 from collab_tui.model.header import Holder
-from collab_tui.model.records import FINISHED, Detail, Run
+from collab_tui.model.records import FINISHED, Command, Detail, Run
 from collab_tui.model.text import cut
 from collab_tui.views.claims import verdict_cell
 from collab_tui.views.lines import Line, fit, span, tone_of, width_of
@@ -53,7 +54,7 @@ class Runs(View):
         run = row.record
         status = header.status(run, self.holder(row)) if run.status == "paused" else ""
         nodes = " ".join([f"{node.id} {node.label}" for node in run.nodes]) if run.nodes else ""
-        return f"{run.name} {run.status} {status} {run.id} {run.session} {run.error} {nodes}"
+        return f"{run.name} {run.status} {status} {run.error} {nodes}"
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
         nodes = () if row.record.status in FINISHED else row.report.judged_nodes(row.record)
@@ -61,6 +62,22 @@ class Runs(View):
 
     def name(self, row: Row) -> str:
         return header.title(row.record)
+
+    def illustration(self, row: Row, detail: Detail | None, width: int) -> list[Line]:
+        """The graph, if it fits."""
+        from collab_tui.views.picture import NoPicture, Picture
+
+        nodes = row.record.nodes or (detail.nodes if detail else ())
+        for label_width in (16, 8) if 1 < len(nodes) <= SHOWN else ():
+            with suppress(NoPicture):
+                picture = Picture(nodes, (), label_width)
+                if picture.width <= width:
+                    return [[], *picture.lines(width, picture.height)]
+        return []
+
+    def commands(self, row: Row) -> tuple[Command, ...]:
+        session = row.record.session
+        return (Command("session to reopen", text=session),) if session else ()
 
     def holder(self, row: Row) -> Holder | None:
         return row.report.holder_of(row.record)

@@ -62,7 +62,7 @@ class Sessions(View):
 
     def searchable(self, row: Row) -> str:
         it = row.record
-        return f"{it.title} {it.id} {it.state} {it.role} {it.model} {it.folder}"
+        return f"{it.title} {it.state} {it.role} {it.model}"
 
     def notes(self, row: Row) -> list[str]:
         return [warning.partition(":")[0] for warning in row.record.warnings]

@@ -56,6 +56,8 @@ class View(ABC):
     empty = "Nothing here."
     has_pane = True
     loads_detail = False
+    in_status = True
+    """Whether `status` prints its rows, and not only its summary."""
 
     def records(self, report: Report) -> Mapping[str, Any]:
         return report.tables[self.kind]
@@ -63,6 +65,10 @@ class View(ABC):
     def count(self, report: Report) -> int | None:
         """The number to show beside the title, if one says anything."""
         return len(self.records(report))
+
+    def summary(self, workspace: Workspace, width: int) -> list[Line]:
+        """Lines above the rows."""
+        return []
 
     def sorts(self) -> dict[str, Callable[[Row], Any]]:
         """The orders that the operator can choose, besides the view's own."""
@@ -77,7 +83,7 @@ class View(ABC):
         return 0
 
     def searchable(self, row: Row) -> str:
-        return " ".join([row.key[1], *(column.cell(row).text for column in self.columns)])
+        return " ".join(column.cell(row).text for column in self.columns)
 
     def heading(self, width: int) -> list[Line]:
         cells = [
@@ -121,6 +127,13 @@ class View(ABC):
     @abstractmethod
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
         """A row's details. `detail` is None while it loads."""
+
+    def illustration(self, row: Row, detail: Detail | None, width: int) -> list[Line]:
+        """A drawing below the details."""
+        return []
+
+    def identifier(self, row: Row) -> str:
+        return row.key[1]
 
     def holder(self, row: Row) -> Holder | None:
         """What the release key would release."""

@@ -38,12 +38,14 @@ class Fleet:
         self._loop.call_later(_HEAD_START, self._start_all)
         self._all_started = False
 
-    def open(self, targets: Iterable[Target]) -> None:
-        """Have exactly these workspaces. Those already open keep their data."""
+    def open(self, targets: Iterable[Target]) -> list[Workspace]:
+        """Have exactly these workspaces. Returns the new ones; the others keep their data."""
+        new = []
         before, self._lives = self._lives, {}
         for target in targets:
             if target not in before:
                 workspace = Workspace(target, self._clock)
+                new.append(workspace)
                 workspace.listeners.append(self._changed)
                 before[target] = Live(workspace, self.watcher)
             self._lives[target] = before.pop(target)
@@ -53,6 +55,7 @@ class Fleet:
         for live in list(self._lives.values())[: None if self._all_started else 1]:
             live.start()
         self._follow_soon()
+        return new
 
     def _start_all(self) -> None:
         if not self._all_started:

@@ -1,18 +1,20 @@
 """One target, the sources that recognise it, and the report that they add up to."""
 
 import os
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from collab_tui.model.blocks import Cell, prose
 from collab_tui.model.permission import Refused
-from collab_tui.model.records import Detail, Key, Problem
+from collab_tui.model.records import Detail, Key, Problem, Release
 from collab_tui.model.report import Report
 from collab_tui.model.target import Target
 from collab_tui.model.verdict import Probe, pid_to_probe
 from collab_tui.sources import KINDS
+from collab_tui.sources.base import Part
 from collab_tui.system.pids import Prober
 from collab_tui.workspace.facts import Facts
 from collab_tui.workspace.reader import Batch, Reader, as_problem
@@ -60,6 +62,8 @@ class Workspace:
         self.readers: dict[str, Reader] = {}
         self.places: list[Path] | None = None
         """Where sources have looked; None until they have."""
+        self.found: dict[str, str] = {}
+        """Where each source that recognises the target has its store."""
         self.polling = False
         """Whether changes are found by looking every few seconds, for want of events."""
         self.probes: dict[int, Probe] = {}
@@ -88,6 +92,10 @@ class Workspace:
     def adopt(self, found: Discovery) -> list[Reader]:
         """Open and close readers to match a discovery. Returns the new ones."""
         self.places = found.places
+        self.found = {
+            name: str(where[0] if isinstance(where, tuple) else where)
+            for name, where in found.locations.items()
+        }
         # A source that cannot even be looked for keeps its last good data.
         blind = set(found.failures) | (set(self.readers) if TARGET in found.failures else set())
         if TARGET in found.failures:
@@ -132,6 +140,11 @@ class Workspace:
             self._backlogs[name] = batch.backlog
         self._judge(self._facts.take_changes())
 
+    def remember(self, history: Sequence[Release | Problem]) -> None:
+        """Show what the journal says beside what the sources say."""
+        self._facts.put("journal", Part("journal", tuple(history)), self.clock())
+        self._judge(self._facts.take_changes())
+
     def fail(self, name: str, failure: Problem) -> None:
         """Report a fault that the source could not report itself."""
         self._facts.fail(name, failure, self.clock())
@@ -174,6 +187,9 @@ class Workspace:
         if moved:
             others = {("claims", c.id) for c in self.report.claims.values() if c.pid in moved}
             changed |= self.report.judge(others - keys, probe, self.clock())
+        self.tell(changed)
+
+    def tell(self, changed: set[Key]) -> None:
         outline = self.loading, self.backlog, len(self.readers)
         if changed or outline != self._outline:
             self._outline = outline
@@ -199,3 +215,24 @@ class Workspace:
     def close(self) -> None:
         for reader in self.readers.values():
             reader.close()
+
+
+def read_all(workspaces: list[Workspace]) -> list[Workspace]:
+    """Read each once, and close it. Those that are far away are waited for together."""
+    far = [
+        threading.Thread(target=each.read_once, daemon=True)
+        for each in workspaces
+        if each.target.url
+    ]
+    try:
+        for thread in far:
+            thread.start()
+        for workspace in workspaces:
+            if not workspace.target.url:
+                workspace.read_once()
+        for thread in far:
+            thread.join()
+    finally:
+        for workspace in workspaces:
+            workspace.close()
+    return workspaces

@@ -35,10 +35,10 @@ def launch(rig):
     first, whole, keys, small = [], [], [], []
     for _ in range(5):
         with rig.start(*fleet(rig)) as app:
-            first.append(app.until("run-0", app.began))
+            first.append(app.until("holder dead", app.began))
             whole.append(loaded(app))
         with rig.start(*fleet(rig)) as app:
-            app.until("run-0", app.began)
+            app.until("holder dead", app.began)
             keys += [app.timed(f"{n}", f"small-{n - 1} · ") for n in range(2, 7)]
         with rig.start(rig.root / "small-1") as app:
             small.append(app.until("run-0", app.began))
@@ -56,6 +56,21 @@ def keys(rig):
         rig.ratio("Tab switch", median(switches), 10, "key")
         views = [app.timed("cr"[n % 2], ("verdict", "wave")[n % 2]) for n in range(20)]
         rig.ratio("View switch", median(views), 10, "key")
+        rig.ratio("First visit to Cost", app.timed("$", "Total"), 10, "key")
+        app.send("r/")
+        typed = [app.timed(key, "▏") for key in "run-123\x7f\x7f\x7f\x7f\x7f\x7f\x7f" * 2]
+        rig.ratio("Filter keystroke", median(typed), 30, "key")
+        rig.ratio("Filter keystroke, the slowest", max(typed), 30, "key")
+        app.send("\r")
+        rig.ratio("Sort by a column", app.timed("S", "by name"), 30, "key")
+        rig.ratio("Palette: open", app.timed("\x10", "Find"), 30, "key")
+        rig.ratio("Palette: keystroke", median(app.timed(key, "▏") for key in "run-77"), 30, "key")
+        app.timed("\r", "run-77")
+        rig.ratio("Open a run", app.timed("\r", "Timeline"), 30, "key")
+        app.timed("0", "Needs you")
+        rig.ratio("Cursor key, overview", median(app.timed("j", "▌") for _ in range(40)), 5, "key")
+        switches = [app.timed("10"[n % 2], (LOADED, "Workspaces")[n % 2]) for n in range(20)]
+        rig.ratio("Tab switch, overview", median(switches), 10, "key")
 
 
 def changes(rig):
@@ -76,6 +91,14 @@ def changes(rig):
                 app.timed(partial(stores.save, big, held), "resuming")
                 took.append(app.timed(holder.kill, "suspended"))
         rig.ratio("Holder's death to paint", median(took), 6, "key")
+        app.timed("0", "Needs you")
+        app.send("/edit-")
+        stuck = document | {"leaseHolderPid": 4_300_000}
+        took = [
+            app.timed(partial(stores.save, big, stuck | {"name": f"edit-{n}"}), f"edit-{n}")
+            for n in range(100, 120)
+        ]
+        rig.ratio("File change to paint, overview", median(took), 15, "key")
         os.unlink(stores.save(big, document))
 
         sheet = "#list {{ background: #0000{:02x}; }}"
@@ -90,6 +113,8 @@ def idle(rig):
     with rig.start(*fleet(rig)) as app:
         loaded(app)
         rig.plain("Idle CPU, clocks ticking", app.cpu_percent(30), "%", 1)
+        app.timed("0", "Needs you")
+        rig.plain("Idle CPU, overview", app.cpu_percent(30), "%", 1)
         rig.ratio("Memory", app.megabytes(), 2.5, "memory")
         app.timed("?", "Workspace by number")
         app.rest(1)
@@ -110,6 +135,7 @@ def commands(rig):
         None,
         "launch",
     )
+    rig.ratio("doctor, small store", rig.whole_process("doctor", small), None, "launch")
     for project, label in ((small, "small store"), (big, "10,000 runs")):
         run_id = stores.checkpoint("run-0", "paused", 1, 1)["runId"]
         release = rig.whole_process("release", project, run_id, "--yes", runs=1)

@@ -160,7 +160,8 @@ def test_a_checkpoint_that_tears_keeps_its_last_good_data_marked(project):
     whole, workspace = path.read_bytes(), read(project)
     path.write_bytes(whole[:50])
     report = refresh(workspace)
-    assert (list(report.runs), list(report.stale)) == ([path.stem], [("runs", path.stem)])
+    assert list(report.runs) == [path.stem]
+    assert ("runs", path.stem) in report.stale
     path.write_bytes(b"\xef\xbb\xbf" + whole + b"\r\n")
     refresh(workspace)
     assert (report.stale, report.problems) == ({}, {})

@@ -8,6 +8,8 @@ import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from textual import events
+
 from collab_tui.model import attention
 from collab_tui.model.target import Target
 from collab_tui.settings import Invocation
@@ -83,6 +85,10 @@ class Operator:
     def selected(self):
         return next((line for line in self.text.splitlines() if "▌" in line), "")
 
+    def type_ahead(self, key):
+        """Press a key without waiting for the screen to follow."""
+        self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+
     async def sees(self, *texts):
         await until(lambda: all(text in self.text for text in texts), lambda: self.text)
 
@@ -94,7 +100,7 @@ class Operator:
 
         def busy():
             loading = any(each.loading for each in app.fleet.workspaces)
-            return loading or app.details.loading or app.releasing.turn.locked()
+            return loading or app.details.loading or app.workers
 
         for _ in range(3):
             await until(lambda: not busy(), lambda: self.text)

@@ -92,7 +92,7 @@ async def test_a_key_that_does_not_apply_says_why(project):
     put_run(project, "held", began=1000, lease=os.getpid())
     async with operate(project) as operator:
         for keys, why in [
-            ("x", "free has no claim or lease"),
+            ("x", "free: it has no claim or lease"),
             ("jx", "two engines could drive one run"),
             ("u", "is left to undo"),
             ("!", "shop has no problems"),
@@ -147,7 +147,7 @@ async def test_the_mouse_picks_a_row_and_a_view(project):
     async with operate(project) as operator:
         await operator.pilot.click("#list", offset=(10, 2))
         await until(lambda: "second" in operator.selected)
-        await operator.pilot.click("#top", offset=(14, 1))
+        await operator.pilot.click("#top", offset=(13, 1))
         await operator.sees("✗ dead")
 
 

@@ -1,6 +1,7 @@
 """Whole screens, kept in snapshots/. `make snapshots` redraws them."""
 
 import os
+import random
 
 import pytest
 
@@ -85,3 +86,67 @@ def library(home):
 )
 def test_collabd(shot, library, keys):
     assert shot((120, 30), keys, library)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "",
+        "w",
+        "T",
+        "j d tab tab",
+        "* x",
+        "ctrl+p r o",
+        "1 / r o",
+        "1 $",
+        "1 enter",
+        "1 G enter tab",
+        "1 G enter tab tab",
+        "1 G enter enter",
+        "2 c x y R",
+        "2 c x y Y",
+    ],
+    ids=[
+        "overview",
+        "workspaces",
+        "light",
+        "dismissed",
+        "several",
+        "palette",
+        "filter",
+        "cost",
+        "graph",
+        "timeline",
+        "events",
+        "node",
+        "releases",
+        "copy",
+    ],
+)
+def test_cockpit(shot, shop, library, keys):
+    assert shot((120, 30), keys, shop, library)
+
+
+def test_smallest(shot, shop, library):
+    assert shot((40, 10), "x", shop, library)
+
+
+@pytest.mark.parametrize("keys", ["enter", "enter z"], ids=["whole", "folded"])
+def test_64_nodes(shot, home, keys):
+    rng = random.Random(3)
+    steps = [
+        Step(
+            f"step-{n}",
+            "completed" if n < 24 else "running" if n < 32 else "pending",
+            " ".join(
+                f"step-{n // 8 * 8 - 8 + m}"
+                for m in rng.sample(range(8), rng.choice([1, 1, 2]))
+                if n >= 8
+            ),
+        )
+        for n in range(64)
+    ]
+    put_run(home / "shop", "wide", "running", steps, NOW - 900)
+    for path in (home / "shop").rglob("*"):
+        os.utime(path, (NOW - 200,) * 2)
+    assert shot((140, 30), keys, home / "shop")

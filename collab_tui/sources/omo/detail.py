@@ -1,18 +1,150 @@
-"""What is read only for the selected run."""
+"""What is read only for the selected run: its errors, events, nodes and costs."""
 
-from collab_tui.model.blocks import Cell, prose
+from contextlib import suppress
+from typing import Any
+
+from pydantic import Field
+
+from collab_tui.model.blocks import Cell, fields, prose, table, when
 from collab_tui.model.records import Detail
+from collab_tui.model.text import amount
+from collab_tui.model.times import local, moment
+from collab_tui.model.usage import DOLLARS, price, token_text
 from collab_tui.sources.omo.facts import nodes_of
-from collab_tui.sources.omo.store import Store
+from collab_tui.sources.omo.formats import Checkpoint, Message
+from collab_tui.sources.omo.store import Store, load_task
+from collab_tui.sources.omo.usage import TaskIndex, cost_of, tokens_of
+from collab_tui.sources.parsing import CamelModel, Loose, Model, each_line
+from collab_tui.system import files
+from collab_tui.system.tail import last_lines
+
+EVENTS_SHOWN = 1000
+TEXT_SHOWN = 100_000
 
 
-def of_run(store: Store, run_id: str) -> Detail:
-    checkpoint = store.load(run_id).checkpoint
+class _Event(CamelModel):
+    type: str
+    seq: Loose[int] = 0
+    at: Any = None
+    node_id: Loose[str] = ""
+    old: Loose[str] = Field("", alias="from")
+    to: Loose[str] = ""
+    from_paused: Loose[bool] = False
+    to_paused: Loose[bool] = False
+    reason: Any = None
+    task_id: Loose[str] = ""
+    node_ids: Loose[tuple[str, ...]] = ()
+    error: Loose[Message | None] = None
+
+
+class _Payload(Model):
+    tool: Loose[str] = ""
+    text: Loose[str] = ""
+    message: Loose[str] = ""
+
+
+class _Activity(Model):
+    type: str
+    payload: Loose[_Payload | None] = None
+
+
+def of_run(checkpoint: Checkpoint) -> Detail:
     errors = [
-        Cell(f"{node.id}: {node.error.message} ({node.error.code})", "bad")
-        for node in checkpoint.nodes
-        if node.error
+        Cell(f"{n.id}: {n.error.message} ({n.error.code})", "bad")
+        for n in checkpoint.nodes
+        if n.error
     ]
     diagnostics = [Cell(f"{item.kind}: {item.message}", "warn") for item in checkpoint.diagnostics]
-    blocks = (prose("Errors", *errors), prose("Diagnostics", *diagnostics))
-    return Detail(blocks, nodes_of(checkpoint, {}))
+    return Detail(
+        (prose("Errors", *errors), prose("Diagnostics", *diagnostics)), nodes_of(checkpoint, {})
+    )
+
+
+def of_events(store: Store, run_id: str) -> Detail:
+    events = list(each_line(_Event, last_lines(store.events(run_id), files.MIB)[-EVENTS_SHOWN:]))
+    rows: list[tuple[Cell | str, ...]] = [
+        (
+            Cell(local(at, "%m-%d %H:%M:%S") if (at := moment(each.at)) else "?", "muted"),
+            _told(each),
+        )
+        for each in events
+    ]
+    skipped = (
+        f"{events[0].seq - 1:,} earlier events are not shown."
+        if events and events[0].seq > 1
+        else ""
+    )
+    return Detail((prose("", skipped), table("", (), rows)))
+
+
+def _told(event: _Event) -> Cell:
+    what = event.type.removeprefix("dag.")
+    if what == "node.transitioned":
+        old = "paused" if event.from_paused else event.old
+        what = f"{old} → {'paused' if event.to_paused else event.to}"
+    reason = event.reason.get("kind") if isinstance(event.reason, dict) else event.reason
+    about = [event.task_id, ", ".join(event.node_ids), event.error and event.error.message, reason]
+    extra = "; ".join(str(part) for part in about if part)
+    text = " ".join(filter(None, [event.node_id, what, extra and f"({extra})"]))
+    return Cell(
+        text,
+        "bad" if what.endswith("failed") else "good" if what.endswith("completed") else "plain",
+    )
+
+
+def of_cost(checkpoint: Checkpoint, tasks: TaskIndex) -> Detail:
+    rows: list[tuple[Cell | str, ...]] = [
+        (
+            node.id,
+            price(cost_of(stats), DOLLARS),
+            amount(sum(tokens)) if (tokens := tokens_of(stats)) else "",
+        )
+        for node, stats in tasks.attempts(checkpoint)
+    ]
+    return Detail((table("Each attempt", ("node", "cost", "tokens"), rows),))
+
+
+def of_node(
+    store: Store, run_id: str, checkpoint: Checkpoint, node_id: str, tasks: TaskIndex
+) -> Detail:
+    node = next((node for node in checkpoint.nodes if node.id == node_id), None)
+    if node is None:
+        return Detail()
+    record, log = store.task(node.task_id), store.log(node.task_id)
+    found = load_task(record) if record else None
+    task = found[0] if found else None
+    last = list(each_line(_Activity, last_lines(log, 65_536)[-3:]))[-1:] if log else []
+    doing = [
+        a.payload.tool or a.payload.text or a.payload.message if a.payload else a.type for a in last
+    ]
+    stats = node.run_stats or (task.run_stats if task else None)
+    attempts = [
+        price(cost_of(each), DOLLARS) for owner, each in tasks.attempts(checkpoint) if owner is node
+    ]
+    facts = fields(
+        "",
+        ("error", Cell(f"{node.error.message} ({node.error.code})", "bad") if node.error else None),
+        (
+            "attempts",
+            f"{node.attempt}" + (f" ({', '.join(attempts)})" if len(attempts) > 1 else ""),
+        ),
+        (
+            "model",
+            (task and task.model)
+            or (node.route and node.route.model)
+            or ("unknown" if node.attempt else ""),
+        ),
+        ("last activity", when(files.mtime(log)) if log else None),
+        ("", "".join(doing)[:300]),
+        ("tokens", token_text(tokens_of(stats)) if node.attempt else ""),
+        ("cost", price(cost_of(stats), DOLLARS) if node.attempt else ""),
+    )
+    output = node.output
+    if result := store.result(run_id, node_id):
+        with suppress(FileNotFoundError):
+            output = files.read(result)[0][: TEXT_SHOWN * 4].decode(errors="replace")
+    return Detail((facts, prose("Prompt", *_shown(node.prompt)), prose("Output", *_shown(output))))
+
+
+def _shown(text: str) -> list[Cell | str]:
+    return [text[:TEXT_SHOWN], Cell("The rest is not shown.", "warn") if text[TEXT_SHOWN:] else ""]

@@ -40,6 +40,8 @@ class NodeSummary(CamelModel):
     state: str
     paused: bool = False
     attempt: int = 0
+    exec_attempt: int = 0
+    task_id: str = ""
     error: Message | None = None
     run_stats: Stats | None = None
 
@@ -50,7 +52,6 @@ class CheckpointNode(NodeSummary):
     output: str = ""
     depends_on: tuple[str, ...] = ()
     route: Route | None = None
-    task_id: str = ""
     created_at: str = ""
     started_at: str = ""
     completed_at: str = ""

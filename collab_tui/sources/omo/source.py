@@ -6,11 +6,12 @@ from pathlib import Path
 from collab_tui.model.permission import Outcome
 from collab_tui.model.records import FINISHED, Claim, Detail, Key, Problem, Record, Verdict
 from collab_tui.model.target import Target
-from collab_tui.sources.base import Changed, Part, Receipt, Source, Watch, failed, problem
-from collab_tui.sources.omo import detail, release
+from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch, failed, problem
+from collab_tui.sources.omo import release
 from collab_tui.sources.omo.facts import claim_of, held_by, run_of, state_of
 from collab_tui.sources.omo.formats import Checkpoint, Summary, parse_checkpoint
 from collab_tui.sources.omo.store import Store, load_task
+from collab_tui.sources.omo.usage import TaskIndex, retried, usage_of
 from collab_tui.system import files, pids
 from collab_tui.system.files import Signature, Unreadable
 
@@ -24,6 +25,8 @@ class OmoSource(Source):
         self._doubt = pids.doubt(target, root)
         self._problems = problems
         self._seen: dict[str, Signature | None] = {}
+        self._tasks = TaskIndex(self._store)
+        self._retried: set[str] = set()
         self._unread: set[str] = set()
         self._beside: dict[str, dict[Path, Signature | None]] = {}
         """For each active run, the task files that its records also depend on."""
@@ -39,6 +42,19 @@ class OmoSource(Source):
         for run_id in due:
             self.backlog -= 1
             yield self._read_run(run_id)
+        if self._retried and (changed is None or not self._retried.isdisjoint(due)):
+            yield from self._count_retries()
+
+    def _count_retries(self) -> Iterator[Part]:
+        """Task records are many, so they are read last, and only if some run has had a retry."""
+        unread, owners = self._tasks.unread(), set()
+        for number, task_id in enumerate(unread, 1):
+            owners.add(self._tasks.learn(task_id))
+            if number % 500 == 0:
+                self.backlog = len(unread) - number
+                yield SHOW
+        self.backlog = 0
+        yield from map(self._read_run, sorted(self._retried & owners))
 
     def _sweep(self) -> list[str]:
         """The runs whose files differ from what was read, newest first."""
@@ -63,6 +79,7 @@ class OmoSource(Source):
     def _read_run(self, run_id: str) -> Part:
         self._beside.pop(run_id, None)
         self._unread.discard(run_id)
+        self._retried.discard(run_id)
         path = self._store.checkpoint(run_id)
         try:
             data, status = files.read(path)
@@ -84,7 +101,17 @@ class OmoSource(Source):
                 activity = self._activity(run_id, checkpoint)
             if claim is None:
                 records += self._host(run_id, checkpoint)
-        return Part(run_id, (run_of(run_id, checkpoint, activity), *records))
+        run = run_of(run_id, checkpoint, activity)
+        if any(map(retried, checkpoint.nodes)):
+            self._retried.add(run_id)
+            records += filter(
+                None, [usage_of(run, [stats for _, stats in self._tasks.attempts(checkpoint)])]
+            )
+        elif started := [
+            node.run_stats for node in checkpoint.nodes if node.attempt or node.run_stats
+        ]:
+            records += filter(None, [usage_of(run, started)])
+        return Part(run_id, (run, *records))
 
     def _depend_on(self, run_id: str, path: Path) -> Signature | None:
         found = self._beside.setdefault(run_id, {})[path] = files.signature(path)
@@ -117,7 +144,19 @@ class OmoSource(Source):
         return []
 
     def detail(self, key: Key, section: str) -> Detail:
-        return detail.of_run(self._store, key[1]) if key[0] == "runs" else Detail()
+        from collab_tui.sources.omo import detail
+
+        kind, run_id = key
+        if section == "events":
+            return detail.of_events(self._store, run_id)
+        checkpoint = self._store.load(run_id).checkpoint
+        if section.startswith("node:"):
+            return detail.of_node(self._store, run_id, checkpoint, section[5:], self._tasks)
+        return (
+            detail.of_cost(checkpoint, self._tasks)
+            if kind == "usage"
+            else detail.of_run(checkpoint)
+        )
 
     def release(
         self,

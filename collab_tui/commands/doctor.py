@@ -1,0 +1,72 @@
+"""`collab-tui doctor`: which config is in effect, what was found where, what could not be read."""
+
+import os
+import platform
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from collab_tui import __version__
+from collab_tui.model.blocks import Block, Cell, fields
+from collab_tui.settings import Invocation
+from collab_tui.system import pids
+from collab_tui.views.blocks import document
+from collab_tui.views.lines import text_of
+from collab_tui.views.view import UNBOUNDED
+from collab_tui.workspace.workspace import Workspace, read_all
+
+
+def run(invocation: Invocation, options: Namespace) -> int:
+    settings, config = invocation.start(), invocation.config_file
+    workspaces = read_all([Workspace(target) for target in settings.targets])
+    setup = fields(
+        f"collab-tui {__version__}, Python {platform.python_version()}, {platform.system()}",
+        ("config", str(config) if config.exists() else f"none: there is no {config}"),
+        ("stylesheet", _stylesheet(settings.stylesheet) if settings.stylesheet else ""),
+        ("state", _state(invocation)),
+    )
+    blocks = [setup, *map(_workspace, workspaces)]
+    print("\n".join(text_of(line).rstrip() for line in document(blocks, UNBOUNDED, time.time())))
+    return 0
+
+
+def _stylesheet(path: Path) -> str:
+    from collab_tui.ui.styling import faults_in
+
+    return "; ".join(f"not applied: {fault}" for fault in faults_in(path)) or str(path)
+
+
+def _state(invocation: Invocation) -> str:
+    folder = invocation.state_folder
+    nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
+    if invocation.read_only:
+        return f"{folder} (not written: --read-only)"
+    writable = nearest.is_dir() and os.access(nearest, os.W_OK)
+    return str(folder) if writable else f"{folder} cannot be written, so releases will be refused"
+
+
+def _workspace(workspace: Workspace) -> Block:
+    target, report = workspace.target, workspace.report
+    counts = {kind: len(table) for kind, table in report.tables.items()} | {
+        "claims": len(report.listed)
+    }
+    contents = [
+        f"{kind} {n:,}"
+        for kind, n in counts.items()
+        if n and kind not in ("problems", "alerts", "panels")
+    ]
+    rows: list[tuple[str, Cell | str | None]] = [
+        *(("found", f"{name}: {where}") for name, where in workspace.found.items()),
+        (
+            "found",
+            "" if workspace.found else "nothing; `collab-tui demo` shows what there could be",
+        ),
+        ("read", ", ".join(contents)),
+        (
+            "pids",
+            (pids.doubt(target, target.path) or "judged on this machine") if target.path else "",
+        ),
+        *(("cannot read", f"{each.path}: {each.message}") for each in report.problems.values()),
+        *(("looked at", str(place)) for place in (workspace.places or [])[1:]),
+    ]
+    return fields(f"{target.name}: {target.address}", *rows)

@@ -1,0 +1,70 @@
+"""Notifications: once for each new condition, and none for what was there at launch."""
+
+import asyncio
+import os
+import re
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary, WeakSet
+
+from collab_tui.model import attention
+from collab_tui.model.records import Alert, Key
+from collab_tui.model.text import clean, cut
+from collab_tui.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from collab_tui.ui.app import Dashboard
+
+SETTLE = 0.6
+"""A file that is caught half written is a problem for a moment, and that is no news."""
+_MOST = 3
+
+
+def _condition(alert: Alert) -> tuple[str, str]:
+    """What makes an alert the same one, though its counts move."""
+    return alert.severity, re.sub(r"\d+|s\b", "", re.split("[,:(]", alert.cause)[0])
+
+
+class Announcing:
+    def __init__(self, dashboard: "Dashboard") -> None:
+        self._dashboard = dashboard
+        self._known: WeakKeyDictionary[Workspace, dict[str, tuple[str, str]]] = WeakKeyDictionary()
+        self._touched: WeakSet[Workspace] = WeakSet()
+
+    def take_in(self, workspace: Workspace, keys: set[Key]) -> None:
+        if workspace not in self._known:
+            if not workspace.loading:
+                self._known[workspace] = {
+                    name: _condition(a) for name, a in workspace.report.attention.items()
+                }
+        elif workspace not in self._touched and any(kind == "attention" for kind, _ in keys):
+            self._touched.add(workspace)
+            asyncio.get_running_loop().call_later(SETTLE, self._announce, workspace)
+
+    def _announce(self, workspace: Workspace) -> None:
+        self._touched.discard(workspace)
+        before = self._known[workspace]
+        now = self._known[workspace] = {
+            name: _condition(a) for name, a in workspace.report.attention.items()
+        }
+        new = [
+            alert for name, alert in workspace.report.needs.items() if before.get(name) != now[name]
+        ]
+        if not new or workspace not in self._dashboard.fleet.workspaces:
+            return
+        new.sort(key=attention.rank)
+        more = f" (and {len(new) - 1:,} more)" if len(new) > _MOST else ""
+        for alert in new[: 1 if more else _MOST]:
+            text = cut(clean(f"{workspace.target.name} › {attention.message(alert)}"), 200) + more
+            self._dashboard.notify(
+                text, severity="error" if alert.severity == "critical" else "warning", markup=False
+            )
+            if "desktop" in self._dashboard.settings.notify:
+                self._dashboard.write_to_terminal(_desktop(text))
+        if "bell" in self._dashboard.settings.notify:
+            self._dashboard.write_to_terminal("\a")
+
+
+def _desktop(text: str) -> str:
+    """OSC 9. The prefix matters: some terminals take a leading digit for a command."""
+    sequence = f"\x1b]9;collab-tui: {text}\a"
+    return f"\x1bPtmux;\x1b{sequence}\x1b\\" if "TMUX" in os.environ else sequence

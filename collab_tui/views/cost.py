@@ -1,0 +1,140 @@
+"""The Cost view."""
+
+from collections import defaultdict
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from collab_tui.model.blocks import Block, Cell, fields, when
+from collab_tui.model.records import Detail, Usage
+from collab_tui.model.report import Report
+from collab_tui.model.text import amount
+from collab_tui.model.usage import ESTIMATE, price, token_text, total_cost, total_tokens
+from collab_tui.views.lines import Line, Span, span, wrap
+from collab_tui.views.view import Column, Row, View
+from collab_tui.workspace.workspace import Workspace
+
+_totals: WeakKeyDictionary[Report, tuple[int, str, str]] = WeakKeyDictionary()
+
+
+def total(report: Report) -> tuple[str, str]:
+    """A workspace's cost, in each unit apart, and the rest of what its total has to say."""
+    if _totals.get(report, (-1,))[0] != report.versions["usage"]:
+        counted: list[Usage] = [each for each in report.tables["usage"].values() if each.counted]
+        by_unit = defaultdict(list)
+        for each in counted:
+            by_unit[each.unit].append(each)
+        costs = [
+            price(total_cost(each.cost for each in rows), unit, any(each.partial for each in rows))
+            for unit, rows in sorted(by_unit.items())
+        ]
+        tokens, partial = (
+            total_tokens(each.tokens for each in counted),
+            sum(bool(each.partial) for each in counted),
+        )
+        remarks = [
+            f"partial in {partial:,} of {len(counted):,}" if partial else "",
+            "~ is a list-price estimate" if ESTIMATE in by_unit else "",
+            f"tokens {token_text(tokens)}" if tokens else "",
+        ]
+        _totals[report] = (
+            report.versions["usage"],
+            " + ".join(costs),
+            " · ".join(filter(None, remarks)),
+        )
+    return _totals[report][1:]
+
+
+def _cost(row: Row) -> Span:
+    usage = row.record
+    return span(
+        price(usage.cost, usage.unit, bool(usage.partial)), "warn" if usage.partial else "plain"
+    )
+
+
+def _tokens(row: Row) -> int | None:
+    return None if row.record.tokens is None else sum(row.record.tokens)
+
+
+def per_call(usage: Usage) -> str:
+    if usage.per_call is None:
+        return ""
+    return f"{usage.per_call:.3f}"
+
+
+class Cost(View):
+    title = "Cost"
+    action = "cost"
+    kind = "usage"
+    loads_detail = True
+    in_status = False
+    columns = (
+        Column("of", 8, lambda row: span(row.record.group, "muted"), drop=2),
+        Column("name", 14, lambda row: span(row.record.name or row.record.id), stretch=1),
+        Column("cost", 15, _cost, lambda row: -(row.record.cost or 0), right=True),
+        Column(
+            "tokens",
+            6,
+            lambda row: span(amount(_tokens(row))),
+            lambda row: -(_tokens(row) or 0),
+            drop=1,
+            right=True,
+        ),
+        Column(
+            "calls",
+            5,
+            lambda row: span(amount(row.record.calls)),
+            lambda row: -(row.record.calls or 0),
+            drop=3,
+            right=True,
+        ),
+        Column(
+            "per call",
+            8,
+            lambda row: span(per_call(row.record)),
+            lambda row: -(row.record.per_call or 0),
+            drop=4,
+            right=True,
+        ),
+    )
+
+    def count(self, report: Report) -> None:
+        return None
+
+    def summary(self, workspace: Workspace, width: int) -> list[Line]:
+        cost, remarks = total(workspace.report)
+        title = f"Total {cost or 'unknown'}" + (", still loading" if workspace.loading else "")
+        return wrap(span(title, "strong"), width) + (
+            wrap(span(remarks, "muted"), width) if remarks else []
+        )
+
+    def order(self, row: Row) -> Any:
+        usage = row.record
+        return (
+            not usage.counted,
+            usage.group,
+            -((usage.at if usage.group == "day" else usage.cost) or 0),
+        )
+
+    def searchable(self, row: Row) -> str:
+        usage = row.record
+        return f"{usage.group} {usage.name} {usage.partial and 'partial'}"
+
+    def name(self, row: Row) -> str:
+        return str(row.record.name or row.record.id)
+
+    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
+        usage: Usage = row.record
+        facts = fields(
+            "",
+            ("cost", _cost(row).text),
+            ("partial", Cell(usage.partial, "warn") if usage.partial else None),
+            ("tokens", token_text(usage.tokens)),
+            ("tool calls", amount(usage.calls)),
+            ("per call", per_call(usage)),
+            ("as of", when(usage.at)),
+            (
+                "total",
+                "" if usage.counted else Cell("not added: other rows hold the same use", "muted"),
+            ),
+        )
+        return [facts, *(detail.blocks if detail else ())]

@@ -1,0 +1,195 @@
+"""The overview: what needs a human in any workspace, and a line on each workspace."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from collab_tui.model import attention
+from collab_tui.model.blocks import Block, Cell, fields, prose
+from collab_tui.model.header import Holder
+from collab_tui.model.permission import releasable
+from collab_tui.model.records import FINISHED, Alert, Command, Detail
+from collab_tui.model.report import Report
+from collab_tui.model.text import clean, cut, plural
+from collab_tui.model.times import age
+from collab_tui.model.verdict import STALE
+from collab_tui.views.catalogue import locate
+from collab_tui.views.lines import Line, Span, fit, pad, span, spread, width_of, wrap
+from collab_tui.views.view import Row, View, noted
+from collab_tui.workspace.workspace import Workspace
+
+_MARKS = {"critical": Span("●", "bad"), "warning": Span("▲", "warn"), "info": Span("○", "muted")}
+_contents: WeakKeyDictionary[Report, tuple[int, Span, str]] = WeakKeyDictionary()
+
+
+def subject_of(row: Row) -> tuple[View, Row] | None:
+    """The row that an alert is about."""
+    return locate(row.workspace, (row.record.kind, row.record.about))
+
+
+class Needs(View):
+    title = "Needs you"
+    action = ""
+    kind = "attention"
+    empty = "Nothing needs you."
+
+    def records(self, report: Report) -> Mapping[str, Any]:
+        return report.needs
+
+    def order(self, row: Row) -> Any:
+        return attention.rank(row.record)
+
+    def sorts(self) -> dict[str, Callable[[Row], Any]]:
+        return {
+            "workspace": lambda row: (row.workspace.target.name, self.order(row)),
+            "age": lambda row: row.record.since_at or 0,
+        }
+
+    def searchable(self, row: Row) -> str:
+        return f"{row.workspace.target.name} {row.record.severity} {attention.message(row.record)}"
+
+    def lines(self, row: Row, width: int, now: float) -> list[Line]:
+        alert: Alert = row.record
+        lasted = [span("" if alert.since_at is None else age(now - alert.since_at), "muted")]
+        where = span(f" {cut(clean(row.workspace.target.name), 16)} › ", "muted")
+        head = [_MARKS[alert.severity], where, span(cut(clean(alert.subject), 40), "strong")]
+        cause, room = span(f": {clean(alert.cause)}"), width - width_of(lasted) - 2
+        below = []
+        if width_of([*head, cause]) <= room:
+            head.append(cause)
+        else:
+            below = wrap(span(cut(clean(alert.cause), 2 * width - 16)), width - 2)
+        holder = self.holder(row)
+        step = [span(f"→ {alert.step}", "muted")] * bool(alert.step)
+        if (
+            holder
+            and holder.judgement.verdict in STALE
+            and releasable(holder)
+            and "release" not in alert.step
+        ):
+            step.append(span(" · can be released", "key"))
+        below += [fit(step, width - 2)] * bool(step)
+        first = noted(spread(fit(head, room), lasted, width), [self._stale_note(row)], width)
+        return [*first, *([span("  "), *line] for line in below)]
+
+    def _stale_note(self, row: Row) -> str:
+        found = subject_of(row)
+        return found[1].stale_note if found else ""
+
+    def printed(self, row: Row, now: float) -> list[Line]:
+        alert: Alert = row.record
+        lasted = "" if alert.since_at is None else f" ({age(now - alert.since_at)})"
+        where = f"{alert.severity:<8} {row.workspace.target.name}"
+        return [[span(f"{where}: {attention.message(alert)}{lasted}")]]
+
+    def name(self, row: Row) -> str:
+        return str(row.record.subject)
+
+    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
+        found = subject_of(row)
+        own = prose("", row.record.cause, Cell(row.record.step, "strong"))
+        return [own] if found is None else found[0].describe(found[1], None)
+
+    def holder(self, row: Row) -> Holder | None:
+        found = subject_of(row)
+        return found[0].holder(found[1]) if found else None
+
+    def commands(self, row: Row) -> tuple[Command, ...]:
+        found = subject_of(row)
+        return found[0].commands(found[1]) if found else ()
+
+    def identifier(self, row: Row) -> str:
+        return str(row.record.about or row.record.id)
+
+
+class Dismissed(Needs):
+    title = "Dismissed"
+    empty = "Nothing is dismissed."
+
+    def records(self, report: Report) -> Mapping[str, Any]:
+        return report.hushed
+
+
+def _digest(report: Report) -> tuple[Span, str]:
+    """The worst severity's mark and what the workspace holds, worked out once per change."""
+    version = report.versions.total()
+    if _contents.get(report, (-1,))[0] != version:
+        worst = min(map(attention.rank, report.needs.values()), default=None)
+        unfinished = sum([run.status not in FINISHED for run in report.runs.values()])
+        states = Counter([session.state for session in report.tables["sessions"].values()])
+        stale = sum(holder.judgement.verdict in STALE for holder in report.listed.values())
+        parts = [
+            _counted(len(report.runs), "run", {"open": unfinished}),
+            _counted(len(report.listed), "claim", {"stale": stale}),
+            _counted(
+                states.total(), "session", {word: states[word] for word in ("busy", "waiting")}
+            ),
+            _counted(len(report.problems), "problem", {}),
+        ]
+        mark = list(_MARKS.values())[worst[0]] if worst else Span("")
+        _contents[report] = version, mark, " · ".join(filter(None, parts))
+    return _contents[report][1:]
+
+
+def _counted(count: int, noun: str, of_which: dict[str, int]) -> str:
+    details = ", ".join(f"{n:,} {word}" for word, n in of_which.items() if n)
+    return (plural(count, noun) + (f" ({details})" if details else "")) if count else ""
+
+
+def badge(workspace: Workspace) -> Span:
+    """How many things in a workspace need a human, marked as the worst of them."""
+    needs = workspace.report.needs
+    mark = _digest(workspace.report)[0] if needs else Span("")
+    return mark._replace(text=f"{mark.text}{len(needs) or ''}")
+
+
+def freshness(workspace: Workspace) -> Span:
+    """How far what is shown can be trusted to be current."""
+    if workspace.loading:
+        return span(
+            "loading" + (f", {workspace.backlog:,} to go" if workspace.backlog else ""), "warn"
+        )
+    if stale := workspace.report.stale:
+        return span(f"stale {age(workspace.clock() - min(stale.values()))}", "warn")
+    if workspace.report.problems:
+        return span("incomplete", "warn")
+    return span("polling", "warn") if workspace.polling else span("live", "good")
+
+
+def summary_line(workspace: Workspace, width: int) -> Line:
+    contents = _digest(workspace.report)[1]
+    if not contents and not workspace.loading:
+        contents = "nothing to count" if workspace.readers else "nothing found"
+    state = [freshness(workspace)]
+    line = [pad(span(clean(workspace.target.name), "strong"), min(18, width // 6)), span(" ")]
+    line += [pad(badge(workspace), 5), span(contents, "muted")]
+    return spread(fit(line, width - width_of(state) - 2), state, width)
+
+
+class Workspaces(View):
+    title = "Workspaces"
+    action = ""
+    kind = "workspace"
+    has_pane = False
+
+    def records(self, report: Report) -> Mapping[str, Any]:
+        return {"": report}
+
+    def searchable(self, row: Row) -> str:
+        return f"{row.workspace.target.name} {row.workspace.target.address}"
+
+    def lines(self, row: Row, width: int, now: float) -> list[Line]:
+        return [summary_line(row.workspace, width)]
+
+    def name(self, row: Row) -> str:
+        return row.workspace.target.name
+
+    def identifier(self, row: Row) -> str:
+        return row.workspace.target.address
+
+    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
+        return [fields("", ("target", row.workspace.target.address))]
+
+
+NEEDS, DISMISSED, WORKSPACES = Needs(), Dismissed(), Workspaces()

@@ -1,0 +1,141 @@
+"""A run's graph as a picture, and walking about in it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby, pairwise
+
+from rich.cells import cell_len
+
+from collab_tui.model import graph
+from collab_tui.model.header import icon
+from collab_tui.model.records import Node
+from collab_tui.model.text import clean, cut
+from collab_tui.views.lines import Line, Span, tone_of
+from collab_tui.views.wiring import Point, Wiring
+
+NODE_LIMIT = 150
+EDGE_LIMIT = 500
+FOLDED = "\0folded"
+_HEAVY = {"─": "━", "│": "┃"}
+
+
+class NoPicture(Exception):
+    """Why a graph is shown as a list."""
+
+
+def folded(nodes: Sequence[Node]) -> list[Node]:
+    """The graph with its finished beginning as one node."""
+    unfinished = [node.id for node in nodes if node.state != "completed"]
+    kept = graph.descendants(graph.dependents(nodes), unfinished).union(unfinished)
+    hidden = {node.id for node in nodes} - kept
+    if len(hidden) < 2:
+        return list(nodes)
+    return [
+        Node(FOLDED, "completed", label=f"{len(hidden)} done"),
+        *(
+            node._replace(
+                depends_on=tuple(
+                    dict.fromkeys(FOLDED if d in hidden else d for d in node.depends_on)
+                )
+            )
+            for node in nodes
+            if node.id in kept
+        ),
+    ]
+
+
+@lru_cache(maxsize=32)
+def _wiring(shape: tuple[tuple[str, tuple[str, ...], int], ...]) -> Wiring:
+    nodes = [Node(name, "", needs) for name, needs, _ in shape]
+    waves = graph.waves(nodes)
+    if sum(map(len, waves)) < len(nodes):
+        raise NoPicture("its dependencies form a cycle")
+    return Wiring(waves, graph.dependents(nodes), {name: width for name, _, width in shape})
+
+
+class Picture:
+    """Raises NoPicture."""
+
+    def __init__(
+        self, nodes: Sequence[Node], critical_path: Sequence[str], label_width: int = 20
+    ) -> None:
+        self.nodes = {node.id: node for node in nodes}
+        if not nodes:
+            raise NoPicture("it has no nodes")
+        if len(nodes) > NODE_LIMIT or sum(len(node.depends_on) for node in nodes) > EDGE_LIMIT:
+            raise NoPicture(f"it has over {NODE_LIMIT} nodes or {EDGE_LIMIT} edges")
+        self._critical = critical_path
+        self._labels = {
+            name: cut(clean(node.label) or clean(name) or "?", label_width)
+            + "*" * (name in critical_path)
+            for name, node in self.nodes.items()
+        }
+        self._widths = {name: cell_len(label) + 2 for name, label in self._labels.items()}
+        self.wiring = _wiring(
+            tuple((name, n.depends_on, self._widths[name]) for name, n in self.nodes.items())
+        )
+        self.places = self.wiring.places
+        self.width = max(x + self._widths[name] for name, (x, _) in self.places.items())
+        self.height = max(y for _, y in (*self.places.values(), *self.wiring.cells)) + 1
+
+    def step(self, name: str, direction: str) -> str:
+        """The node that lies that way: along an edge if there is one, else the nearest."""
+        x, y = self.places[name]
+
+        def distance(other: str) -> tuple[bool, int, int]:
+            joined = other in self.nodes[name].depends_on or name in self.nodes[other].depends_on
+            return not joined, abs(self.places[other][0] - x), abs(self.places[other][1] - y)
+
+        that_way = [
+            other
+            for other, (ox, oy) in self.places.items()
+            if {
+                "left": ox < x,
+                "right": ox > x,
+                "up": ox == x and oy < y,
+                "down": ox == x and oy > y,
+            }[direction]
+        ]
+        return min(that_way, key=distance, default=name)
+
+    def corner(self, name: str, before: Point, width: int, height: int) -> Point:
+        """The top left of a view that shows this node, moved no further than it must be."""
+        x, y = self.places[name]
+        margin = max(min((width - self._widths[name]) // 2, 12), 0)
+        left = min(
+            max(before[0], x + self._widths[name] + margin - width), x - margin, self.width - width
+        )
+        return max(left, 0), max(min(max(before[1], y + 1 - height), y, self.height - height), 0)
+
+    def lines(
+        self, width: int, height: int, corner: Point = (0, 0), selected: str = ""
+    ) -> list[Line]:
+        cells = {point: Span(glyph, "muted") for point, glyph in self.wiring.cells.items()}
+        for edge in pairwise(self._critical):
+            for point in self.wiring.path(*edge):
+                cells[point] = Span(_HEAVY.get(glyph := self.wiring.cells[point], glyph), "plain")
+        edges = [(needed, name) for name, node in self.nodes.items() for needed in node.depends_on]
+        for edge in edges:
+            for point in self.wiring.path(*edge) if selected in edge else ():
+                cells[point] = Span(cells[point].text, "key")
+        for name, (x, y) in self.places.items():
+            state, link = self.nodes[name].state, ("pick_node", name)
+            cells[x, y] = Span(icon(state), tone_of(state), link)
+            tone = "chosen" if name == selected else "strong" if state == "running" else "plain"
+            cells[x + 2, y] = Span(self._labels[name], tone, link)
+        left, top = corner
+        return [
+            _row(cells, y, left, left + width) for y in range(top, min(top + height, self.height))
+        ]
+
+
+def _row(cells: dict[Point, Span], y: int, left: int, right: int) -> Line:
+    parts, x = [], left
+    while x < right:
+        part = cells.get((x, y), Span(" ", "muted"))
+        if cell_len(part.text) > right - x:
+            part = part._replace(text=cut(part.text, right - x))
+        parts.append(part)
+        x += max(cell_len(part.text), 1)
+    runs = groupby(parts, key=lambda part: part[1:])
+    return [Span("".join(part.text for part in run), *style) for style, run in runs]

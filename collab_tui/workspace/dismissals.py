@@ -1,0 +1,30 @@
+"""Which alerts the operator has dismissed, kept in the state folder."""
+
+import json
+from pathlib import Path
+
+from collab_tui.model.target import Target
+from collab_tui.system import files
+
+
+class Dismissals:
+    """An unreadable file dismisses nothing, which errs on the side of showing more."""
+
+    def __init__(self, state_folder: Path) -> None:
+        self.path = state_folder / "dismissed.json"
+
+    def _load(self) -> dict[str, dict[str, str]]:
+        try:
+            found = json.loads(files.read(self.path)[0])["dismissed"]
+            return {address: dict(marks) for address, marks in found.items()}
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, files.Unreadable):
+            return {}
+
+    def of(self, target: Target) -> dict[str, str]:
+        return self._load().get(target.address, {})
+
+    def save(self, marks: dict[Target, dict[str, str]]) -> None:
+        """Raises OSError."""
+        merged = self._load() | {target.address: each for target, each in marks.items()}
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        files.replace(self.path, json.dumps({"version": 1, "dismissed": merged}).encode())
