@@ -2,10 +2,10 @@
 
 import re
 import tomllib
-from pathlib import Path
-from typing import Any, Literal
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from collab_tui.keys import DEFAULTS
 from collab_tui.sources.parsing import explain
@@ -19,11 +19,25 @@ class _Table(BaseModel):
     )
 
 
+def _relative_glob(text: str) -> str:
+    pattern = PureWindowsPath(text)
+    if (
+        pattern.anchor
+        or not pattern.parts
+        or any(p == ".." or ("**" in p and p != "**") for p in pattern.parts)
+    ):
+        raise ValueError(text)
+    return pattern.as_posix()
+
+
 class WorkspaceTable(_Table):
     target: str
     name: str = ""
     local_pids: bool | None = None
     host_home: str = ""
+    handoff_glob: Annotated[str, AfterValidator(_relative_glob)] = ""
+    call_cap: int = Field(8, ge=0)
+    trust_extensions: bool = False
 
 
 class Config(_Table):
@@ -95,6 +109,8 @@ def _explain(error: ValidationError) -> str:
             return f"unknown key '{key}'{where}" + _suggestion(
                 str(key), str(table[0]) if table else ""
             )
+        if key == "handoff_glob":
+            return "handoff_glob must be a pattern inside the workspace, such as 'notes/*.md'"
         if fault["loc"] == ("workspace",):
             return "write each workspace as [[workspace]], with double brackets"
     return explain(error)

@@ -20,6 +20,7 @@ GROUPS: dict[str, tuple[Binding, ...]] = {
         Binding("runs", ("r",), "Runs"),
         Binding("claims", ("c",), "Claims"),
         Binding("sessions", ("s",), "Sessions"),
+        Binding("schedules", ("t",), "Schedules"),
         Binding("cost", ("$",), "Cost"),
         Binding("releases", ("R",), "Past releases"),
         Binding("problems", ("!",), "Problems: what could not be read"),

@@ -105,11 +105,9 @@ def _target(text: str, base: Path | None) -> Target:
 
 def _configured(table: "WorkspaceTable", base: Path) -> Target:
     target = _target(table.target, base)
-    return target._replace(
-        name=table.name or target.name,
-        local_pids=table.local_pids,
-        host_home=folders.absolute(table.host_home, base) if table.host_home else None,
-    )
+    given = table.model_dump(exclude_unset=True, exclude={"target", "name", "host_home"})
+    host_home = folders.absolute(table.host_home, base) if table.host_home else None
+    return target._replace(name=table.name or target.name, host_home=host_home, **given)
 
 
 def _typed(word: str, configured: list[Target]) -> Target:

@@ -9,6 +9,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from tests.support.scratch import scratch_environment
+from tests.support.server import Server
 from tests.support.terminal import Terminal
 
 ROOT = Path(__file__).parent.parent
@@ -88,3 +89,16 @@ def terminal():
     yield start
     for each in opened:
         each.close()
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(answer, port=0):
+        servers.append(Server(answer, port))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()

@@ -100,3 +100,71 @@ class Site:
     def heartbeat(self, pid: int, at: float) -> None:
         path = self.root / ".workbuddy/collab/logs/supervise-heartbeat.json"
         write(path, json.dumps({"pid": pid, "ts": at, "round": 12}))
+
+    def spend(self, session: str, context: int, turns: list[tuple[int, float]]) -> None:
+        """Record a session's turns, each as its tool calls and its credits."""
+        lines = [
+            {
+                "type": "function_call",
+                "callId": f"call-{number}-{step}",
+                "timestamp": self.millis(300 * (len(turns) - number)),
+                "providerData": {
+                    "conversationRequestId": f"turn-{number}",
+                    "stepSeq": step,
+                    "usage": {"inputTokens": context, "outputTokens": 250},
+                    "rawUsage": {
+                        "credit": credits / calls,
+                        "prompt_cache_hit_tokens": context - 400,
+                    },
+                },
+            }
+            for number, (calls, credits) in enumerate(turns)
+            for step in range(calls)
+        ]
+        path = self.host / "projects" / self.root.name / f"{session}.jsonl"
+        write(path, "".join(json.dumps(line) + "\n" for line in lines))
+        by_turn = json.dumps({f"turn-{number}": turn[1] for number, turn in enumerate(turns)})
+        self.insert(
+            "session_usage", {"session_id": session, "used": context, "credit_json": by_turn}
+        )
+
+    def schedule(self, name: str, ago: float, rule: str = "", **columns: Any) -> str:
+        """A one-off that is planned for then, or with a `rule`, one that next fires then."""
+        row = {
+            "id": made_up_id(name),
+            "name": name,
+            "status": "ACTIVE",
+            "schedule_type": "recurring" if rule else "once",
+            "scheduled_at": None if rule else local(self.now - ago, "%Y-%m-%dT%H:%M:%S"),
+            "next_run_at": self.millis(ago) if rule or ago < 0 else None,
+            "rrule": rule,
+            "cwds": json.dumps([str(self.root)]),
+            "model_id": "demo-model",
+            "model_is_thinking": 1,
+        }
+        self.insert("automations", row | columns)
+        return made_up_id(name)
+
+    def fire(
+        self, schedule: str, ago: float, conclusion: str = "", session: str = "", refusal: str = ""
+    ) -> None:
+        session = session or made_up_id(f"{schedule} {ago}")
+        row = {
+            "thread_id": made_up_id(f"run {schedule} {ago}"),
+            "automation_id": schedule,
+            "thread_title": conclusion,
+            "failure_code": "automation-request-refused" if refusal else None,
+            "metadata_json": json.dumps({"runKind": "scheduled", "sessionId": session}),
+            "updated_at": self.millis(ago),
+        }
+        self.insert("automation_runs", row)
+        if refusal:
+            log = (
+                self.host
+                / "logs"
+                / local(self.now - ago, "%Y-%m-%d")
+                / f"sdk/conversations/{session}.log"
+            )
+            write(
+                log, f"- prompt:dispatch-failed:terminalError {json.dumps({'details': refusal})}\n"
+            )

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from collab_tui.demo import shop
+from collab_tui.demo.board import Board
 from collab_tui.demo.holders import Holders
 from collab_tui.demo.library import Library
 from collab_tui.model.target import Target
@@ -23,10 +24,14 @@ class Demo:
         self._shop = shop.Shop(root / "shop", holders, now)
         shop.write_ledger_project(root / "ledger", holders, now)
         self._library = Library(root / "library", root / "workbuddy", holders.start(), now)
+        self._board = Board()
         self.targets = (
             Target("shop", root / "shop"),
             Target("ledger", root / "ledger"),
-            Target("library", root / "library", host_home=root / "workbuddy"),
+            Target(
+                "library", root / "library", host_home=root / "workbuddy", trust_extensions=True
+            ),
+            Target("map-room", url=self._board.url),
         )
 
     def play(self) -> None:
@@ -34,6 +39,7 @@ class Demo:
 
     def stop(self) -> None:
         self._stopped.set()
+        self._board.close()
         if self._player.is_alive():
             self._player.join()
 

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from collab_tui.demo.collabd import Site
+from collab_tui.demo.omo import write
 from collab_tui.model.times import local
 
 _GOAL = "Open the lending catalogue"
@@ -16,6 +17,23 @@ _NODES = [
     ("K6", "Go live", "site", ["K4", "K5"], "todo"),
     ("K7", "Barcode readers", "desk", [], "blocked"),
 ]
+_HANDOFF = """\
+## 接续点 · data · {}
+- 原目标: Merge authors whose names differ only in spelling
+- 产物: 无
+- 未完成: the pen names
+- 下一步: 继续处理
+- ⛔ 不要重做: the card import
+"""
+_EXTENSION = """\
+import shutil
+
+
+def build(ws):
+    free = shutil.disk_usage(ws).free > 1 << 30
+    chip = {"label": "Disk", "up": free, "ok": "over 1 GiB free", "bad": "nearly full"}
+    return {"title": "Before going live", "chips": [chip]}
+"""
 
 
 class Library:
@@ -34,6 +52,35 @@ class Library:
         site.claim("K3", f"K3 借阅页面@site@{self.busy}", 420)
         site.heartbeat(daemon, now)
         self._write_plan()
+        self._write_spending()
+        write(
+            root / ".workbuddy/memory/handoff-K2.md",
+            _HANDOFF.format(local(now - 700, "%Y-%m-%d %H:%M")),
+        )
+        write(root / ".workbuddy/collab/board_ext.py", _EXTENSION)
+
+    def _write_spending(self) -> None:
+        site = self.site
+        site.spend(self.main, 221_000, [(4, 0.5), (17, 4.6), (9, 2.3), (31, 9.1)])
+        site.spend(self.gone, 74_000, [(22, 2.1)])
+        site.spend(self.busy, 58_000, [(3, 0.3), (13, 1.2)])
+        site.spend(self.asking, 31_000, [(5, 0.4)])
+        site.schedule("K5 search by author", -1500)
+        site.schedule("K7 order the readers", 5400)
+        site.fire(site.schedule("K3 借阅页面", 840), 420, "Lending page drafted")
+        site.fire(site.schedule("K1 import", 3300), 3100, "8,412 cards imported")
+        site.fire(
+            site.schedule("licence audit", -2600, "FREQ=HOURLY;INTERVAL=2"),
+            4600,
+            "No new licences",
+            self.asking,
+        )
+        for name in ("tidy the logs", "weekly digest"):
+            site.fire(
+                site.schedule(name, 1200, model_is_thinking=0),
+                1190,
+                refusal="this model needs thinking on",
+            )
 
     def _write_plan(self) -> None:
         site, now = self.site, self.site.now

@@ -4,7 +4,7 @@ import zlib
 
 from collab_tui.model import graph
 from collab_tui.model.header import SILENCE, Holder, silent_nodes, status, title
-from collab_tui.model.records import FINISHED, Alert, Problem, Run, Session, Severity
+from collab_tui.model.records import FINISHED, Alert, Problem, Run, Schedule, Session, Severity
 from collab_tui.model.text import clean, plural, some
 from collab_tui.model.verdict import STALE
 
@@ -131,4 +131,22 @@ def for_session(session: Session) -> Alert | None:
         since_at=session.since_at,
         kind="sessions",
         about=session.id,
+    )
+
+
+def for_schedule(it: Schedule) -> Alert | None:
+    """Late and zombie schedules are no fault."""
+    if it.state == "misfired":
+        cause, step, since = (
+            "misfired: it never ran",
+            "schedule it again",
+            it.next_at or it.planned_at,
+        )
+    elif it.state == "refused":
+        cause, since = f"refused: {it.cause or 'cause unknown'}", it.refused_at
+        step = f"check its model ({it.model})" if it.model else "check its model"
+    else:
+        return None
+    return Alert(
+        f"schedules/{it.id}", "warning", it.name, cause, step, since, 0, "schedules", it.id
     )

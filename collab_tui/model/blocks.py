@@ -1,5 +1,6 @@
 """Serialisable content, for details and for what only one source has."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 Tone = Literal["plain", "strong", "muted", "active", "good", "warn", "bad"]
@@ -42,3 +43,16 @@ def prose(title: str, *paragraphs: Cell | str) -> Block:
 
 def when(at: float | None, tone: Tone = "plain") -> Cell | None:
     return None if at is None else Cell("", tone, at)
+
+
+def gauge(title: str, value: float, marks: Sequence[float]) -> Block:
+    return Block("gauge", title, values=((value, *marks),))
+
+
+def bars(title: str, labelled: Sequence[tuple[str, float]]) -> Block:
+    rows = tuple(_row((label,)) for label, _ in labelled)
+    return Block("bars", title, rows=rows, values=tuple((value,) for _, value in labelled))
+
+
+def scatter(title: str, axes: tuple[str, str], points: Sequence[tuple[float, float]]) -> Block:
+    return Block("scatter", title, axes, values=tuple(points))

@@ -12,6 +12,7 @@ from collab_tui.model.blocks import Block, Tone
 Verdict = Literal["alive", "dead", "expired", "reused", "unknown"]
 Severity = Literal["critical", "warning", "info"]
 SessionState = Literal["busy", "idle", "waiting", "ended", "unknown"]
+ScheduleState = Literal["upcoming", "late", "misfired", "zombie", "refused", "done"]
 
 FINISHED = frozenset({"completed", "failed", "cancelled", "skipped"})
 
@@ -136,6 +137,22 @@ class Session(NamedTuple):
     tokens: Tokens | None = None
 
 
+class Schedule(NamedTuple):
+    """`delay` is in seconds, by its first run. `cause` is the real reason for a refusal."""
+
+    id: str
+    name: str
+    state: ScheduleState
+    planned_at: float | None = None
+    next_at: float | None = None
+    refused_at: float | None = None
+    delay: float | None = None
+    rule: str = ""
+    model: str = ""
+    cause: str = ""
+    conclusion: str = ""
+
+
 class Usage(NamedTuple):
     """Tokens and cost of a run, a session or some other `group`. `partial` says what is missing.
 
@@ -221,7 +238,7 @@ class Release(NamedTuple):
     message: str
 
 
-Record = Run | Claim | Session | Usage | Problem | Panel | Alert | Release
+Record = Run | Claim | Session | Schedule | Usage | Problem | Panel | Alert | Release
 Key = tuple[str, str]
 """A record's kind and id."""
 
@@ -230,6 +247,7 @@ KINDS: dict[type, str] = {
     Run: "runs",
     Claim: "claims",
     Session: "sessions",
+    Schedule: "schedules",
     Usage: "usage",
     Release: "releases",
     Panel: "panels",

@@ -16,6 +16,7 @@ from collab_tui.model.records import (
     Panel,
     Problem,
     Run,
+    Schedule,
     Session,
 )
 from collab_tui.model.text import plural
@@ -131,6 +132,8 @@ class Report:
                 return attention.for_claim(self.holders[name])
             case Session():
                 return attention.for_session(record)
+            case Schedule():
+                return attention.for_schedule(record)
             case Problem():
                 return attention.for_problem(record)
             case Alert():

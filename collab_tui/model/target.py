@@ -12,6 +12,9 @@ class Target(NamedTuple):
     url: str = ""
     local_pids: bool | None = None
     host_home: Path | None = None
+    handoff_glob: str = ".workbuddy/memory/handoff*.md"
+    call_cap: int = 8
+    trust_extensions: bool = False
     all_nodes: bool = False
     """Keep the nodes of finished runs too, as a snapshot needs."""
 

@@ -2,5 +2,11 @@
 
 from collab_tui.sources import collabd, omo
 from collab_tui.sources.base import Kind
+from collab_tui.sources.collabd import board, extension
 
-KINDS: dict[str, Kind] = {"omo": omo, "collabd": collabd}
+KINDS: dict[str, Kind] = {
+    "omo": omo,
+    "collabd": collabd,
+    "collabd extension": extension,
+    "collabd board": board,
+}

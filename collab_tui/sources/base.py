@@ -27,6 +27,8 @@ class Part(NamedTuple):
     name: str
     records: tuple[Record, ...] | None = ()
     failure: Problem | None = None
+    as_of: float | None = None
+    """How old last good data is, if it is older than the failure."""
 
 
 SHOW = Part("")

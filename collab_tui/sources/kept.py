@@ -82,3 +82,21 @@ class Memo:
     def changed(self, name: str, *inputs: object) -> bool:
         before, self._inputs[name] = self._inputs.get(name), inputs
         return before != inputs
+
+
+class Backoff:
+    """When to ask a far source again: at a steady pace, and ever less often while it fails."""
+
+    LONGEST = 30.0
+
+    def __init__(self, pace: float) -> None:
+        self.at: float | None = None
+        self._pace = pace
+        self._wait = 0.0
+
+    def succeeded(self, now: float) -> None:
+        self._wait, self.at = 0.0, now + self._pace
+
+    def failed(self, now: float) -> None:
+        self._wait = min(self._wait * 2 or 1.0, self.LONGEST)
+        self.at = now + self._wait

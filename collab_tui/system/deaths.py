@@ -47,6 +47,8 @@ class Deaths:
         self._forget(pid)
         self.polled.add(pid)  # an exited pidfd stays readable, so never open it again
         self._on_exit(pid)
+        for delay in (0.05, 0.3):  # every process is a zombie for a moment
+            self._loop.call_later(delay, self._on_exit, pid)
 
     def _forget(self, pid: int) -> None:
         descriptor = self._pidfds.pop(pid)

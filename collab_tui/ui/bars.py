@@ -41,23 +41,40 @@ def tab_label(name: str, number: int, badge: Span, chosen: bool) -> Line:
     return [label, span(f"{' ' * chosen}{badge.text}  " if badge.text else " ", badge.tone, link)]
 
 
-def view_label(view: View, key: str, count: int | None, chosen: bool) -> Line:
+def _view_label(view: View, key: str, text: str, chosen: bool) -> Line:
     link = "show", view
     tone = "chosen" if chosen else "bad" if view.kind == "problems" else "plain"
-    text = view.title if count is None else f"{view.title} {count:,}"
-    return [
-        span(f" {key}", "chosen" if chosen else "key", link),
-        span(f" {text} ", tone, link),
-        span(" "),
-    ]
+    return [span(f" {key}", "chosen" if chosen else "key", link), span(f" {text} ", tone, link)]
 
 
-def view_bar(labels: Sequence[Line], chosen: int, address: str, state: Span, width: int) -> Line:
+def view_bar(
+    views: Sequence[tuple[View, str, int | None]],
+    chosen: View | None,
+    address: str,
+    state: Span,
+    width: int,
+) -> Line:
+    """Views with keys and counts. Short of room, the address goes, then counts, then letters."""
     right = [state, span(" ")]
-    left = strip(labels, chosen, width - width_of(right) - 2) if labels else []
+    room = width - width_of(right) - 2
+    for counts, letters in ((True, 99), (False, 99), (False, 5), (False, 3)):
+        labels = []
+        for view, key, count in views:
+            whole = view.title + ("" if count is None else f" {count:,}")
+            labels.append(
+                _view_label(
+                    view,
+                    key,
+                    whole if counts or view is chosen else view.title[:letters],
+                    view is chosen,
+                )
+            )
+        if sum(map(width_of, labels)) <= room:
+            break
+    at = next((n for n, (view, _, _) in enumerate(views) if view is chosen), 0)
+    left = strip(labels, at, room) if labels else []
     place = span(f"{address} · " if address else "", "muted")
-    fits = width_of([*left, place, *right]) + 2 <= width
-    return spread(left, [place, *right] if fits else right, width)
+    return spread(left, [place, *right] if width_of([*left, place]) <= room else right, width)
 
 
 def hints(keymap: Keymap, offered: Sequence[tuple[str, str]], width: int) -> Line:

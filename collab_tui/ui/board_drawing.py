@@ -54,7 +54,7 @@ class BoardDrawing:
             for n, each in enumerate(board.tabs)
         ]
         labels = [
-            bars.view_label(view, letter, tab.count(view), view is current)
+            (view, letter, tab.count(view))
             for view, letter in letters(views, board.dashboard.settings.keymap).items()
         ]
         address, state = "", span("loading", "warn") if tab.loading else span("")
@@ -63,10 +63,9 @@ class BoardDrawing:
                 shortened(tab.workspaces[0].target.address),
                 freshness(tab.workspaces[0]),
             )
-        chosen = views.index(current) if current in views else 0
         return [
             bars.strip(tabs, board.number, width),
-            bars.view_bar(labels, chosen, address, state, width),
+            bars.view_bar(labels, current, address, state, width),
         ]
 
     def _draw_list(self, width: int, height: int) -> list[Line]:

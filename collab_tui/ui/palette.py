@@ -70,7 +70,11 @@ class Palette(Dialog):
         # Names that hold the words come before entries that match only by id or kind.
         ranked = sorted(
             (entry for _, entry in pool),
-            key=lambda e: (e.name.casefold() != wanted, wanted not in e.name.casefold()),
+            key=lambda e: (
+                e.name.casefold() != wanted,
+                not e.name.casefold().startswith(wanted),
+                wanted not in e.name.casefold(),
+            ),
         )
         self._query, self._found, self._at = query, ranked[:_KEPT], 0
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rich.cells import cell_len
 
 from collab_tui.model.blocks import Block
+from collab_tui.views import charts
 from collab_tui.views.lines import Line, Span, cell_span, fit, pad, span, wrap
 
 GAP = "  "
@@ -48,10 +49,10 @@ def _table(block: Block, width: int, now: float) -> list[Line]:
     rows = [[cell_span(cell, now) for cell in row] for row in block.rows]
     if any(block.columns):
         rows.insert(0, [span(title, "muted") for title in block.columns])
-    count = max(map(len, rows))
+    count = max(map(len, rows), default=0)
     widths = [max(cell_len(row[i].text) for row in rows if i < len(row)) for i in range(count)]
     room = width - len(GAP) * (count - 1)
-    cap = max(room, 4)
+    cap = max(min(room, max(widths, default=0)), 4)
     while cap > 4 and sum(min(size, cap) for size in widths) > room:
         cap -= 1  # the widest columns give way first
     return [
@@ -64,4 +65,11 @@ def joined(cells: Iterable[Span]) -> Line:
     return [part for cell in cells for part in (span(GAP), cell)][1:]
 
 
-_DRAW = {"text": _text, "fields": _fields, "table": _table}
+_DRAW = {
+    "text": _text,
+    "fields": _fields,
+    "table": _table,
+    "gauge": charts.gauge,
+    "bars": charts.bars,
+    "scatter": charts.scatter,
+}

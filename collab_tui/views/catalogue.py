@@ -11,12 +11,13 @@ from collab_tui.views.panels import Panels
 from collab_tui.views.problems import Problems
 from collab_tui.views.releases import Releases
 from collab_tui.views.runs import Runs
+from collab_tui.views.schedules import Schedules
 from collab_tui.views.sessions import Sessions
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
 
 RUNS, CLAIMS, PROBLEMS = Runs(), Claims(), Problems()
-_FIRST: tuple[View, ...] = (RUNS, CLAIMS, Sessions(), Cost())
+_FIRST: tuple[View, ...] = (RUNS, CLAIMS, Sessions(), Schedules(), Cost())
 _LAST: tuple[View, ...] = (Releases(), PROBLEMS)
 SHARED = _FIRST + _LAST
 

@@ -13,6 +13,7 @@ from collab_tui.views.lines import Line, Span, span, wrap
 from collab_tui.views.view import Column, Row, View
 from collab_tui.workspace.workspace import Workspace
 
+_GROUPS = {"turns": 0, "model": 1, "schedule": 2, "run": 3, "session": 4, "subagent": 5, "day": 6}
 _totals: WeakKeyDictionary[Report, tuple[int, str, str]] = WeakKeyDictionary()
 
 
@@ -44,6 +45,15 @@ def total(report: Report) -> tuple[str, str]:
     return _totals[report][1:]
 
 
+def _name(row: Row) -> Span:
+    usage = row.record
+    name = usage.name or usage.id
+    return span(
+        name if usage.group in ("run", "session") else f"{usage.group}: {name}",
+        "plain" if usage.counted else "active",
+    )
+
+
 def _cost(row: Row) -> Span:
     usage = row.record
     return span(
@@ -68,8 +78,7 @@ class Cost(View):
     loads_detail = True
     in_status = False
     columns = (
-        Column("of", 8, lambda row: span(row.record.group, "muted"), drop=2),
-        Column("name", 14, lambda row: span(row.record.name or row.record.id), stretch=1),
+        Column("name", 20, _name, stretch=1),
         Column("cost", 15, _cost, lambda row: -(row.record.cost or 0), right=True),
         Column(
             "tokens",
@@ -110,8 +119,7 @@ class Cost(View):
     def order(self, row: Row) -> Any:
         usage = row.record
         return (
-            not usage.counted,
-            usage.group,
+            _GROUPS.get(usage.group, 3),
             -((usage.at if usage.group == "day" else usage.cost) or 0),
         )
 

@@ -19,7 +19,7 @@ def headline(panel: Panel) -> Line:
 
 
 def command_block(commands: tuple[Command, ...]) -> Block:
-    return fields("", *((command.label, command_line(command.words)) for command in commands))
+    return fields("", *((each.label, command_line(each.words)) for each in commands if each.words))
 
 
 class Panels(View):

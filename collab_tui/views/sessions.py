@@ -29,6 +29,7 @@ class Sessions(View):
     title = "Sessions"
     action = kind = "sessions"
     empty = "No sessions."
+    loads_detail = True
     columns = (
         Column(
             "state",
@@ -83,4 +84,8 @@ class Sessions(View):
             ("folder", shortened(session.folder)),
             ("id", Cell(session.id, "muted")),
         )
-        return [prose("", *(Cell(f"! {warning}", "warn") for warning in session.warnings)), facts]
+        return [
+            prose("", *(Cell(f"! {warning}", "warn") for warning in session.warnings)),
+            facts,
+            *(detail.blocks if detail else ()),
+        ]

@@ -38,7 +38,7 @@ class Facts:
         if part.failure or origin in self._failing_parts:
             self._replace((source, f"\0{part.name}"), [part.failure] if part.failure else [])
             if part.failure:
-                self._failing_parts.setdefault(origin, now)
+                self._failing_parts[origin] = part.as_of or self._failing_parts.get(origin, now)
             else:
                 del self._failing_parts[origin]
             self._mark(origin)

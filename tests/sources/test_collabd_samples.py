@@ -5,8 +5,9 @@ import pytest
 from collab_tui.release.desk import Desk
 from collab_tui.sources.collabd.layout import last_segment
 from collab_tui.views.claims import reaping
+from collab_tui.views.cost import total
 from tests.support.collabd import panel_text, sample_workspaces, verdicts
-from tests.support.driving import needs, read, refresh
+from tests.support.driving import details, needs, read, refresh
 from tests.support.omo import load
 
 NAMES = pytest.mark.parametrize("name", ["atlas", "harbor"])
@@ -96,7 +97,7 @@ def test_atlas(opened):
     assert panel_text(atlas, "disagreements") == (
         "1 place N5: claimed, but the graph says todo and the ledger says pending"
     )
-    assert [need.split()[0] for need in needs(atlas)] == ["N4", "N5"]
+    assert [need.split()[0] for need in needs(atlas)[:2]] == ["N4", "N5"]
 
 
 def test_harbor(opened):
@@ -123,3 +124,48 @@ def test_side_by_side_they_share_no_row(opened):
         assert atlas.tables[kind]
         assert harbor.tables[kind]
         assert set(atlas.tables[kind].values()).isdisjoint(harbor.tables[kind].values())
+
+
+def test_schedules(opened):
+    def states(name):
+        schedules = opened(name)[0].report.tables["schedules"].values()
+        return {it.name.rpartition("-")[2].split()[0]: it for it in schedules}
+
+    atlas, harbor = states("atlas"), states("harbor")
+    assert {name: it.state for name, it in (atlas | harbor).items()} == {
+        **dict.fromkeys(["N8", "hourly"], "upcoming"),
+        **dict.fromkeys(["N1", "N2", "T1"], "zombie"),
+        "N4": "late",
+        "T5": "misfired",
+    }
+    assert (atlas["N4"].delay, atlas["N4"].conclusion) == (
+        540,
+        "Ranking drafted, benchmark not run",
+    )
+    assert [name for name, it in atlas.items() if "catch-up" in it.conclusion] == ["N2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "credits", "context"),
+    [("atlas", "22.88 credits", 214_300), ("harbor", "≥ 17.70 credits", 305_900)],
+)
+def test_credits_and_context(opened, name, credits, context):
+    workspace, expected = opened(name)
+    assert total(workspace.report)[0] == credits
+    assert workspace.report.tables["sessions"][expected["main_session"]].context == context
+    assert any("context past" in need for need in needs(workspace)) == (name == "atlas")
+
+
+def test_turns(opened):
+    text = details(opened("atlas")[0], "usage", "9d607a66-3f3e-4b0a-90c3-c8d4426640dc")
+    assert "0.30 1 0.300 99.6% 11m ago 0.95 3 0.317 99.5%" in text
+    assert "╵120k ╵200k ╵300k" in text
+
+
+def test_handoffs(opened):
+    atlas, harbor = opened("atlas")[0], opened("harbor")[0]
+    assert panel_text(atlas, "handoff/.workbuddy/memory/handoff-N4.md").startswith("well-formed")
+    rows = harbor.report.panels["handoff/.workbuddy/memory/handoff-main.md"].blocks[0].rows
+    broken = [cell.text[:20] for (cell,) in rows if cell.tone == "bad"]
+    assert broken == ["✗ no check command (", "✗ 未完成 is blank", "✗ the next step (下一步"]
+    assert any("invalid handoff" in need for need in needs(harbor))

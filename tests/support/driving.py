@@ -14,6 +14,8 @@ from collab_tui.model import attention
 from collab_tui.model.target import Target
 from collab_tui.settings import Invocation
 from collab_tui.ui.app import Dashboard
+from collab_tui.views.blocks import document
+from collab_tui.views.lines import text_of
 from collab_tui.workspace.workspace import Workspace
 from tests.support.terminal import COMMAND
 
@@ -119,3 +121,14 @@ async def operate(*targets, size=(120, 40), **options):
         operator = Operator(pilot)
         await operator.settled()
         yield operator
+
+
+def read_url(url, now=None, **settings):
+    clock = time.time if now is None else lambda: now
+    return Workspace(Target("far", url=url, **settings), clock).read_once()
+
+
+def details(workspace, *key, section=""):
+    """A record's details as one line of text with single spaces."""
+    lines = document(workspace.detail(key, section).blocks, 200, workspace.clock())
+    return " ".join(" ".join(map(text_of, lines)).split())

@@ -100,7 +100,7 @@ def test_a_new_condition_is_announced_once_and_old_ones_never(two, terminal, spa
     put_run(two[0], "last", "failed", FAILED)
     screen.wait_until(lambda _: "\x1b]9;collab-tui: one › last".encode() in screen.output)
     said = [part[:40].decode(errors="ignore") for part in screen.output.split(b"\x1b]9;")[1:]]
-    assert len([each for each in said if "zombie" not in each]) == 2
+    assert len([each for each in said if "holder is a" not in each]) == 2
     assert b"\a\a" in screen.output
 
 

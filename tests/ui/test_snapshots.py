@@ -81,8 +81,21 @@ def library(home):
 
 @pytest.mark.parametrize(
     "keys",
-    ["r", "c", "c x", "s j j", "o", "w", "h"],
-    ids=["graph", "claims", "dialog", "sessions", "goal", "work", "health"],
+    ["r", "c", "c x", "s j j", "o", "w", "h", "t", "$", "$ j j", "a", "n"],
+    ids=[
+        "graph",
+        "claims",
+        "dialog",
+        "sessions",
+        "goal",
+        "work",
+        "health",
+        "schedules",
+        "chart",
+        "credits",
+        "handoffs",
+        "extension",
+    ],
 )
 def test_collabd(shot, library, keys):
     assert shot((120, 30), keys, library)
@@ -150,3 +163,20 @@ def test_64_nodes(shot, home, keys):
     for path in (home / "shop").rglob("*"):
         os.utime(path, (NOW - 200,) * 2)
     assert shot((140, 30), keys, home / "shop")
+
+
+def test_board(shot, serve, monkeypatch):
+    monkeypatch.setattr(
+        "collab_tui.ui.board_drawing.shortened", lambda url: "http://127.0.0.1:8788"
+    )
+    board = {
+        "epoch": NOW - 2,
+        "warn": ["the ledger has 1 open item"],
+        "goal": {
+            "title": "Digitise the map room",
+            "acceptance": {"scanned": "pass", "indexed": "?"},
+        },
+        "labor": [{"line": "index", "state": "gap", "done": 0, "total": 1}],
+        "tasks": {"M2": {"state": "pending", "line": "index"}},
+    }
+    assert shot((120, 30), "", f"maps={serve(lambda request: (200, board)).url}")

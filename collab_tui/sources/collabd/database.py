@@ -35,6 +35,7 @@ class SessionRow(NamedTuple):
     unattended: Any
     updated_at: Any
     active_at: Any
+    context: int | None
     ours: int
 
 
@@ -46,9 +47,12 @@ class Database:
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         return self._connection.execute(sql, parameters).fetchall()
 
+    def _columns(self, table: str) -> set[str]:
+        return {row[1] for row in self.query(f"pragma table_info({table})")}
+
     def view(self, table: str, required: str, optional: str) -> str:
         """SQL for a table's live rows. Hosts differ, so an optional column may be all NULL."""
-        present = {row[1] for row in self.query(f"pragma table_info({table})")}
+        present = self._columns(table)
         if missing := [column for column in required.split() if column not in present]:
             lacks = (
                 f"its {table} table has no {', '.join(missing)}"
@@ -68,12 +72,16 @@ class Database:
         optional = "custom_title model is_background_automation updated_at last_activity_at"
         source = self.view("sessions", "id title status cwd", optional)
         title = "cast(coalesce(nullif(custom_title, ''), title, '') as text)"
+        context = "null"
+        if {"session_id", "used"} <= self._columns("session_usage"):
+            context = "(select cast(used as integer) from session_usage where session_id = id)"
         under, folders = folder_test("cwd", scope.folders)
         sql = f"""
             select * from (
                 select lower(id) as key, {title}, lower(trim(coalesce(status, ''))) as state,
                     cast(coalesce(cwd, '') as text), cast(coalesce(model, '') as text),
                     is_background_automation, updated_at, coalesce(last_activity_at, updated_at),
+                    {context},
                     (? != '' and instr({title}, ?) > 0) or lower(id) = ? or {under} as ours
                 from {source} where id is not null
                     and (? or updated_at >= ? or status like 'working' or lower(id) in {_LISTED})

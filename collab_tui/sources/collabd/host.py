@@ -38,15 +38,16 @@ class Host:
         self.endings = 0
         """Counts the changes to rows of ended sessions, which are most rows and rarely change."""
         self._path = layout.database
-        self._scope: Scope | None = None
+        self.whole_queries = 0
+        self.scope = Scope("", "", (), frozenset())
         self._version: object = None
         self._newest = 0
         self._ended: dict[SessionRow, Session] = {}
 
     def refresh(self, scope: Scope, now: float) -> bool:
         version, due = database.version_of(self._path), self.whole_query_at
-        written = version != self._version or scope != self._scope
-        rescoped = self._scope is None or scope[:3] != self._scope[:3]
+        written = version != self._version or scope != self.scope
+        rescoped = scope[:3] != self.scope[:3]
         waited = due is not None and not 0 < due - now <= _SETTLE * 2  # or the clock has jumped
         whole = rescoped or waited or self.problem is not None
         changed = False
@@ -59,7 +60,8 @@ class Host:
                 self.problem = problem(error)
             again = written or (self.problem is not None and "locked" in self.problem.message)
             self.whole_query_at = (None if whole else due) or (now + _SETTLE if again else None)
-            self._scope, self._version = scope, version
+            self.scope, self._version = scope, version
+            self.whole_queries += whole
             changed |= fault != self.problem
         ended = self.rows.keys() - self.open.keys() if rescoped else ()
         return self.logs.refresh(now, self.rows, ended) or changed
@@ -141,6 +143,7 @@ class Host:
             role=_ROLES.get(prefix[1] if prefix else "") or declared or "undeclared",
             model=row.model,
             folder=row.cwd,
+            context=row.context,
             since_at=since,
             active_at=moment(row.active_at, per_second=1000),
             warnings=tuple(f"{alert.cause}: {alert.step}" for alert in self._faults(row, horizon)),

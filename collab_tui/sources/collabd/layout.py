@@ -59,6 +59,11 @@ class Layout:
     def extension(self) -> Path:
         return self._resolve("board_ext", self.config.board_ext or ".workbuddy/collab/board_ext.py")
 
+    def lacks(self, named: str) -> bool:
+        """Whether a path in the data is missing. Trying a network share could leak a login."""
+        path = Path(os.path.normpath(self._rebase(named)))
+        return not named.startswith(("\\\\", "//")) and not os.path.exists(path)
+
     def _rebase(self, value: str) -> Path:
         path = value.strip().replace("\\", "/")
         prefix = comparable(self._declared) + "/"

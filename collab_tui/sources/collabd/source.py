@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import Claim, Problem, Verdict
+from collab_tui.model.records import Claim, Detail, Key, Problem, Verdict
 from collab_tui.model.target import Target
 from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch
 from collab_tui.sources.collabd import health, release, work
 from collab_tui.sources.collabd.claims import ClaimFolders
 from collab_tui.sources.collabd.database import Scope
+from collab_tui.sources.collabd.disagreements import disagreements
 from collab_tui.sources.collabd.formats import Config
 from collab_tui.sources.collabd.host import Host
 from collab_tui.sources.collabd.inbox import Inbox
@@ -20,6 +22,9 @@ from collab_tui.sources.kept import Horizon, Kept, Memo, first_problem
 from collab_tui.sources.parsing import parser
 from collab_tui.system import files, pids
 
+if TYPE_CHECKING:
+    from collab_tui.sources.collabd.extras import Extras
+
 
 class CollabdSource(Source):
     def __init__(self, target: Target, root: Path, config: Path) -> None:
@@ -28,6 +33,7 @@ class CollabdSource(Source):
         self._doubt = pids.doubt(target, root)
         self._scene: Scene | None = None
         self._memo = Memo()
+        self._extras: Extras | None = None
         self._daemon: int | None = None
         self._due = True
 
@@ -43,6 +49,7 @@ class CollabdSource(Source):
         ]
         paths += [layout.claims, layout.stale, layout.database.parent, *host.logs.folders]
         paths += self._scene.folders.paths.values()
+        paths += self._extras.folders if self._extras else []
         at = min(filter(None, (host.whole_query_at, self._scene.horizon.next)), default=None)
         return Watch(tuple(paths), frozenset([self._daemon] if self._daemon else []), at)
 
@@ -53,9 +60,18 @@ class CollabdSource(Source):
             yield from (Part("graph", scene.run(None)), SHOW)  # the host can take a while
         self._refresh_host(scene, now)
         daemon_left = self._daemon is not None and not pids.running(self._daemon)
-        if self._due or daemon_left or scene.horizon.outdated(now):
-            self._due = False
-            yield from self._parts(self._at(scene, now))
+        if anew := self._due or daemon_left or scene.horizon.outdated(now):
+            self._due, scene = False, self._at(scene, now)
+            yield from self._parts(scene)
+            yield SHOW
+        if self._extras is None or self._extras.layout is not scene.layout:
+            from collab_tui.sources.collabd.extras import Extras  # the first rows need none of it
+
+            self._extras, changed = Extras(scene.layout, self._target), None
+        yield from self._extras.parts(scene, changed, anew)
+
+    def detail(self, key: Key, section: str) -> Detail:
+        return self._extras.detail(key, self._scene) if self._extras and self._scene else Detail()
 
     def _refresh_workspace(self, changed: Changed, now: float) -> Scene:
         self._due |= self._config.refresh(changed)
@@ -113,7 +129,7 @@ class CollabdSource(Source):
             yield Part("graph", scene.run(head), plan)
         if changed("ledger", work_files):
             yield Part("ledger", (work.ledger(scene),), inbox.ledger.problem)
-            yield Part("disagreements", (work.disagreements(scene),), plan or inbox.ledger.problem)
+            yield Part("disagreements", (disagreements(scene),), plan or inbox.ledger.problem)
         yield Part("goal", (work.goal(scene),), inbox.goal.problem)
         yield Part("lines", (work.lines(scene),), inbox.ledger.problem)
         yield Part("queue", (work.queue(scene),), plan)

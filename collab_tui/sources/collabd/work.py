@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
 
-from collab_tui.model.blocks import Cell, Tone, fields, prose, table, when
+from collab_tui.model.blocks import Cell, Tone, fields, table, when
 from collab_tui.model.records import Panel
-from collab_tui.model.text import plural, some
+from collab_tui.model.text import some
 from collab_tui.model.times import moment
 from collab_tui.sources.collabd.formats import Delivery, Entry
 from collab_tui.sources.collabd.layout import last_segment
@@ -23,7 +24,7 @@ _TONES: dict[str, Tone] = {
 _CONSUMED_WITHIN = 240
 
 
-def _toned(word: str) -> Cell:
+def toned(word: str) -> Cell:
     return Cell(word, _TONES.get(word, "plain"))
 
 
@@ -64,7 +65,7 @@ def lines(scene: Scene) -> Panel:
         states.append(at_work.get(line, quiet))
         name = scene.layout.config.lines.get(line, line)
         rows.append(
-            (name, _toned(states[-1]), f"{len(items) - len(left)}/{len(items)}", some(left, 8))
+            (name, toned(states[-1]), f"{len(items) - len(left)}/{len(items)}", some(left, 8))
         )
     summary = ", ".join(f"{count} {state}" for state, count in Counter(states).items()) or "none"
     block = table("", ("line", "state", "done", "open"), rows)
@@ -91,19 +92,26 @@ def _lines_at_work(scene: Scene) -> dict[str, str]:
 
 
 def ledger(scene: Scene) -> Panel:
-    entries = scene.inbox.entries
+    kept = scene.inbox.ledger
+    return ledger_of(
+        kept.value.root if kept.value else None,
+        "unknown" if kept.problem else "there is no tasks.json",
+    )
+
+
+def ledger_of(entries: dict[str, Entry] | None, otherwise: str) -> Panel:
+    if entries is None:
+        return Panel("ledger", "Goal", "Ledger", otherwise, "muted", order=12)
     counts = Counter(
         entry.state if entry.state in _STATES else "other" for entry in entries.values()
     )
     summary = " · ".join(
         f"{counts[state]} {state}" for state in (*_STATES, *["other"] * ("other" in counts))
     )
-    if scene.inbox.ledger.value is None:
-        summary = "unknown" if scene.inbox.ledger.problem else "there is no tasks.json"
     rows: list[tuple[Cell | str, ...]] = [
         (
             name,
-            _toned(e.state),
+            toned(e.state),
             e.line,
             when(moment(e.t), "muted") or "",
             e.block_reason or e.artifact or e.by,
@@ -151,77 +159,21 @@ def queue(scene: Scene) -> Panel:
     return Panel("queue", "Work", "Next round", summary, blocks=(block,), order=20)
 
 
-def disagreements(scene: Scene) -> Panel:
-    inbox = scene.inbox
-    if any(
-        kept.problem and kept.value is None for kept in (inbox.graph, inbox.ledger, inbox.blocked)
-    ):
-        return Panel("disagreements", "Work", "Disagreements", "unknown", "warn", order=21)
-    reasons, placed = inbox.reasons, {name for wave in scene.plan.waves for name in wave}
-    names = dict.fromkeys([*scene.plan.nodes, *inbox.entries, *scene.folders.held, *reasons])
-    found = [
-        f"{name}: {fault}" for name in names for fault in _faults(scene, name, reasons, placed)
-    ]
-    summary = plural(len(found), "place") if found else "graph, ledger and claims agree"
-    return Panel(
-        "disagreements",
-        "Work",
-        "Disagreements",
-        summary,
-        "warn" if found else "good",
-        (prose("", *found),),
-        order=21,
-    )
-
-
-def _faults(scene: Scene, name: str, reasons: dict[str, str], placed: set[str]) -> list[str]:
-    node, entry, held = (
-        scene.plan.nodes.get(name),
-        scene.inbox.entries.get(name),
-        scene.folders.held.get(name),
-    )
-    if name.startswith("sess:"):  # an adopted session, which only the ledger knows
-        return []
-    says = {}
-    if node:
-        says["the graph"] = "pending" if node.status == "todo" else node.status or "nothing"
-    if entry:
-        says["the ledger"] = entry.state or "nothing"
-    account = " and ".join(
-        f"{who} says {'todo' if (who, word) == ('the graph', 'pending') else word}"
-        for who, word in says.items()
-    )
-    words = set(says.values())
-    faults = ["not in the graph"] if node is None and scene.inbox.graph.value else []
-    if held and words - {"running"}:
-        faults.append(f"claimed, but {account}")
-    elif not held and "running" in words:
-        faults.append(f"not claimed, but {account}")
-    elif len(words) > 1:
-        faults.append(account)
-    if entry is None and (held or "done" in words):
-        faults.append(f"{'claimed' if held else 'done'}, but not in the ledger")
-    if held and name in scene.plan.waiting:
-        faults.append(f"claimed while it waits for {some(scene.plan.waiting[name])}")
-    if "blocked" in words and name not in reasons:
-        faults.append("marked blocked, but not in blocked.json, so it can be handed out")
-    if name in reasons and words - {"blocked"}:
-        faults.append(f"in blocked.json, but {account}")
-    if len(on := {each.line for each in (node, entry, held) if each and each.line}) > 1:
-        faults.append(f"on different lines: {some(sorted(on))}")
-    if node and (
-        missing := [needed for needed in node.deps or () if needed not in scene.plan.nodes]
-    ):
-        faults.append(f"waits for ever: {some(missing)} is not in the graph")
-    if name in scene.plan.waiting and name not in placed:
-        faults.append("in or behind a dependency cycle")
-    return faults
-
-
 def deliveries(scene: Scene) -> Panel:
-    recent = list(reversed(scene.inbox.deliveries.value or []))
+    def ignored(delivery: Delivery) -> bool:
+        row, sent = scene.host.rows.get(delivery.session_id.lower()), _sent_at(delivery)
+        moved = moment(row.updated_at, per_second=1000) if row else None
+        return bool(
+            sent and moved and moved < sent and scene.horizon.reached(sent + _CONSUMED_WITHIN)
+        )
+
+    return deliveries_of(scene.inbox.deliveries.value or [], ignored)
+
+
+def deliveries_of(recent: Sequence[Delivery], ignored: Callable[[Delivery], bool]) -> Panel:
     rows: list[tuple[Cell | str, ...]] = [
-        (when(_sent_at(each)) or "?", each.kind, _result(scene, each)) for each in recent
+        (when(_sent_at(each)) or "?", each.kind, _result(each, ignored(each)))
+        for each in sorted(recent, key=lambda each: -(_sent_at(each) or 0))
     ]
     summary = f"the last {len(rows)}" if rows else "none recorded"
     return Panel(
@@ -233,15 +185,11 @@ def _sent_at(delivery: Delivery) -> float | None:
     return moment(delivery.epoch) or moment(delivery.ts)
 
 
-def _result(scene: Scene, delivery: Delivery) -> Cell:
+def _result(delivery: Delivery, ignored: bool) -> Cell:
     if delivery.ok is None:
         return Cell("unknown", "warn")
     if not delivery.ok:
         return Cell(
             f"failed: HTTP {delivery.http}" if delivery.http else "failed: no connection", "bad"
         )
-    row, sent = scene.host.rows.get(delivery.session_id.lower()), _sent_at(delivery)
-    moved = moment(row.updated_at, per_second=1000) if row else None
-    if sent and moved and moved < sent and scene.horizon.reached(sent + _CONSUMED_WITHIN):
-        return Cell("accepted, never consumed", "warn")
-    return Cell("accepted", "good")
+    return Cell("accepted, never consumed", "warn") if ignored else Cell("accepted", "good")

@@ -108,6 +108,7 @@ def usage_of(run: Run, attempts: list[Stats | None]) -> Usage | None:
         DOLLARS,
         partial,
         known_calls,
+        cost / calls if calls and not partial else None,
         at=run.updated_at,
     )
     return usage if attempts else None
