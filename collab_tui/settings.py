@@ -105,9 +105,10 @@ def _target(text: str, base: Path | None) -> Target:
 
 def _configured(table: "WorkspaceTable", base: Path) -> Target:
     target = _target(table.target, base)
-    given = table.model_dump(exclude_unset=True, exclude={"target", "name", "host_home"})
-    host_home = folders.absolute(table.host_home, base) if table.host_home else None
-    return target._replace(name=table.name or target.name, host_home=host_home, **given)
+    given = table.model_dump(exclude_unset=True, exclude={"target", "name"})
+    for key in given.keys() & {"host_home", "pitfall_store"}:
+        given[key] = folders.absolute(given[key], base) if given[key] else None
+    return target._replace(name=table.name or target.name, **given)
 
 
 def _typed(word: str, configured: list[Target]) -> Target:
@@ -129,7 +130,7 @@ def _place(target: Target) -> str:
 
 
 def _current_project() -> Target:
-    """The working folder, or the nearest one above it in its repository that has a store."""
+    """Of the folders from the working one up to its repository, the one with most stores."""
     try:
         here = Path.cwd()
     except FileNotFoundError:
@@ -139,7 +140,7 @@ def _current_project() -> Target:
     candidates = [_target(str(folder), None) for folder in chain[: top + 1]]
     if top == 0:
         return candidates[0]
-    return next((target for target in candidates if discover(target).locations), candidates[-1])
+    return max(reversed(candidates), key=lambda target: len(discover(target).locations))
 
 
 def _named_apart(targets: list[Target]) -> tuple[Target, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from collab_tui.demo import shop
+from collab_tui.demo import memory, shop
 from collab_tui.demo.board import Board
 from collab_tui.demo.holders import Holders
 from collab_tui.demo.library import Library
@@ -24,6 +24,9 @@ class Demo:
         self._shop = shop.Shop(root / "shop", holders, now)
         shop.write_ledger_project(root / "ledger", holders, now)
         self._library = Library(root / "library", root / "workbuddy", holders.start(), now)
+        lessons = root / "memory/.dsh-pitfall-memory"
+        memory.write_pitfalls(lessons, (root / "shop").as_posix().lower(), holders.start(), now)
+        memory.write_memories(root / "memory", now)
         self._board = Board()
         self.targets = (
             Target("shop", root / "shop"),
@@ -31,6 +34,7 @@ class Demo:
             Target(
                 "library", root / "library", host_home=root / "workbuddy", trust_extensions=True
             ),
+            Target("memory", root / "memory"),
             Target("map-room", url=self._board.url),
         )
 

@@ -4,7 +4,16 @@ import zlib
 
 from collab_tui.model import graph
 from collab_tui.model.header import SILENCE, Holder, silent_nodes, status, title
-from collab_tui.model.records import FINISHED, Alert, Problem, Run, Schedule, Session, Severity
+from collab_tui.model.records import (
+    FINISHED,
+    Alert,
+    Problem,
+    Proposal,
+    Run,
+    Schedule,
+    Session,
+    Severity,
+)
 from collab_tui.model.text import clean, plural, some
 from collab_tui.model.verdict import STALE
 
@@ -149,4 +158,21 @@ def for_schedule(it: Schedule) -> Alert | None:
         return None
     return Alert(
         f"schedules/{it.id}", "warning", it.name, cause, step, since, 0, "schedules", it.id
+    )
+
+
+def for_proposal(it: Proposal) -> Alert:
+    again = it.status == "needs_reapproval"
+    cause = "proposal needs approving again" if again else "proposal waits for review"
+    step = "look at its rounds" if again else "accept or reject it"
+    return Alert(
+        f"proposals/{it.id}",
+        "info",
+        it.target or it.id,
+        cause,
+        step,
+        it.created_at,
+        0,
+        "proposals",
+        it.id,
     )

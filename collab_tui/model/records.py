@@ -172,6 +172,55 @@ class Usage(NamedTuple):
     at: float | None = None
 
 
+class Lesson(NamedTuple):
+    """A failure that agents keep meeting. `locked` says why its status cannot be changed here."""
+
+    id: str
+    title: str
+    status: str
+    family: str = ""
+    category: str = ""
+    severity: int = 1
+    occurrences: int = 1
+    projects: tuple[str, ...] = ()
+    advice: str = ""
+    symptom: str = ""
+    example: str = ""
+    first_at: float | None = None
+    last_at: float | None = None
+    locked: str = "this source is read-only"
+    rank: int = 0
+
+
+class Rule(NamedTuple):
+    """The one line that agents are told about a lesson. It has its lesson's id."""
+
+    id: str
+    lesson: str
+    line: str
+    family: str = ""
+    rank: int = 0
+
+
+class Memory(NamedTuple):
+    """A hidden memory has no title, tags or text. `flag` says what is wrong with it."""
+
+    id: str
+    layer: str
+    hidden: bool
+    sensitivity: str = ""
+    title: str = ""
+    tags: tuple[str, ...] = ()
+    importance: float | None = None
+    writer: str = ""
+    reviewer: str = ""
+    session: str = ""
+    created_at: float | None = None
+    flag: str = ""
+    path: str = ""
+    text: str = ""
+
+
 class Problem(NamedTuple):
     """Something that could not be read."""
 
@@ -186,6 +235,21 @@ class Command(NamedTuple):
     label: str
     words: tuple[str, ...] = ()
     text: str = ""
+
+
+class Proposal(NamedTuple):
+    """An open request to remember something. A hidden one has no target, author, text or issues."""
+
+    id: str
+    status: str
+    hidden: bool = False
+    target: str = ""
+    author: str = ""
+    text: str = ""
+    issues: tuple[str, ...] = ()
+    round: int = 0
+    created_at: float | None = None
+    commands: tuple[Command, ...] = ()
 
 
 class Panel(NamedTuple):
@@ -238,7 +302,21 @@ class Release(NamedTuple):
     message: str
 
 
-Record = Run | Claim | Session | Schedule | Usage | Problem | Panel | Alert | Release
+Record = (
+    Run
+    | Claim
+    | Session
+    | Schedule
+    | Lesson
+    | Rule
+    | Memory
+    | Proposal
+    | Usage
+    | Problem
+    | Panel
+    | Alert
+    | Release
+)
 Key = tuple[str, str]
 """A record's kind and id."""
 
@@ -248,6 +326,10 @@ KINDS: dict[type, str] = {
     Claim: "claims",
     Session: "sessions",
     Schedule: "schedules",
+    Lesson: "lessons",
+    Rule: "rules",
+    Memory: "memories",
+    Proposal: "proposals",
     Usage: "usage",
     Release: "releases",
     Panel: "panels",

@@ -15,6 +15,7 @@ from collab_tui.model.records import (
     Node,
     Panel,
     Problem,
+    Proposal,
     Run,
     Schedule,
     Session,
@@ -76,7 +77,7 @@ class Report:
                 if name in self.runs:
                     changed.add(("runs", name))
         for kind, name in list(changed):
-            if kind == "usage":
+            if kind in ("usage", "memories"):  # the many that never need anyone
                 continue
             alert = self._alert(kind, name, now)
             alert_id = f"{kind}/{name}"
@@ -134,6 +135,8 @@ class Report:
                 return attention.for_session(record)
             case Schedule():
                 return attention.for_schedule(record)
+            case Proposal():
+                return attention.for_proposal(record)
             case Problem():
                 return attention.for_problem(record)
             case Alert():

@@ -15,6 +15,8 @@ class Target(NamedTuple):
     handoff_glob: str = ".workbuddy/memory/handoff*.md"
     call_cap: int = 8
     trust_extensions: bool = False
+    pitfall_store: Path | None = None
+    pitfall_url: str = ""
     all_nodes: bool = False
     """Keep the nodes of finished runs too, as a snapshot needs."""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
-from collab_tui.model.records import Claim, Problem, Release, Verdict
+from collab_tui.model.records import Claim, Key, Problem, Release, Verdict
 from collab_tui.model.text import scrub, some
 from collab_tui.model.verdict import judge, pid_to_probe
 from collab_tui.release.journal import Entry, Journal, last_release, undone
@@ -111,6 +111,13 @@ class Desk:
             return reader.call(lambda source: source.undo(entry.receipt, workspace.clock()))
 
         return self._journalled(workspace, act)
+
+    def act(self, workspace: Workspace, action: str, key: Key) -> Outcome:
+        """A change that the record's own system makes, and that needs no journal."""
+        return self._journalled(
+            workspace,
+            lambda _: workspace.reader_of(key).call(lambda source: source.act(action, key)),
+        )
 
     def _journalled(
         self, workspace: Workspace, act: Callable[[Callable[..., None]], Outcome]

@@ -57,7 +57,8 @@ def record(report: Report, key: Key, now: float) -> tuple[str, dict[str, Any]]:
 def workspace(target: Target, report: Report, now: float) -> dict[str, Any]:
     lists: dict[str, list[Any]] = {name: [] for name in LISTS}
     for kind in filter(lists.__contains__, report.tables):
-        for name in sorted(report.tables[kind]):
+        table = report.tables[kind]
+        for name in sorted(table, key=lambda name: (getattr(table[name], "rank", 0), name)):
             where, encoded = record(report, (kind, name), now)
             lists[where].append(encoded)
     return {"name": clean(target.name), "target": scrub(target.address), **lists}

@@ -1,6 +1,6 @@
 """One package per watched system. Each is a `base.Kind`, and is registered here."""
 
-from collab_tui.sources import collabd, omo
+from collab_tui.sources import collabd, memory_graph, omo, pitfall
 from collab_tui.sources.base import Kind
 from collab_tui.sources.collabd import board, extension
 
@@ -9,4 +9,6 @@ KINDS: dict[str, Kind] = {
     "collabd": collabd,
     "collabd extension": extension,
     "collabd board": board,
+    "pitfall": pitfall,
+    "memory graph": memory_graph,
 }

@@ -82,6 +82,10 @@ class Source(ABC):
     def undo(self, receipt: Receipt, now: float) -> Outcome:
         raise Refused("this source is read-only")
 
+    def act(self, action: str, key: Key) -> Outcome:
+        """On a lesson: `resolve`, `mute`, `reactivate`, or `refresh` its store's summaries."""
+        raise Refused("this source is read-only")
+
     def close(self) -> None:  # noqa: B027
         """End anything that the source keeps running. It may be called during a reading."""
 

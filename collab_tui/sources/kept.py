@@ -15,10 +15,15 @@ class Kept(Generic[T]):
     """A file's last good value. It is None while the file is missing or has never been good.
 
     With no `limit`, `parse` is given no bytes and reads as much of the file as it needs.
+    A `sticky` file keeps its value even when it goes missing.
     """
 
     def __init__(
-        self, path: Path, parse: Callable[[bytes, Path], T], limit: int | None = files.SIZE_LIMIT
+        self,
+        path: Path,
+        parse: Callable[[bytes, Path], T],
+        limit: int | None = files.SIZE_LIMIT,
+        sticky: bool = False,
     ) -> None:
         self.path = path
         self.value: T | None = None
@@ -26,6 +31,7 @@ class Kept(Generic[T]):
         self.problem: Problem | None = None
         self._parse = parse
         self._limit = limit
+        self._sticky = sticky
         self._seen: files.Signature | None = None
 
     def refresh(self, changed: Changed) -> bool:
@@ -44,7 +50,10 @@ class Kept(Generic[T]):
             )
             self.value, self.modified_at = self._parse(data, self.path), status.st_mtime
         except FileNotFoundError:
-            self.value = self.modified_at = None
+            if self._sticky and self.value is not None:
+                self.problem = problem(files.Unreadable(self.path, "the file is gone"))
+            else:
+                self.value = self.modified_at = None
         except files.Unreadable as error:
             self.problem = problem(error)
         except OSError as error:

@@ -1,5 +1,6 @@
 """Reading files that other programs write, and replacing one safely."""
 
+import errno
 import os
 import stat
 import sys
@@ -47,13 +48,17 @@ def mtime(path: AnyPath) -> float | None:
     return found[0] / 1e9 if found else None
 
 
-def open_regular(path: AnyPath) -> tuple[int, os.stat_result]:
+def open_regular(path: AnyPath, follow_links: bool = True) -> tuple[int, os.stat_result]:
     """A descriptor for a regular file. Raises FileNotFoundError or Unreadable."""
+    if sys.platform == "win32" and not follow_links and os.path.islink(path):
+        raise Unreadable(path, "a link, which is not followed")
     try:
-        descriptor = os.open(path, _READ)
+        descriptor = os.open(path, _READ if follow_links else _READ | getattr(os, "O_NOFOLLOW", 0))
     except FileNotFoundError:
         raise
     except OSError as error:
+        if error.errno == errno.ELOOP and not follow_links:
+            raise Unreadable(path, "a link, which is not followed") from error
         raise Unreadable(path, reason_of(error)) from error
     except ValueError as error:
         raise Unreadable(path, "not a possible file name") from error
@@ -64,9 +69,11 @@ def open_regular(path: AnyPath) -> tuple[int, os.stat_result]:
     return descriptor, status
 
 
-def read(path: AnyPath, limit: int = SIZE_LIMIT) -> tuple[bytes, os.stat_result]:
+def read(
+    path: AnyPath, limit: int = SIZE_LIMIT, follow_links: bool = True
+) -> tuple[bytes, os.stat_result]:
     """A whole file and its status. Raises FileNotFoundError or Unreadable."""
-    descriptor, status = open_regular(path)
+    descriptor, status = open_regular(path, follow_links)
     try:
         if status.st_size > limit:
             raise Unreadable(path, f"larger than the limit of {limit / MIB:g} MiB")
@@ -84,7 +91,9 @@ def decode(data: bytes, path: AnyPath) -> str:
         raise Unreadable(path, "not UTF-8 text: save it as UTF-8") from error
 
 
-def signatures_in(folder: AnyPath, suffix: str = "") -> dict[str, Signature | None]:
+def signatures_in(
+    folder: AnyPath, suffix: str = "", follow_links: bool = True
+) -> dict[str, Signature | None]:
     """A folder's entries that end in `suffix`, by name without it. Raises Unreadable."""
     found: dict[str, Signature | None] = {}
     try:
@@ -97,7 +106,7 @@ def signatures_in(folder: AnyPath, suffix: str = "") -> dict[str, Signature | No
                 if entry.name.endswith(suffix):
                     name = entry.name.removesuffix(suffix)
                     try:
-                        found[name] = signature_of(entry.stat())
+                        found[name] = signature_of(entry.stat(follow_symlinks=follow_links))
                     except OSError:
                         found[name] = None
     except FileNotFoundError:

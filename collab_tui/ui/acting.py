@@ -1,5 +1,7 @@
 """The keys that act on an item, the same in the list and on the item's own page."""
 
+from functools import partialmethod
+
 from collab_tui.model.records import Command
 from collab_tui.ui import handing
 from collab_tui.ui.stage import Stage
@@ -34,6 +36,20 @@ class Acting(Stage):
             self.dashboard.releasing.undo(workspace)
         else:
             self.dashboard.notices.say("Cannot undo: go to the workspace first.")
+
+    def _change_lesson(self, action: str) -> None:
+        _, row, workspace = self.focus_of()
+        lessons = workspace.report.tables["lessons"] if workspace else {}
+        name = row and (row.record.about if row.key[0] == "attention" else row.key[1])
+        lesson = lessons.get(name or "") or (
+            next(iter(lessons.values()), None) if action == "refresh" else None
+        )
+        self.dashboard.releasing.change(workspace, lesson, action)
+
+    do_resolve = partialmethod(_change_lesson, "resolve")
+    do_mute = partialmethod(_change_lesson, "mute")
+    do_reactivate = partialmethod(_change_lesson, "reactivate")
+    do_refresh = partialmethod(_change_lesson, "refresh")
 
     def do_copy_id(self) -> None:
         view, row, _ = self.focus_of()

@@ -156,6 +156,10 @@ class BoardDrawing:
             ("open", "open" if board.number else "go to"): True,
             ("dismiss", "dismiss" if view is NEEDS else "restore"): view.kind == "attention",
             ("undo", "undo"): writes and bool(workspace and workspace.report.tables["releases"]),
+            **dict.fromkeys(
+                [(each, each) for each in ("resolve", "mute", "reactivate")],
+                writes and view.kind == "lessons",
+            ),
             ("copy_command", "copy"): bool(board.commands()),
             ("edit", "reply"): writes and any(panel.editable for panel in panels),
             ("filter", "filter"): True,

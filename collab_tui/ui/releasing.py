@@ -1,4 +1,4 @@
-"""The release and undo keys: ask, act off the UI thread, and say what came of it."""
+"""The keys that change a workspace: ask, act off the UI thread, and say what came of it."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from collab_tui.model.blocks import prose
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
+from collab_tui.model.records import Lesson
 from collab_tui.ui.dialog import Confirm
 from collab_tui.views.claims import subject
-from collab_tui.views.questions import about_release, about_undo
+from collab_tui.views.questions import about_change, about_release, about_undo
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.workspace import Workspace
@@ -98,6 +99,26 @@ class Releasing:
 
         for workspace in set(workspaces):
             self._dashboard.run_worker(load(workspace))
+
+    def change(self, workspace: Workspace | None, lesson: Lesson | None, action: str) -> None:
+        reason = READ_ONLY if self._dashboard.invocation.read_only else lesson and lesson.locked
+        if reason or workspace is None or lesson is None:
+            self._dashboard.notices.say(
+                f"Cannot {action}: {reason or 'no lesson is selected'}.", "warn"
+            )
+            return
+
+        def confirmed() -> None:
+            self._start(
+                lambda: [self.desk.act(workspace, action, ("lessons", lesson.id))],
+                [workspace],
+                "Not changed",
+            )
+
+        verb, what = action.capitalize(), "the summaries" if action == "refresh" else "this lesson"
+        self._dashboard.push_screen(
+            Confirm(f"{verb} {what}?", about_change(workspace, lesson, action), verb, confirmed)
+        )
 
     def undo(self, workspace: Workspace) -> None:
         self._dashboard.keys.hold()  # a `y` typed ahead is meant for the dialog

@@ -1,12 +1,15 @@
 """Which views a workspace has."""
 
 from functools import lru_cache
+from string import ascii_lowercase
 
 from collab_tui.keys import Keymap
 from collab_tui.model.records import Key
 from collab_tui.model.report import Report
 from collab_tui.views.claims import Claims
 from collab_tui.views.cost import Cost
+from collab_tui.views.lessons import Lessons, Rules
+from collab_tui.views.memories import Memories, Proposals
 from collab_tui.views.panels import Panels
 from collab_tui.views.problems import Problems
 from collab_tui.views.releases import Releases
@@ -17,7 +20,17 @@ from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
 
 RUNS, CLAIMS, PROBLEMS = Runs(), Claims(), Problems()
-_FIRST: tuple[View, ...] = (RUNS, CLAIMS, Sessions(), Schedules(), Cost())
+_FIRST: tuple[View, ...] = (
+    RUNS,
+    CLAIMS,
+    Sessions(),
+    Schedules(),
+    Cost(),
+    Lessons(),
+    Rules(),
+    Memories(),
+    Proposals(),
+)
 _LAST: tuple[View, ...] = (Releases(), PROBLEMS)
 SHARED = _FIRST + _LAST
 
@@ -46,11 +59,13 @@ def locate(workspace: Workspace, key: Key) -> tuple[View, Row] | None:
 
 
 def letters(views: list[View], keymap: Keymap) -> dict[View, str]:
-    """Each view's key. A view of panels takes the first free letter of its title."""
+    """Each view's key. A view of panels takes a free letter, of its title if it can."""
     found: dict[View, str] = {}
     for view in views:
         free = (
-            c for c in view.title.lower() if c.isalpha() and c.isascii() and c not in keymap.actions
+            c
+            for c in view.title.lower() + ascii_lowercase
+            if c.isalpha() and c.isascii() and c not in keymap.actions
         )
         unused = (letter for letter in free if letter not in (*found.values(), "y"))
         found[view] = keymap.label(view.action) if view.action else next(unused, "")

@@ -9,11 +9,10 @@ def nothing_found(workspace: Workspace) -> list[Block]:
     if workspace.loading:
         return [prose("", Cell("Loading...", "muted"))]
     where = shortened(workspace.target.address)
-    if workspace.readers:
-        return [prose(f"The store for {where} is empty.", "What is written to it will show here.")]
+    empty = [f"The {name} store has nothing for it yet." for name in workspace.found]
     places = [Cell(f"  {shortened(str(place))}", "muted") for place in (workspace.places or [])[1:]]
     return [
-        prose(f"Nothing found in {where}.", "Looked in:", *places),
+        prose(f"Nothing found in {where}.", *empty, *["Looked in:"] * bool(places), *places),
         prose(
             "", "A store that appears will be picked up. To see an example, run: collab-tui demo"
         ),

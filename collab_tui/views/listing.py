@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from collab_tui.model.records import Key
-from collab_tui.model.text import scrub
 from collab_tui.views.lines import Line, span
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
@@ -31,7 +30,7 @@ class Listing:
         self.marks: set[Identity] = set()
         self._order: Callable[[Row], Any] = view.order
         self._entries: dict[Identity, _Entry] = {}
-        self._texts: dict[Identity, tuple[str, str]] = {}
+        self._texts: dict[Identity, str] = {}
         self._words: list[str] = []
         self._all: list[_Entry] = []
         self._shown: list[_Entry] = []
@@ -116,7 +115,7 @@ class Listing:
         self.marks = self.marks - shown if shown <= self.marks else self.marks | shown
 
     def set_filter(self, text: str) -> None:
-        self.filter, self._words = text, text.casefold().split()
+        self.filter, self._words = text, text.lower().split()
         self._shown = self._matching(self._all)
         self._top = None
         if self._index_of(self._selected) is None:
@@ -186,14 +185,15 @@ class Listing:
         return len(self) - 1 - at if at is not None and self.descending else at
 
     def _matching(self, entries: list[_Entry]) -> list[_Entry]:
-        texts = self._texts
+        texts, searchable = self._texts, self.view.searchable
         for _, identity, row in entries if self._words else ():
             if identity not in texts:
-                text = scrub(self.view.searchable(row)).casefold()
-                texts[identity] = text, f"{text} {identity[1].casefold()}"
+                texts[identity] = searchable(row).lower()
         for word in self._words:
-            which = len(word) >= _ID_LETTERS
-            entries = [entry for entry in entries if word in texts[entry[1]][which]]
+            ids = len(word) >= _ID_LETTERS
+            entries = [
+                e for e in entries if word in texts[e[1]] or (ids and word in e[1][1].lower())
+            ]
         return list(entries)
 
 

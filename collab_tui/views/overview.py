@@ -125,6 +125,8 @@ def _digest(report: Report) -> tuple[Span, str]:
             _counted(
                 states.total(), "session", {word: states[word] for word in ("busy", "waiting")}
             ),
+            _counted(len(report.tables["lessons"]), "lesson", {}),
+            _counted(len(report.tables["memories"]), "memory node", {}),
             _counted(len(report.problems), "problem", {}),
         ]
         mark = list(_MARKS.values())[worst[0]] if worst else Span("")
@@ -160,7 +162,7 @@ def freshness(workspace: Workspace) -> Span:
 def summary_line(workspace: Workspace, width: int) -> Line:
     contents = _digest(workspace.report)[1]
     if not contents and not workspace.loading:
-        contents = "nothing to count" if workspace.readers else "nothing found"
+        contents = ", ".join(workspace.found) or "nothing found"
     state = [freshness(workspace)]
     line = [pad(span(clean(workspace.target.name), "strong"), min(18, width // 6)), span(" ")]
     line += [pad(badge(workspace), 5), span(contents, "muted")]

@@ -3,7 +3,7 @@
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import effects, needs_force
-from collab_tui.model.records import Release
+from collab_tui.model.records import Lesson, Release
 from collab_tui.views.claims import subject, verdict_cell
 from collab_tui.workspace.workspace import Workspace
 
@@ -43,4 +43,20 @@ def about_undo(workspace: Workspace, release: Release) -> list[Block]:
             ("released", when(release.at)),
         ),
         prose("", "This puts the claim back as it was, unless something has changed since."),
+    ]
+
+
+_CHANGES = {
+    "resolve": "It leaves the agents' briefing, and becomes active again if it happens again.",
+    "mute": "It leaves the agents' briefing and stays muted, though it is still counted.",
+    "reactivate": "It goes back into the agents' briefing.",
+    "refresh": "The plugin writes this week's daily and weekly summaries again.",
+}
+
+
+def about_change(workspace: Workspace, lesson: Lesson, action: str) -> list[Block]:
+    named = "" if action == "refresh" else f"{lesson.title} ({lesson.id}, {lesson.status})"
+    return [
+        fields("", ("workspace", workspace.target.name), ("lesson", named)),
+        prose("", _CHANGES[action]),
     ]

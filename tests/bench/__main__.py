@@ -4,10 +4,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import collabd, dashboard
+from tests.bench import collabd, dashboard, memory
 from tests.bench.rig import Rig
 
-SECTIONS = dashboard.SECTIONS | {each.__name__: each for each in (collabd.collabd,)}
+SECTIONS = dashboard.SECTIONS | {each.__name__: each for each in (collabd.collabd, memory.memory)}
 
 with tempfile.TemporaryDirectory(prefix="collab-tui-bench-") as folder:
     rig = Rig(Path(folder))

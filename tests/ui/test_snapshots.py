@@ -6,9 +6,11 @@ import random
 import pytest
 
 from collab_tui.demo.library import Library
+from collab_tui.demo.memory import write_memories, write_pitfalls
 from collab_tui.demo.omo import Step
 from collab_tui.model.verdict import Probe
 from collab_tui.system import pids
+from collab_tui.system.folders import shortened
 from tests.support.driving import Operator, dashboard
 from tests.support.omo import DEAD, put_run
 
@@ -180,3 +182,17 @@ def test_board(shot, serve, monkeypatch):
         "tasks": {"M2": {"state": "pending", "line": "index"}},
     }
     assert shot((120, 30), "", f"maps={serve(lambda request: (200, board)).url}")
+
+
+@pytest.mark.parametrize(
+    "keys",
+    ["l", "L", "a", "f", "left", "m j", "p j"],
+    ids=["lessons", "rules", "patterns", "failures", "digests", "memories", "proposals"],
+)
+def test_memory(shot, home, keys, monkeypatch):
+    monkeypatch.setattr(
+        "collab_tui.views.panels.command_line", lambda words: " ".join(map(shortened, words))
+    )
+    write_pitfalls(home / "memory/.dsh-pitfall-memory", "/srv/shop", ALIVE, NOW)
+    write_memories(home / "memory", NOW)
+    assert shot((120, 24), keys, home / "memory")

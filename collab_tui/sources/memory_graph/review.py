@@ -1,0 +1,105 @@
+"""The review queue. Its inbox holds even a private proposal's text in the plain."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from collab_tui.model.records import Command, Panel, Proposal, Record
+from collab_tui.model.times import moment
+from collab_tui.sources.memory_graph.nodes import READABLE, SEARCHED, sensitivity_of
+from collab_tui.sources.parsing import Loose, Model, each_line, is_json
+from collab_tui.system.files import Unreadable
+from collab_tui.system.tail import Tail
+
+_CLOSED = ("accepted", "rejected", "noop")
+"""`needs_reapproval` is still open, although its decision reads `reject`."""
+
+
+class _Extra(Model):
+    sensitivity: Any = None
+
+
+class _Proposed(Model):
+    pid: str
+    t: Any = None
+    id: Loose[str] = ""
+    kind: Loose[str] = ""
+    content: Loose[str] = ""
+    actor: Loose[str] = ""
+    extra: Loose[_Extra | None] = None
+
+
+class _Decided(Model):
+    pid: str
+    status: str
+    round: Loose[int] = 0
+    issues: Loose[tuple[str, ...]] = ()
+
+
+class Review:
+    def __init__(self, root: Path) -> None:
+        self.folder = root / "hippocampus"
+        self._root = root
+        self._inbox = Tail(self.folder / "inbox.jsonl", complete=is_json)
+        self._decisions = Tail(self.folder / "decisions.jsonl", complete=is_json)
+        self._proposed: dict[str, _Proposed] = {}
+        self._decided: dict[str, _Decided] = {}
+
+    def refresh(self) -> None:
+        """Both files only grow, so nothing that was read is dropped. Raises Unreadable."""
+        for tail in filter(Tail.changed, (self._decisions, self._inbox)):
+            if tail.path.is_symlink() or self.folder.is_symlink():
+                raise Unreadable(tail.path, "a link, which is not followed")
+            for chunk in tail.read():
+                if tail is self._inbox:
+                    for it in each_line(_Proposed, chunk.splitlines()):
+                        readable = sensitivity_of(it.extra and it.extra.sensitivity) in READABLE
+                        it.content = it.content[: SEARCHED * 4] if readable else ""
+                        self._proposed[it.pid] = it
+                else:
+                    self._decided |= {it.pid: it for it in each_line(_Decided, chunk.splitlines())}
+
+    def records(self, is_hidden: Callable[[str], bool]) -> Iterator[Record]:
+        closed = 0
+        for name, it in self._proposed.items():
+            last = self._decided.get(name) or _Decided(pid=name, status="pending")
+            if last.status in _CLOSED:
+                closed += 1
+                continue
+            commands = self._commands(name, last.status)
+            proposal = Proposal(
+                name,
+                last.status,
+                True,
+                round=last.round,
+                created_at=moment(it.t),
+                commands=commands,
+            )
+            if sensitivity_of(it.extra and it.extra.sensitivity) in READABLE and not is_hidden(
+                it.id
+            ):
+                target = f"change {it.id}" if it.kind == "mutation" else it.id
+                proposal = proposal._replace(
+                    hidden=False,
+                    target=target,
+                    author=it.actor,
+                    text=it.content,
+                    issues=last.issues,
+                )
+            yield proposal
+        if self._proposed:
+            counts = f"{len(self._proposed) - closed} open, {closed} closed"
+            yield Panel("review", "Proposals", "Review queue", counts, "muted", order=150)
+
+    def _commands(self, name: str, status: str) -> tuple[Command, ...]:
+        """The review program writes even when it only lists, so these are only ever copied."""
+        if not re.fullmatch(r"\w[\w-]*", name):
+            return ()
+        verbs = ("rounds",) if status == "needs_reapproval" else ("accept", "reject", "rounds")
+        return tuple(
+            Command(
+                verb, ("python", "-m", "md_cg.review_cli", verb, name, "--root", str(self._root))
+            )
+            for verb in verbs
+        )

@@ -1,0 +1,83 @@
+"""dsh-pitfall-memory, a plugin that turns an agent's failed tool calls into lessons."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from collab_tui.model.target import Target
+from collab_tui.sources.base import Source
+from collab_tui.system import files, folders
+
+STORE = ".dsh-pitfall-memory"
+API = "/dsh-pitfall-memory"
+_SIGNS = ("observations.ndjson", "observations.ndjson.1", ".heartbeat.jsonl")
+
+
+class Location(NamedTuple):
+    """With `project` keys, only that project's share of the store is shown."""
+
+    store: Path | str
+    project: frozenset[str] = frozenset()
+
+
+def places(target: Target) -> list[Path]:
+    return (
+        [target.path / "lessons.json", shared_store(target) / "lessons.json"] if target.path else []
+    )
+
+
+def recognise(target: Target) -> Location | None:
+    if target.path is None:
+        return (
+            Location(target.address)
+            if target.url.startswith("http") and API in target.address
+            else None
+        )
+    if not os.path.isdir(target.path):
+        return None
+    for store in (target.path, target.path / STORE):
+        if _is_store(store):
+            return Location(store)
+    store = shared_store(target)
+    if target.pitfall_store or files.is_folder(store):
+        return Location(store, frozenset(map(project_key, (target.path, target.path.resolve()))))
+    return None
+
+
+def open(target: Target, location: Location) -> Source:
+    if isinstance(location.store, str):
+        from collab_tui.sources.pitfall.api import ApiSource
+
+        return ApiSource(target.url)
+    from collab_tui.sources.pitfall.source import StoreSource
+
+    return StoreSource(target, location.store, location.project)
+
+
+def _is_store(folder: Path) -> bool:
+    if any(files.exists(folder / name) for name in _SIGNS) or (
+        folder.name == STORE and files.is_folder(folder)
+    ):
+        return True
+    try:
+        return b"dsh-pitfall-memory" in files.read(folder / "lessons.json")[0]
+    except (FileNotFoundError, files.Unreadable):
+        return False
+
+
+def shared_store(target: Target) -> Path:
+    """One store serves all the projects of a profile."""
+    home = folders.from_environment("DSH_HOME") or Path.home() / ".dsh"
+    named = home / "profiles" / (os.environ.get("DSH_PROFILE", "").strip() or "desktop")
+    return target.pitfall_store or (folders.from_environment("DSH_PROFILE_DIR") or named) / STORE
+
+
+def project_key(folder: Path) -> str:
+    """The plugin's name for the project that a folder is in. It is lower case on Linux too."""
+    chain = [folder, *folder.parents][:16]
+    marked = (
+        each
+        for each in chain
+        if any(os.path.exists(each / m) for m in (".git", "AGENTS.md", "CLAUDE.md"))
+    )
+    return next(marked, folder).as_posix().rstrip("/").lower()

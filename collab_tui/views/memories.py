@@ -1,0 +1,135 @@
+"""The Memories and Proposals views. A hidden record arrives with nothing in it to hide."""
+
+from collections import Counter
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from collab_tui.model.blocks import Block, Cell, fields, prose, when
+from collab_tui.model.records import Command, Detail, Memory, Proposal
+from collab_tui.model.report import Report
+from collab_tui.views.lines import Line, Span, span, wrap
+from collab_tui.views.panels import command_block
+from collab_tui.views.view import Column, Row, View, age_span
+from collab_tui.workspace.workspace import Workspace
+
+_tallies: WeakKeyDictionary[Report, tuple[int, str]] = WeakKeyDictionary()
+
+
+def _title(row: Row) -> Span:
+    memory = row.record
+    return span(f"hidden: {memory.sensitivity}", "muted") if memory.hidden else span(memory.title)
+
+
+def _importance(row: Row) -> Span:
+    return span("" if row.record.importance is None else f"{row.record.importance:.2f}")
+
+
+class Memories(View):
+    title = "Memories"
+    action = kind = "memories"
+    loads_detail = True
+    in_status = False
+    columns = (
+        Column("layer", 10, lambda row: span(row.record.layer, "muted")),
+        Column("id", 16, lambda row: span(row.record.id, "strong"), stretch=1),
+        Column("title", 16, _title, stretch=2, drop=1),
+        Column(
+            "imp", 4, _importance, lambda row: -(row.record.importance or 0), drop=2, right=True
+        ),
+        Column("writer", 10, lambda row: span(row.record.writer, "muted"), drop=3),
+        Column("tags", 12, lambda row: span(" ".join(row.record.tags), "muted"), stretch=1, drop=4),
+    )
+
+    def summary(self, workspace: Workspace, width: int) -> list[Line]:
+        report = workspace.report
+        if _tallies.get(report, (-1,))[0] != report.versions[self.kind]:
+            memories = self.records(report).values()
+            layers = Counter([memory.layer for memory in memories])
+            extra = {
+                "hidden": sum([it.hidden for it in memories]),
+                "flagged": sum([it.flag != "" for it in memories]),
+            }
+            counts = [*sorted(layers.items()), *extra.items()]
+            _tallies[report] = (
+                report.versions[self.kind],
+                " · ".join(f"{n:,} {word}" for word, n in counts if n),
+            )
+        return wrap(span(_tallies[report][1], "muted"), width)
+
+    def order(self, row: Row) -> Any:
+        return row.record.layer, -(row.record.created_at or 0)
+
+    def searchable(self, row: Row) -> str:
+        it: Memory = row.record
+        marks = f"layer:{it.layer}{' hidden' * it.hidden}{' flagged' * bool(it.flag)}"
+        return " ".join(
+            [it.id, marks, *it.tags, it.writer, it.reviewer, it.session, it.text or it.title]
+        )
+
+    def notes(self, row: Row) -> list[str]:
+        return [row.record.flag]
+
+    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
+        it: Memory = row.record
+        facts = fields(
+            "",
+            ("tags", ", ".join(it.tags)),
+            ("importance", _importance(row).text),
+            ("sensitivity", it.sensitivity),
+            ("writer", it.writer),
+            ("reviewer", it.reviewer),
+            ("session", it.session),
+            ("created", when(it.created_at)),
+            ("file", Cell(it.path, "muted") if it.path else None),
+        )
+        if it.hidden:  # whatever was loaded before it became so
+            return [prose("", Cell("Its body and tags are not shown.", "muted")), facts]
+        return [facts, *(detail.blocks if detail and detail.blocks else [prose("", it.text)])]
+
+
+def _target(row: Row) -> Span:
+    return span("hidden", "muted") if row.record.hidden else span(row.record.target)
+
+
+class Proposals(View):
+    title = "Proposals"
+    action = kind = "proposals"
+    empty = "No proposal is open."
+    columns = (
+        Column(
+            "status",
+            16,
+            lambda row: span(
+                row.record.status, "plain" if row.record.status == "pending" else "warn"
+            ),
+        ),
+        Column("node", 12, _target, stretch=1),
+        Column("proposal", 17, lambda row: span(row.record.id, "muted"), drop=1),
+        Column(
+            "age",
+            7,
+            lambda row: age_span(row, row.record.created_at),
+            lambda row: row.record.created_at or 0,
+            right=True,
+        ),
+    )
+
+    def order(self, row: Row) -> Any:
+        return row.record.created_at or 0
+
+    def searchable(self, row: Row) -> str:
+        return f"{super().searchable(row)} {row.record.text}"
+
+    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
+        it: Proposal = row.record
+        facts = fields(
+            "",
+            ("by", it.author),
+            ("round", str(it.round)),
+            *(("issue", Cell(each, "warn")) for each in it.issues),
+        )
+        text = Cell("It is private, or not known not to be.", "muted") if it.hidden else it.text
+        return [facts, prose("", text), command_block(it.commands)]
+
+    def commands(self, row: Row) -> tuple[Command, ...]:
+        return tuple(row.record.commands)

@@ -1,0 +1,60 @@
+"""A memory graph of 14,000 nodes in 95 buckets."""
+
+import os
+import random
+import time
+from functools import partial
+
+from collab_tui.demo.memory import write_node
+from tests.bench.rig import median, p95
+from tests.bench.stores import WORDS
+
+PADDING = {
+    f"key_{n}": {"window": [1790401397.5, 1790404997.5]} if n % 4 == 0 else n for n in range(14)
+}
+
+
+def big_graph(root, count=14_000):
+    for n in range(count):
+        body = f"# Note {n}\n" + " ".join(random.choices(WORDS, k=random.randint(10, 120)))
+        header = {
+            "created_at": time.time() - n,
+            "tags": [f"domain:{n % 95}"],
+            "session": f"s{n % 300}",
+        }
+        header["sensitivity"] = random.choices(["internal", "restricted"], [9, 1])[0]
+        write_node(root, f"knowledge/cond_{n % 95}/mem_{n}.md", body, **header, **PADDING)
+    (root / "_index_log").mkdir()
+    os.sync()
+    return root
+
+
+def memory(rig):
+    root = big_graph(rig.root / "graph")
+    first, whole, keys = [], [], []
+    for _ in range(3):
+        with rig.start(root) as app:
+            first.append(app.until("mem_", app.began))
+            whole.append(app.until("Memories 14,000", app.began))
+        with rig.start(root) as app:
+            app.until("mem_", app.began)
+            keys += [app.timed("j", "▌") for _ in range(6)]
+    rig.ratio("memory graph: launch to first rows", median(first), 1.9, "launch")
+    rig.ratio("memory graph: launch to 14,000 nodes", median(whole), 6, "launch")
+    rig.plain("memory graph: cursor key while loading, p95", p95(keys), "ms")
+    with rig.start(root) as app:
+        app.until("Memories 14,000", app.began)
+        app.rest(2)
+        rig.ratio("memory graph: memory", app.megabytes(), 2.5, "memory")
+        took = [
+            app.timed(
+                partial(write_node, root, f"knowledge/cond_1/new_{n}.md", "x"),
+                f"Memories {14_001 + n:,}",
+            )
+            for n in range(20)
+        ]
+        rig.ratio("memory graph: new node to paint", median(took), 15, "key")
+        app.send("/")
+        typed = [app.timed(key, "▏") for key in "parser note"]
+        rig.ratio("memory graph: filter keystroke", median(typed), 30, "key")
+        rig.ratio("memory graph: filter keystroke, the slowest", max(typed), 30, "key")
