@@ -23,6 +23,8 @@ from collab_tui.model.records import (
 from collab_tui.model.text import plural
 from collab_tui.model.verdict import STALE, Judgement, Probe, judge, pid_to_probe
 
+_NEVER_NEED_ANYONE = frozenset({"usage", "memories", "lessons", "rules", "panels", "releases"})
+
 
 class Report:
     """Facts by kind and id, with the verdicts and attention that follow from them."""
@@ -76,9 +78,7 @@ class Report:
                 self._judge_claim(name, probe, now)
                 if name in self.runs:
                     changed.add(("runs", name))
-        for kind, name in list(changed):
-            if kind in ("usage", "memories"):  # the many that never need anyone
-                continue
+        for kind, name in [key for key in changed if key[0] not in _NEVER_NEED_ANYONE]:
             alert = self._alert(kind, name, now)
             alert_id = f"{kind}/{name}"
             if alert != self.attention.get(alert_id):

@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,8 @@ Signature = tuple[int, int, int, int]
 
 # Opening a named pipe would otherwise wait for a writer.
 _READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+_NO_LINKS = getattr(os, "O_NOFOLLOW", 0)
 
 
 class Unreadable(Exception):
@@ -53,7 +56,7 @@ def open_regular(path: AnyPath, follow_links: bool = True) -> tuple[int, os.stat
     if sys.platform == "win32" and not follow_links and os.path.islink(path):
         raise Unreadable(path, "a link, which is not followed")
     try:
-        descriptor = os.open(path, _READ if follow_links else _READ | getattr(os, "O_NOFOLLOW", 0))
+        descriptor = os.open(path, _READ if follow_links else _READ | _NO_LINKS)
     except FileNotFoundError:
         raise
     except OSError as error:
@@ -86,7 +89,7 @@ def read(
 
 def decode(data: bytes, path: AnyPath) -> str:
     try:
-        return data.decode("utf-8-sig")
+        return data.removeprefix(BOM_UTF8).decode()
     except UnicodeDecodeError as error:
         raise Unreadable(path, "not UTF-8 text: save it as UTF-8") from error
 

@@ -24,7 +24,7 @@ from collab_tui.workspace.fleet import Fleet
 from collab_tui.workspace.live import SWEEP
 from collab_tui.workspace.workspace import Clock, Workspace
 
-_PROGRESS_EVERY = 0.1
+_PROGRESS_EVERY = 0.25
 
 
 class Dashboard(App[None], inherit_bindings=False):
@@ -92,21 +92,25 @@ class Dashboard(App[None], inherit_bindings=False):
         self.board.take_in(workspace, keys)
         self.details.outdate(workspace, keys)
         self._announcing.take_in(workspace, keys)
-        if not gc.isenabled() and not any(each.loading for each in self.fleet.workspaces):
+        launching = not gc.isenabled() and any(each.loading for each in self.fleet.workspaces)
+        if not launching and not gc.isenabled():
             gc.freeze()
             gc.enable()
-        # A long reading is painted now and then; anything else is painted at once.
-        wait = self._progress_at + _PROGRESS_EVERY - time.monotonic() if workspace.backlog else 0
-        loop = asyncio.get_running_loop()
-        if self._redraw_due and wait <= 0:
-            self._redraw_due.cancel()
-        if not self._redraw_due or wait <= 0:
-            self._redraw_due = loop.call_later(max(wait, 0), self._redraw_changes, workspace)
-
-    def _redraw_changes(self, workspace: Workspace) -> None:
-        self._redraw_due = None
-        if workspace.backlog:
+        # Progress is painted now and then; any other change is painted at once.
+        progress = workspace.backlog > 0 or (launching and self.board.tab.workspaces != [workspace])
+        self._redraw_in(self._progress_at + _PROGRESS_EVERY - time.monotonic() if progress else 0)
+        if progress and keys and not self._progress_at:
             self._progress_at = time.monotonic()
+
+    def _redraw_in(self, wait: float) -> None:
+        loop = asyncio.get_running_loop()
+        if self._redraw_due is None or loop.time() + wait < self._redraw_due.when():
+            if self._redraw_due:
+                self._redraw_due.cancel()
+            self._redraw_due = loop.call_later(max(wait, 0), self._redraw_changes)
+
+    def _redraw_changes(self) -> None:
+        self._redraw_due, self._progress_at = None, self._progress_at and time.monotonic()
         self.redraw()
 
     def _tick(self) -> None:
@@ -116,8 +120,9 @@ class Dashboard(App[None], inherit_bindings=False):
             self.reloading.check()
         if self._ticks == 0:
             self.reloading.recall()
-        if isinstance(self.screen, Stage):
-            self.screen.tick()
+        for screen in {self.board, self.screen}:
+            if isinstance(screen, Stage):
+                screen.tick()
         self._ticks += 1
         if self._ticks > SWEEP:
             gc.enable()  # even if some workspace never finishes loading

@@ -51,6 +51,10 @@ class Board(Acting):
         for tab in self.tabs:
             tab.update(workspace, keys)
 
+    def tick(self) -> None:
+        for tab in self.tabs:
+            tab.catch_up()
+
     def redraw(self) -> None:
         self.tab.settle()
         self._drawing.arrange()

@@ -18,6 +18,7 @@ class Tab:
     def __init__(self, workspaces: Sequence[Workspace]) -> None:
         self.workspaces = list(workspaces)
         self._chosen: View | None = None
+        self._behind: dict[Workspace, set[Key]] = {}
         self._listings = {self.first_view: Listing(self.first_view, workspaces)}
 
     @property
@@ -39,6 +40,7 @@ class Tab:
 
     @property
     def listing(self) -> Listing:
+        self.catch_up()
         view = self.view or self.first_view
         if view not in self._listings:
             self._listings[view] = Listing(view, self.workspaces)
@@ -68,7 +70,13 @@ class Tab:
         self.listing.pin()
 
     def update(self, workspace: Workspace, keys: set[Key]) -> None:
+        """Changes are gathered, since many sort in faster together than apart."""
         if workspace in self.workspaces:
+            self._behind.setdefault(workspace, set()).update(keys)
+
+    def catch_up(self) -> None:
+        while self._behind:
+            workspace, keys = self._behind.popitem()
             for listing in self._listings.values():
                 listing.update(workspace, keys)
 
@@ -83,6 +91,7 @@ class Overview(Tab):
         return [NEEDS, WORKSPACES, *[DISMISSED] * bool(dismissed)]
 
     def cover(self, workspaces: Sequence[Workspace]) -> None:
+        self.catch_up()
         changes = [(each, False) for each in self.workspaces if each not in workspaces]
         changes += [(each, True) for each in workspaces if each not in self.workspaces]
         self.workspaces = list(workspaces)

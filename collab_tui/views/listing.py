@@ -33,7 +33,7 @@ class Listing:
         self._texts: dict[Identity, str] = {}
         self._words: list[str] = []
         self._all: list[_Entry] = []
-        self._shown: list[_Entry] = []
+        self._shown = self._all  # the very same list, while there is no filter
         self._selected: Identity | None = None
         self._top: Identity | None = None
         self._visible = 1
@@ -74,7 +74,8 @@ class Listing:
             if old := self._entries.pop(identity, None):
                 self._texts.pop(identity, None)
                 _remove(self._all, old)
-                _remove(self._shown, old)
+                if self._words:
+                    _remove(self._shown, old)
             if (record := records.get(key[1])) is None:
                 self.marks.discard(identity)
                 continue
@@ -82,7 +83,8 @@ class Listing:
             entry = self._entries[identity] = self._order(row), identity, row
             added.append(entry)
         _add(self._all, added)
-        _add(self._shown, self._matching(added))
+        if self._words:
+            _add(self._shown, self._matching(added))
         if self._selected is not None and self._index_of(self._selected) is None:
             self.select(position)
         if self._top is not None and self._index_of(self._top) is None:
@@ -194,7 +196,7 @@ class Listing:
             entries = [
                 e for e in entries if word in texts[e[1]] or (ids and word in e[1][1].lower())
             ]
-        return list(entries)
+        return entries
 
 
 def _find(entries: list[_Entry], entry: _Entry) -> int | None:
@@ -208,7 +210,7 @@ def _remove(entries: list[_Entry], entry: _Entry) -> None:
 
 
 def _add(entries: list[_Entry], added: list[_Entry]) -> None:
-    if len(added) * 16 > len(entries):
+    if len(added) * 20 > len(entries):
         entries += added
         entries.sort()
     else:

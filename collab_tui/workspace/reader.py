@@ -15,7 +15,7 @@ from collab_tui.system.files import Unreadable, reason_of
 T = TypeVar("T")
 
 SCREENFUL = 40
-BATCH = 250
+BATCH = 500
 BATCH_SECONDS = 0.05
 CALL_PATIENCE = 5.0
 

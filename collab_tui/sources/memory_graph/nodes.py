@@ -13,12 +13,11 @@ from collab_tui.system import files
 SEARCHED = 1000
 READABLE = ("public", "internal")
 _SENSITIVE = ("restricted", "private", "secret")
+_decode = json.JSONDecoder().decode
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"\n---[ \t]*(?:\n|\Z)")
-_FIELD = re.compile(
-    r"\n(id|layer|tags|created_at|importance|writer|reviewer|session|lifecycle_state)[ \t]*:(.*)"
-)
-_SENSITIVITY = re.compile(r"\n[ \t\"']*sensitivity[ \t\"']*:(.*)")
+_FIELD = re.compile(r"\n(id|layer|tags|created_at|importance|writer|reviewer|session) *: *(.*)")
+_SENSITIVITY = re.compile(r"sensitivity[ \t\"']*:(.*)")
 _LEGAL_ID = re.compile(r"[A-Za-z0-9_.@,\u4e00-\u9fff-]{1,128}")
 
 
@@ -26,7 +25,7 @@ _LEGAL_ID = re.compile(r"[A-Za-z0-9_.@,\u4e00-\u9fff-]{1,128}")
 def _value(text: str) -> Any:
     """The header is not YAML: each value is JSON, or else raw text."""
     try:
-        return json.loads(text)
+        return _decode(text)
     except (ValueError, RecursionError):
         return text.strip()
 
@@ -34,6 +33,11 @@ def _value(text: str) -> Any:
 def sensitivity_of(value: object) -> str:
     word = value.strip().lower() if isinstance(value, str) else ""
     return word if word in (*READABLE, *_SENSITIVE) else "unknown"
+
+
+@lru_cache(maxsize=64)
+def _stated(text: str) -> str:
+    return sensitivity_of(_value(text))
 
 
 def id_flag(value: object) -> str:
@@ -52,9 +56,7 @@ def read_node(root: str, path: str) -> tuple[Memory, str]:
     closing = _CLOSING.search(text, opening.end() - 1) if opening else None
     header, body = (text[: closing.start()], text[closing.end() :]) if closing else ("", text)
     # Without a sound header, any line that could be its sensitivity is taken for it.
-    stated = {
-        sensitivity_of(_value(each)) for each in _SENSITIVITY.findall(f"\n{header or text}".lower())
-    }
+    stated = set(map(_stated, _SENSITIVITY.findall((header or text).lower())))
     if opening and not closing:
         stated.add("unknown")
     if body.lstrip().startswith("<!-- mdcg-enc:") and not stated.difference(READABLE):

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from collab_tui.model.records import Command, Panel, Proposal, Record
+from collab_tui.model.records import Command, Panel, Problem, Proposal, Record
 from collab_tui.model.times import moment
+from collab_tui.sources.base import problem
 from collab_tui.sources.memory_graph.nodes import READABLE, SEARCHED, sensitivity_of
 from collab_tui.sources.parsing import Loose, Model, each_line, is_json
 from collab_tui.system.files import Unreadable
@@ -46,8 +47,15 @@ class Review:
         self._proposed: dict[str, _Proposed] = {}
         self._decided: dict[str, _Decided] = {}
 
-    def refresh(self) -> None:
-        """Both files only grow, so nothing that was read is dropped. Raises Unreadable."""
+    def refresh(self) -> Problem | None:
+        """Both files only grow, so nothing that was read is dropped."""
+        try:
+            self._read()
+        except Unreadable as error:
+            return problem(error)
+        return None
+
+    def _read(self) -> None:
         for tail in filter(Tail.changed, (self._decisions, self._inbox)):
             if tail.path.is_symlink() or self.folder.is_symlink():
                 raise Unreadable(tail.path, "a link, which is not followed")

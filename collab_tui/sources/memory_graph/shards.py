@@ -32,9 +32,9 @@ class Logged(NamedTuple):
 class Shards:
     """A compaction deletes the shards, at any moment. What they said stays true, so it is kept."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, latest: dict[str, Logged]) -> None:
         self.folder = folder
-        self.latest: dict[str, Logged] = {}
+        self.latest = latest
         self._tails: dict[str, Tail] = {}
 
     def refresh(self) -> set[str]:

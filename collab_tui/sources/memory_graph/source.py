@@ -8,16 +8,19 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from collab_tui.model.blocks import prose
 from collab_tui.model.records import Detail, Key, Problem, Record
 from collab_tui.sources.base import Changed, Part, Source, Watch, failed, problem
 from collab_tui.sources.memory_graph import LAYERS
 from collab_tui.sources.memory_graph.nodes import read_node, unreadable_node
-from collab_tui.sources.memory_graph.review import Review
-from collab_tui.sources.memory_graph.shards import Shards
 from collab_tui.system import files
 from collab_tui.system.files import Signature, Unreadable
+
+if TYPE_CHECKING:
+    from collab_tui.sources.memory_graph.review import Review
+    from collab_tui.sources.memory_graph.shards import Logged, Shards
 
 _DEPTH_LIMIT = 32
 _BODY_SHOWN = 100_000
@@ -31,23 +34,19 @@ class MemorySource(Source):
         self._nodes: dict[str, tuple[str, bool]] = {}
         """For each file, its node's id and whether it is hidden."""
         self._paths: dict[str, list[str]] = defaultdict(list)
-        self._shards = Shards(root / "_index_log")
-        self._review = Review(root)
+        self._logged: dict[str, Logged] = {}
+        self._shards: Shards | None = None
+        self._review: Review | None = None
 
     def watched(self) -> Watch:
-        return Watch((self._root, self._shards.folder, self._review.folder, *self._folders))
+        return Watch(
+            (self._root, self._root / "_index_log", self._root / "hippocampus", *self._folders)
+        )
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
-        shards, review = self._shards, self._review
-        try:
-            logged = shards.refresh()
-            yield Part("/log")
-        except Unreadable as error:
-            logged = set()
-            yield failed("/log", error)
-        faults: list[Problem] = []
         named = [path for path in changed or () if path.relative_to(self._root).parts[0] in LAYERS]
         if changed is None or any(path.is_dir() for path in named):
+            faults: list[Problem] = []
             due = self._sweep(faults)
             yield Part("/folders", tuple(faults))
         else:
@@ -55,18 +54,34 @@ class MemorySource(Source):
                 path.relative_to(self._root).as_posix() for path in named if path.suffix == ".md"
             ]
             self._seen |= {path: files.signature(self._root / path) for path in due}
-        due += [path for name in logged for path in self._paths.get(name, ())]
         self.backlog = len(due)
         for path in due:
             self.backlog -= 1
             yield from self._read_file(path)
-        for name in logged:
-            yield from self._look_for(name)
+        yield from self._read_log()
+        yield from self._read_queue()
+
+    def _read_log(self) -> Iterator[Part]:
         try:
-            review.refresh()
-            yield Part("/review", tuple(review.records(self._is_hidden)))
+            if self._shards is None and files.names_in(self._root / "_index_log"):
+                from collab_tui.sources.memory_graph.shards import Shards  # pydantic
+
+                self._shards = Shards(self._root / "_index_log", self._logged)
+            for name in self._shards.refresh() if self._shards else ():
+                for path in list(self._paths.get(name, ())) or self._logged_file(name):
+                    yield from self._read_file(path)
+            yield Part("/log")
         except Unreadable as error:
-            yield Part("/review", tuple(review.records(self._is_hidden)), problem(error))
+            yield failed("/log", error)
+
+    def _read_queue(self) -> Iterator[Part]:
+        if self._review is None and os.path.lexists(self._root / "hippocampus/inbox.jsonl"):
+            from collab_tui.sources.memory_graph.review import Review  # pydantic
+
+            self._review = Review(self._root)
+        if self._review is not None:
+            fault = self._review.refresh()
+            yield Part("/review", tuple(self._review.records(self._is_hidden)), fault)
 
     def _sweep(self, faults: list[Problem]) -> list[str]:
         """The files that differ from what was read, newest first. Links are never followed."""
@@ -112,24 +127,24 @@ class MemorySource(Source):
                 yield from self._read_file(twins[0])
             elif was:
                 del self._paths[was]
-                self._shards.latest.pop(was, None)
+                self._logged.pop(was, None)
             return
         except Unreadable as error:
             memory = unreadable_node(path, was or os.path.basename(path)[:-3], error.reason)
             records = memory, problem(error)
         self._nodes[path] = memory.id, memory.hidden
         self._paths[memory.id].append(path)
-        last = self._shards.latest.get(memory.id)
+        last = self._logged.get(memory.id)
         deleted = last is not None and last.path is None and (memory.created_at or 0) <= last.at
         yield Part(path, () if deleted else records)
 
-    def _look_for(self, name: str) -> Iterator[Part]:
+    def _logged_file(self, name: str) -> list[str]:
         """A logged write is looked for at once, in case its file's event has not come yet."""
-        last = self._shards.latest.get(name)
-        path = last.path if last else None
-        if path and not self._paths.get(name) and self._is_a_node_path(path):
-            self._seen[path] = files.signature(self._root / path)
-            yield from self._read_file(path)
+        path = self._logged[name].path if name in self._logged else None
+        if not path or not self._is_a_node_path(path):
+            return []
+        self._seen[path] = files.signature(self._root / path)
+        return [path]
 
     def _is_a_node_path(self, path: str) -> bool:
         real = os.path.join(os.path.realpath(self._root), *path.split("/"))
