@@ -19,7 +19,7 @@ _COMMANDS = {
     "doctor": "Which config is in effect, what was found where, and what could not be read.",
     "undo": "Undo a workspace's last release. Exits 0 if undone, 1 if refused.",
 }
-_TARGET = "a project or store folder; NAME=TARGET names its tab"
+_TARGET = "a folder, a snapshot file, an http(s):// URL or ssh://host/path; NAME=TARGET names it"
 _OVERVIEW = """\
 commands:
   collab-tui [TARGET ...]             the dashboard
@@ -60,6 +60,8 @@ def _parser(command: str) -> _Parser:
         form = parser.add_mutually_exclusive_group().add_argument
         form("--json", action="store_true", help="print the snapshot as JSON")
         form("--line", action="store_true", help="print one line, for a status bar")
+        add("--watch", action="store_true", help="with --json: keep printing changes, one a line")
+        add("--serve", action="store_true", help=argparse.SUPPRESS)
         add("--check", action="store_true", help="exit 1 if anything needs the operator")
     add("--config", metavar="FILE", help="use this config file")
     add("--read-only", action="store_true", help="disable every write")

@@ -38,6 +38,8 @@ class WorkspaceTable(_Table):
     handoff_glob: Annotated[str, AfterValidator(_relative_glob)] = ""
     call_cap: int = Field(8, ge=0)
     trust_extensions: bool = False
+    ssh_command: list[str] = Field([], min_length=1)
+    remote_command: list[str] = Field([], min_length=1)
     pitfall_store: str = ""
     pitfall_url: str = Field("", pattern=r"^https?://[^/]")
 
@@ -111,6 +113,8 @@ def _explain(error: ValidationError) -> str:
             return f"unknown key '{key}'{where}" + _suggestion(
                 str(key), str(table[0]) if table else ""
             )
+        if key in ("ssh_command", "remote_command"):
+            return f"{key} must be a list of words, such as ['ssh', '-i', 'key']"
         if key == "pitfall_url":
             return "pitfall_url must be an http(s) URL, such as 'http://127.0.0.1:3080'"
         if key == "handoff_glob":

@@ -4,9 +4,11 @@ import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import unquote
 
 from collab_tui.keys import Keymap
 from collab_tui.model.target import Target, public_url
+from collab_tui.sources import ssh
 from collab_tui.system import folders
 from collab_tui.system.files import Unreadable
 from collab_tui.workspace.workspace import discover
@@ -98,9 +100,11 @@ def _target(text: str, base: Path | None) -> Target:
         raise UsageError(
             f"not a folder, a file, an http(s):// URL or ssh://host/path: {public_url(url)}"
         )
+    if scheme.lower() == "ssh" and not ssh.ADDRESS.fullmatch(url):
+        raise UsageError(f"not of the form ssh://[user@]host[:port]/path: {public_url(url)}")
     host = authority.rpartition("@")[2]
     folder = tail.rstrip("/").rpartition("/")[2]
-    return Target(f"{host}:{folder}" if scheme.lower() == "ssh" and folder else host, url=url)
+    return Target(unquote(folder) if scheme.lower() == "ssh" and folder else host, url=url)
 
 
 def _configured(table: "WorkspaceTable", base: Path) -> Target:
@@ -108,6 +112,7 @@ def _configured(table: "WorkspaceTable", base: Path) -> Target:
     given = table.model_dump(exclude_unset=True, exclude={"target", "name"})
     for key in given.keys() & {"host_home", "pitfall_store"}:
         given[key] = folders.absolute(given[key], base) if given[key] else None
+    given |= {key: tuple(value) for key, value in given.items() if isinstance(value, list)}
     return target._replace(name=table.name or target.name, **given)
 
 

@@ -1,12 +1,14 @@
 """`make docs`: writes the files under docs/ that are made from the product."""
 
 import asyncio
+import json
 import os
 import tempfile
 from pathlib import Path
 
 from collab_tui.demo.fleet import demo_fleet
 from collab_tui.keys import GROUPS
+from collab_tui.snapshot import wire
 from tests.support.driving import operate
 from tests.support.scratch import scratch_environment
 
@@ -39,7 +41,11 @@ async def picture():
             return operator.app.export_screenshot(simplify=True)
 
 
-TEXTS = {"keys.md": key_reference}
+def schema():
+    return json.dumps(wire.types().snapshot.json_schema(), indent=1) + "\n"
+
+
+TEXTS = {"keys.md": key_reference, "snapshot.schema.json": schema}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:

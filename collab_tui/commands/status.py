@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from collab_tui.model.text import clean
-from collab_tui.settings import Invocation
+from collab_tui.settings import Invocation, UsageError
 from collab_tui.snapshot import encode
 from collab_tui.system import pids
 from collab_tui.views.blocks import document
@@ -24,6 +24,8 @@ from collab_tui.workspace.workspace import Workspace, read_all
 
 def run(invocation: Invocation, options: Namespace) -> int:
     dismissals = Dismissals(invocation.state_folder)
+    if options.watch or options.serve:
+        return _watch(invocation, options, dismissals)
     workspaces = [
         Workspace(target._replace(all_nodes=options.json)) for target in invocation.start().targets
     ]
@@ -39,6 +41,24 @@ def run(invocation: Invocation, options: Namespace) -> int:
     else:
         print("\n".join(text_of(line).rstrip() for line in _text(workspaces, now)))
     return int(options.check and any(each.report.needs for each in workspaces))
+
+
+def _watch(invocation: Invocation, options: Namespace, dismissals: Dismissals) -> int:
+    import asyncio
+
+    from collab_tui.commands import serve, stream
+
+    if not options.json or options.check:
+        raise UsageError("--watch goes with --json, and not with --check")
+    if options.serve:
+        asyncio.run(serve.serve(invocation))
+    else:
+        asyncio.run(
+            stream.watch(
+                [each._replace(all_nodes=True) for each in invocation.start().targets], dismissals
+            )
+        )
+    return 0
 
 
 def _line(workspaces: list[Workspace]) -> str:

@@ -11,6 +11,7 @@ from collab_tui.demo import memory, shop
 from collab_tui.demo.board import Board
 from collab_tui.demo.holders import Holders
 from collab_tui.demo.library import Library
+from collab_tui.demo.snapshot import write_snapshot
 from collab_tui.model.target import Target
 
 BEAT = 1.0
@@ -27,6 +28,7 @@ class Demo:
         lessons = root / "memory/.dsh-pitfall-memory"
         memory.write_pitfalls(lessons, (root / "shop").as_posix().lower(), holders.start(), now)
         memory.write_memories(root / "memory", now)
+        write_snapshot(root / "builds.json", holders.start(), now)
         self._board = Board()
         self.targets = (
             Target("shop", root / "shop"),
@@ -35,6 +37,7 @@ class Demo:
                 "library", root / "library", host_home=root / "workbuddy", trust_extensions=True
             ),
             Target("memory", root / "memory"),
+            Target("builds", root / "builds.json", local_pids=True),
             Target("map-room", url=self._board.url),
         )
 

@@ -17,8 +17,14 @@ class Target(NamedTuple):
     trust_extensions: bool = False
     pitfall_store: Path | None = None
     pitfall_url: str = ""
+    ssh_command: tuple[str, ...] = ("ssh",)
+    remote_command: tuple[str, ...] = ("collab-tui",)
     all_nodes: bool = False
     """Keep the nodes of finished runs too, as a snapshot needs."""
+
+    @property
+    def is_remote(self) -> bool:
+        return self.url.startswith("ssh://")
 
     @property
     def address(self) -> str:

@@ -10,6 +10,7 @@ from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
 from collab_tui.model.records import Claim, Key, Problem, Release, Verdict
 from collab_tui.model.text import scrub, some
 from collab_tui.model.verdict import judge, pid_to_probe
+from collab_tui.release import far
 from collab_tui.release.journal import Entry, Journal, last_release, undone
 from collab_tui.sources.base import Receipt, problem
 from collab_tui.system.files import Unreadable, reason_of
@@ -55,6 +56,8 @@ class Desk:
 
     def undoable(self, workspace: Workspace) -> Release:
         """Raises Refused if there is nothing to undo."""
+        if workspace.target.is_remote and not self.read_only:
+            return far.undoable(workspace)
         return self._last(workspace).summary()
 
     def _last(self, workspace: Workspace) -> Entry:
@@ -96,7 +99,13 @@ class Desk:
                 lambda source: source.release(claim_id, workspace.clock(), approve, journal)
             )
 
-        return self._journalled(workspace, act)
+        question = {
+            "claim": claim_id,
+            "token": seen.claim.token,
+            "verdict": verdict,
+            "force": force,
+        }
+        return self._journalled(workspace, act, call="release", **question)
 
     def undo(self, workspace: Workspace, entry_id: str) -> Outcome:
         def act(intend: Callable[..., None]) -> Outcome:
@@ -110,19 +119,29 @@ class Desk:
             intend(action="undo", undoes=entry.id, **about)
             return reader.call(lambda source: source.undo(entry.receipt, workspace.clock()))
 
-        return self._journalled(workspace, act)
+        return self._journalled(workspace, act, call="undo", entry=entry_id)
 
     def act(self, workspace: Workspace, action: str, key: Key) -> Outcome:
         """A change that the record's own system makes, and that needs no journal."""
         return self._journalled(
             workspace,
             lambda _: workspace.reader_of(key).call(lambda source: source.act(action, key)),
+            call="act",
+            action=action,
+            key=key,
         )
 
     def _journalled(
-        self, workspace: Workspace, act: Callable[[Callable[..., None]], Outcome]
+        self,
+        workspace: Workspace,
+        act: Callable[[Callable[..., None]], Outcome],
+        /,
+        **question: Any,
     ) -> Outcome:
-        """Run an action that records its intent before it writes, then record its outcome."""
+        """Run an action that records its intent before it writes, then record its outcome.
+
+        For an ssh workspace the `question` is sent instead, and all of this happens there.
+        """
         if self.read_only:
             return Outcome("refused", READ_ONLY)
         intents = []
@@ -133,7 +152,7 @@ class Desk:
             )
 
         try:
-            outcome = act(intend)
+            outcome = far.act(workspace, **question) if workspace.target.is_remote else act(intend)
         except (Refused, Unreadable) as refusal:
             outcome = Outcome("refused", str(refusal))
         except OSError as error:

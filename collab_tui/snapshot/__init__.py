@@ -1,1 +1,1 @@
-"""The JSON that `status --json` prints."""
+"""The JSON that `status --json` prints, which is also an input."""

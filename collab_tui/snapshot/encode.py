@@ -19,6 +19,13 @@ LISTS = (
 )
 """`holders` has the previous holders and task hosts that are not claims."""
 
+LOCAL = frozenset({"basis", "editable", "edit_warning"})
+"""Fields that do not travel: how to judge a holder, and a path for this machine's editor."""
+
+
+def is_moment(field: str) -> bool:
+    return field == "at" or field.endswith("_at")
+
 
 def plain(value: Any, name: str = "") -> Any:
     """A record, or any value in one, as JSON that is safe to print."""
@@ -26,9 +33,13 @@ def plain(value: Any, name: str = "") -> Any:
         return scrub(value)
     if isinstance(value, tuple):
         if names := getattr(value, "_fields", None):
-            return {name: plain(item, name) for name, item in zip(names, value, strict=True)}
+            return {
+                name: plain(item, name)
+                for name, item in zip(names, value, strict=True)
+                if name not in LOCAL
+            }
         return [plain(item) for item in value]
-    if isinstance(value, float | int) and (name.endswith("_at") or name == "at"):
+    if isinstance(value, float | int) and is_moment(name):
         return iso(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
@@ -45,7 +56,6 @@ def record(report: Report, key: Key, now: float) -> tuple[str, dict[str, Any]]:
         encoded["notes"] = report.notes(found, now)
     elif kind == "claims":
         holder = report.holders[name]
-        del encoded["basis"]
         verdict, evidence, zombie, _ = holder.judgement
         encoded |= {"verdict": verdict, "evidence": scrub(evidence), "zombie": zombie}
         kind = "claims" if holder.listed else "holders"

@@ -28,7 +28,7 @@ class Part(NamedTuple):
     records: tuple[Record, ...] | None = ()
     failure: Problem | None = None
     as_of: float | None = None
-    """How old last good data is, if it is older than the failure."""
+    """Marks the records as last good data from that moment, with or without a failure."""
 
 
 SHOW = Part("")
@@ -51,11 +51,18 @@ def failed(name: str, error: Unreadable) -> Part:
     return Part(name, None, problem(error))
 
 
+class Lost(Exception):
+    """A question went to another machine, and no answer came back."""
+
+
 class Source(ABC):
     """A reader of one store. It is called off the UI thread, one call at a time."""
 
     backlog = 0
     """How many files the current reading has still to get through."""
+
+    wake: Callable[[], None] = staticmethod(lambda: None)
+    """Set by the workspace. Any thread may call it to have the source read again."""
 
     @abstractmethod
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
@@ -84,6 +91,10 @@ class Source(ABC):
 
     def act(self, action: str, key: Key) -> Outcome:
         """On a lesson: `resolve`, `mute`, `reactivate`, or `refresh` its store's summaries."""
+        raise Refused("this source is read-only")
+
+    def forward(self, question: dict[str, Any]) -> Any:
+        """For a source whose actions run on another machine. Raises Lost."""
         raise Refused("this source is read-only")
 
     def close(self) -> None:  # noqa: B027

@@ -96,9 +96,8 @@ class Memo:
 class Backoff:
     """When to ask a far source again: at a steady pace, and ever less often while it fails."""
 
-    LONGEST = 30.0
-
-    def __init__(self, pace: float) -> None:
+    def __init__(self, pace: float, longest: float = 30.0) -> None:
+        self.longest = longest
         self.at: float | None = None
         self._pace = pace
         self._wait = 0.0
@@ -107,5 +106,5 @@ class Backoff:
         self._wait, self.at = 0.0, now + self._pace
 
     def failed(self, now: float) -> None:
-        self._wait = min(self._wait * 2 or 1.0, self.LONGEST)
+        self._wait = min(self._wait * 2 or 1.0, self.longest)
         self.at = now + self._wait

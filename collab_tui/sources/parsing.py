@@ -28,6 +28,7 @@ class CamelModel(Model):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
+T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -35,16 +36,20 @@ _ESCAPES = re.compile(rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
 
 
 def parse(model: type[M], data: bytes, path: AnyPath) -> M:
+    return parse_with(model.model_validate_json, data, path)
+
+
+def parse_with(validate: Callable[[bytes], T], data: bytes, path: AnyPath) -> T:
     """Raises Unreadable, whose cause is the ValidationError."""
     try:
-        return model.model_validate_json(data)
+        return validate(data)
     except ValidationError as error:
         # pydantic refuses a BOM, and the half of a surrogate pair that JavaScript's cuts leave.
         mended = _ESCAPES.sub(rb"\1", data.removeprefix(codecs.BOM_UTF8))
         if len(mended) == len(data):
             raise Unreadable(path, _why(data, error)) from error
     try:
-        return model.model_validate_json(mended)
+        return validate(mended)
     except ValidationError as error:
         raise Unreadable(path, _why(mended, error)) from error
 
@@ -97,6 +102,5 @@ def _or_nothing(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
         raise PydanticUseDefault from None
 
 
-T = TypeVar("T")
 Loose = Annotated[T, WrapValidator(_or_nothing)]
 """A field that is uncertain or hand-edited: a null or an odd value counts as absent."""

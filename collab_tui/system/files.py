@@ -24,10 +24,12 @@ _NO_LINKS = getattr(os, "O_NOFOLLOW", 0)
 class Unreadable(Exception):
     """A file, folder or address that gave no usable data, and why."""
 
-    def __init__(self, path: AnyPath, reason: str) -> None:
+    def __init__(self, path: AnyPath, reason: str, as_of: float | None = None) -> None:
         super().__init__(f"{path}: {reason}")
         self.path = str(path)
         self.reason = reason
+        self.as_of = as_of
+        """When it last gave any, if that was well before this was noticed."""
 
 
 def reason_of(error: OSError) -> str:

@@ -33,10 +33,10 @@ def strip(labels: Sequence[Line], chosen: int, width: int) -> Line:
 
 
 @lru_cache(maxsize=256)
-def tab_label(name: str, number: int, badge: Span, chosen: bool) -> Line:
+def tab_label(name: str, remark: str, number: int, badge: Span, chosen: bool) -> Line:
     link = "go_to", number
     label = span(
-        f" {number} {cut(clean(name), _NAME_WIDTH)} ", "chosen" if chosen else "plain", link
+        f" {number} {cut(clean(name), _NAME_WIDTH)}{remark} ", "chosen" if chosen else "plain", link
     )
     return [label, span(f"{' ' * chosen}{badge.text}  " if badge.text else " ", badge.tone, link)]
 

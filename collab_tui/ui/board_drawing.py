@@ -12,7 +12,7 @@ from collab_tui.views.blocks import document
 from collab_tui.views.catalogue import PROBLEMS, letters
 from collab_tui.views.empty import nothing_found
 from collab_tui.views.lines import Line, Span, fit, indented, span
-from collab_tui.views.overview import NEEDS, WORKSPACES, badge, freshness, summary_line
+from collab_tui.views.overview import NEEDS, WORKSPACES, badge, freshness, offline, summary_line
 from collab_tui.views.panels import footnote_lines, footnotes
 
 if TYPE_CHECKING:
@@ -50,7 +50,9 @@ class BoardDrawing:
             0, worst._replace(text=f"{worst.text[:1]}{board.overview.count(NEEDS) or ''}")
         )
         tabs = [
-            bars.tab_label(each.name, n, badges[n], each is tab)
+            bars.tab_label(
+                each.name, offline(each.workspaces[0]) if n else "", n, badges[n], each is tab
+            )
             for n, each in enumerate(board.tabs)
         ]
         labels = [

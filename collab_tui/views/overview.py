@@ -159,6 +159,16 @@ def freshness(workspace: Workspace) -> Span:
     return span("polling", "warn") if workspace.polling else span("live", "good")
 
 
+def offline(workspace: Workspace) -> str:
+    """For the tab of a far workspace that has nothing but last good data."""
+    report = workspace.report
+    if not workspace.target.url or not report.problems or not report.stale:
+        return ""
+    records = sum(map(len, report.tables.values())) - len(report.problems)
+    since = next(iter(report.stale.values()))
+    return f" (offline {age(workspace.clock() - since)})" if len(report.stale) >= records else ""
+
+
 def summary_line(workspace: Workspace, width: int) -> Line:
     contents = _digest(workspace.report)[1]
     if not contents and not workspace.loading:

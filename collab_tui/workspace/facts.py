@@ -35,9 +35,9 @@ class Facts:
         origin = source, part.name
         if part.records is not None:
             self._replace(origin, part.records)
-        if part.failure or origin in self._failing_parts:
+        if part.failure or part.as_of or origin in self._failing_parts:
             self._replace((source, f"\0{part.name}"), [part.failure] if part.failure else [])
-            if part.failure:
+            if part.failure or part.as_of:
                 self._failing_parts[origin] = part.as_of or self._failing_parts.get(origin, now)
             else:
                 del self._failing_parts[origin]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from collab_tui.model.records import Problem
 from collab_tui.sources.base import Changed, Watch
+from collab_tui.sources.kept import Backoff
 from collab_tui.system.pids import network_filesystem, running
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.background import Job
@@ -25,12 +26,15 @@ class _Reading:
     def __init__(self, live: "Live", reader: Reader) -> None:
         self.reader = reader
         self.watch = Watch()
-        self.failing = False
+        self.retry = Backoff(0, 30.0 if live.workspace.target.url else 1.0)
         self.job = Job(self._read)
+        reader.wake = lambda: self.job.poke(set())
         self._live = live
         self._followed: tuple[Path, ...] = ()
 
     def _read(self, changed: Changed) -> None:
+        if changed == set() and self.retry.at:
+            return  # a source that has failed may still wake us as it ends
         for number, batch in enumerate(self.reader.batches(changed, self._live.workspace.clock())):
             self.job.on_loop(partial(self._apply, batch))
             if number == 0 and not batch.last:
@@ -40,7 +44,11 @@ class _Reading:
             self._live.follow(self.job, self._followed)
 
     def _apply(self, batch: Batch) -> None:
-        self.watch, self.failing = batch.watch, batch.failure is not None
+        self.watch = batch.watch
+        if batch.failure:
+            self.retry.failed(time.monotonic())
+        elif batch.last:
+            self.retry = Backoff(0, self.retry.longest)
         self._live.workspace.apply(self.reader, batch)
 
 
@@ -101,7 +109,9 @@ class Live:
         for name, reading in self._readings.items():
             if reading.watch.at is not None and reading.watch.at <= now:
                 reading.job.poke(set())
-            elif reading.failing and reading.job.busy_since is None:
+            elif (
+                reading.retry.at and elapsed >= reading.retry.at and reading.job.busy_since is None
+            ):
                 reading.job.poke()
             self._notice_hang(name, reading.job, elapsed)
         self._notice_hang(TARGET, self._discovery, elapsed)

@@ -29,6 +29,7 @@ class Batch(NamedTuple):
     fresh: bool = False
     failure: Problem | None = None
     watch: Watch = Watch()
+    as_of: float | None = None
 
 
 def as_problem(error: Exception, name: str, target: Target) -> Problem:
@@ -45,6 +46,7 @@ class Reader:
     def __init__(self, name: str, kind: Kind, target: Target, location: Any) -> None:
         self.name = name
         self.location = location
+        self.wake: Callable[[], None] = lambda: None
         self._kind = kind
         self._target = target
         self._source: Source | None = None
@@ -57,6 +59,7 @@ class Reader:
         fresh = self._source is None
         try:
             source = self._source = self._source or self._kind.open(self._target, self.location)
+            source.wake = self.wake
             parts = source.read(None if fresh else changed, now)
             size = SCREENFUL
             while not self._closed:
@@ -74,7 +77,8 @@ class Reader:
             # The source may have been left half way, so the next reading starts with a new one.
             self._drop()
             failure = as_problem(error, self.name, self._target)
-            yield Batch([], last=True, failure=failure, watch=Watch(self._watch.paths))
+            as_of = error.as_of if isinstance(error, Unreadable) else None
+            yield Batch([], 0, True, False, failure, Watch(self._watch.paths), as_of)
         if self._closed:
             self._drop()
 
@@ -84,7 +88,7 @@ class Reader:
             raise Refused("the store is not answering")
         try:
             if self._source is None:
-                raise Refused("the store cannot be read just now")
+                raise Refused("it cannot be read just now")
             return action(self._source)
         finally:
             self._turn.release()

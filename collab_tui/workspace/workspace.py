@@ -13,8 +13,8 @@ from collab_tui.model.records import Detail, Key, Problem, Release
 from collab_tui.model.report import Report
 from collab_tui.model.target import Target
 from collab_tui.model.verdict import Probe, pid_to_probe
-from collab_tui.sources import KINDS
-from collab_tui.sources.base import Part
+from collab_tui.sources import LAST_RESORT, kinds
+from collab_tui.sources.base import Lost, Part
 from collab_tui.system.pids import Prober
 from collab_tui.workspace.facts import Facts
 from collab_tui.workspace.reader import Batch, Reader, as_problem
@@ -42,7 +42,9 @@ def discover(target: Target) -> Discovery:
         except OSError as error:
             found.failures[TARGET] = as_problem(error, TARGET, target)
             return found
-    for name, kind in KINDS.items():
+    for name, kind in kinds().items():
+        if name in LAST_RESORT and found.locations:
+            break
         try:
             found.places.extend(kind.places(target))
             if (location := kind.recognise(target)) is not None:
@@ -112,7 +114,7 @@ class Workspace:
             self._facts.fail(name, found.failures.get(name) or found.failures[TARGET], self.clock())
         self._unrecognisable = blind
         new = [
-            Reader(name, KINDS[name], self.target, location)
+            Reader(name, kinds()[name], self.target, location)
             for name, location in found.locations.items()
             if name not in self.readers
         ]
@@ -133,7 +135,7 @@ class Workspace:
         if batch.fresh:
             self._facts.keep_only(name, heard)
         if batch.last:
-            self._facts.fail(name, batch.failure, now)
+            self._facts.fail(name, batch.failure, batch.as_of or now)
             self._backlogs.pop(name, None)
             del self._heard[name]
         elif name in self._backlogs or batch.backlog:
@@ -206,7 +208,7 @@ class Workspace:
         """It blocks. A failure comes back as text to show."""
         try:
             return self.reader_of(key).call(lambda source: source.detail(key, section))
-        except Refused as refusal:
+        except (Refused, Lost) as refusal:
             cause = str(refusal)
         except Exception as error:
             cause = as_problem(error, "detail", self.target).message

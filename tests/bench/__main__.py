@@ -4,10 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import collabd, dashboard, memory
+from tests.bench import collabd, dashboard, far, memory
 from tests.bench.rig import Rig
 
-SECTIONS = dashboard.SECTIONS | {each.__name__: each for each in (collabd.collabd, memory.memory)}
+SECTIONS = dashboard.SECTIONS | {
+    each.__name__: each for each in (collabd.collabd, memory.memory, far.ssh, far.http)
+}
 
 with tempfile.TemporaryDirectory(prefix="collab-tui-bench-") as folder:
     rig = Rig(Path(folder))

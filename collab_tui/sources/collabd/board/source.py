@@ -105,7 +105,12 @@ class BoardSource(Source):
             frozen = Problem(
                 address, f"the board's snapshot is frozen at {local(built_at)}", address
             )
-        yield Part("board", tuple(_records(board, built_at, frozen is not None)), frozen, built_at)
+        yield Part(
+            "board",
+            tuple(_records(board, built_at, frozen is not None)),
+            frozen,
+            built_at if frozen else None,
+        )
 
     def close(self) -> None:
         self._web.close()

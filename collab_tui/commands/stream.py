@@ -1,0 +1,103 @@
+"""`status --json --watch`: a snapshot, then changes, one JSON document a line."""
+
+import asyncio
+import gc
+import json
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from collab_tui.model.records import Key
+from collab_tui.model.target import Target
+from collab_tui.model.times import iso
+from collab_tui.snapshot import encode
+from collab_tui.system import pids
+from collab_tui.workspace.dismissals import Dismissals
+from collab_tui.workspace.fleet import Fleet
+from collab_tui.workspace.workspace import Workspace
+
+_RECORDS_A_LINE = 200
+"""A long line would hold up the reader's keys while it is parsed."""
+
+
+class Stream:
+    """With `at_once`, the first snapshot is empty and the first reading comes as changes."""
+
+    def __init__(
+        self, targets: Iterable[Target], dismissals: Dismissals, at_once: bool = False
+    ) -> None:
+        self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.fleet = Fleet(self._changed, lambda: self.write("alive") if self._begun else None)
+        self._begun = False
+        for workspace in self.fleet.open(targets):
+            workspace.report.dismissed = dismissals.of(workspace.target)
+        if at_once:
+            self._begin()
+
+    async def run(self) -> None:
+        try:
+            await self.ended
+        finally:
+            self.fleet.close()
+
+    def end(self) -> None:
+        if not self.ended.done():
+            self.ended.set_result(None)
+
+    def write(self, kind: str, **content: Any) -> None:
+        if self.ended.done():
+            return
+        document = {
+            "schema": encode.SCHEMA,
+            "type": kind,
+            "generated_at": iso(time.time()),
+            **content,
+        }
+        try:
+            sys.stdout.write(json.dumps(document, separators=(",", ":")) + "\n")
+            sys.stdout.flush()
+        except OSError as error:  # the reader has gone
+            self.ended.set_exception(BrokenPipeError(error))
+
+    def _begin(self) -> None:
+        self._begun = True
+        reports = [(each.target, each.report) for each in self.fleet.workspaces]
+        self.write("snapshot", **encode.document(reports, time.time(), pids.domain()))
+
+    def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
+        loaded = not any(each.loading for each in self.fleet.workspaces)
+        if loaded and not gc.isenabled():
+            gc.freeze()
+            gc.enable()
+        if self._begun:
+            remaining = iter(sorted(keys))
+            batches = [*iter(lambda: list(islice(remaining, _RECORDS_A_LINE)), [])] or [[]]
+            for batch in batches:
+                self._write_change(workspace, batch, workspace.loading or batch is not batches[-1])
+        elif loaded:
+            self._begin()
+
+    def _write_change(self, workspace: Workspace, keys: list[Key], loading: bool) -> None:
+        report, put, drop = workspace.report, defaultdict(list), defaultdict(list)
+        for kind, name in keys:
+            if kind == "attention" and name in report.needs:
+                put[kind].append(encode.alert(workspace.target, report.needs[name]))
+            elif name in report.tables.get(kind, ()):
+                where, record = encode.record(report, (kind, name), workspace.clock())
+                put[where].append(record)
+                if kind == "claims":  # it may have moved from the one list to the other
+                    drop["holders" if where == "claims" else "claims"].append(record["id"])
+            else:
+                for where in ("claims", "holders") if kind == "claims" else (kind,):
+                    drop[where].append(encode.plain(name))
+        name = encode.plain(workspace.target.name)
+        self.write(
+            "change", workspace=name, drop=drop, put=put, loading=loading, backlog=workspace.backlog
+        )
+
+
+async def watch(targets: Iterable[Target], dismissals: Dismissals) -> None:
+    await Stream(targets, dismissals).run()

@@ -1,0 +1,20 @@
+"""The demo's snapshot file, as an orchestrator that knows nothing of us would write it."""
+
+import json
+from pathlib import Path
+
+from collab_tui.demo.omo import write
+from collab_tui.model.times import iso
+
+
+def write_snapshot(path: Path, holder: int, now: float) -> None:
+    nodes = [
+        {"id": "compile", "state": "completed"},
+        {"id": "package", "state": "running", "depends_on": ["compile"], "started_at": now - 95},
+        {"id": "sign", "state": "pending", "depends_on": ["package"]},
+    ]
+    workspace = {
+        "runs": [{"id": "42", "name": "nightly-build", "status": "running", "nodes": nodes}],
+        "claims": [{"id": "42", "pid": holder}],
+    }
+    write(path, json.dumps({"schema": 1, "generated_at": iso(now), "workspaces": [workspace]}))

@@ -1,0 +1,42 @@
+"""Actions on an ssh workspace run on the far side, with its checks and its journal."""
+
+from typing import Any
+
+from collab_tui.model.permission import Outcome, Refused
+from collab_tui.model.records import Release
+from collab_tui.sources.base import Lost
+from collab_tui.workspace.workspace import Workspace
+
+
+def _ask(workspace: Workspace, question: dict[str, Any]) -> Outcome | Release:
+    from collab_tui.snapshot import wire
+
+    for reader in workspace.readers.values():
+        answer = reader.call(lambda source: source.forward(question))
+        found: Outcome | Release = wire.adapter(
+            Outcome if "state" in answer else Release
+        ).validate_python(answer)
+        return found
+    raise Refused("it is not connected")
+
+
+def act(workspace: Workspace, **question: Any) -> Outcome:
+    try:
+        answer = _ask(workspace, question)
+    except Lost as lost:
+        return Outcome(
+            "uncertain", f"{lost}; look at the claim and at Releases before trying again"
+        )
+    return (
+        answer if isinstance(answer, Outcome) else Outcome("uncertain", "the answer made no sense")
+    )
+
+
+def undoable(workspace: Workspace) -> Release:
+    try:
+        answer = _ask(workspace, {"call": "undoable"})
+    except Lost as lost:
+        raise Refused(str(lost)) from lost
+    if isinstance(answer, Outcome):
+        raise Refused(answer.message)
+    return answer

@@ -1,0 +1,22 @@
+"""A snapshot in a file or at a URL: how any orchestrator gets a tab."""
+
+import os
+from pathlib import Path
+
+from collab_tui.model.target import Target
+from collab_tui.sources.base import Source
+
+
+def places(target: Target) -> list[Path]:
+    return []
+
+
+def recognise(target: Target) -> str | None:
+    is_file = target.path is not None and not os.path.isdir(target.path)
+    return target.address if is_file or target.url.startswith("http") else None
+
+
+def open(target: Target, location: str) -> Source:
+    from collab_tui.sources.snapshot.source import SnapshotSource
+
+    return SnapshotSource(target)

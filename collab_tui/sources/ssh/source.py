@@ -1,0 +1,79 @@
+"""The far side's records, one part each. When the link fails so does the source, and the
+workspace keeps its last data and opens another."""
+
+import queue
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from collab_tui.model.records import ByPid, ByWord, Detail, Key, key_of
+from collab_tui.model.target import Target
+from collab_tui.snapshot import decode, wire
+from collab_tui.sources.base import SHOW, Changed, Part, Source, Watch
+from collab_tui.sources.ssh.command import command_for
+from collab_tui.sources.ssh.link import Link
+from collab_tui.system.files import Unreadable
+
+SILENCE = 6.0
+"""The far side gives a sign of life each second."""
+CONNECTING = 20.0
+
+
+def _basis(word: ByWord | None, has_pid: bool) -> ByPid | ByWord:
+    return word or ByPid("the far side gave no verdict")
+
+
+class SshSource(Source):
+    def __init__(self, target: Target) -> None:
+        command, path = command_for(target)
+        self._address = target.address
+        self._loading = True
+        self._check_at: float | None = None
+        self._link = Link(command, self._address, lambda: self.wake())
+        self._link.send({"path": path, "all_nodes": target.all_nodes})
+
+    def watched(self) -> Watch:
+        return Watch(at=self._check_at)
+
+    def read(self, changed: Changed, now: float) -> Iterator[Part]:
+        link = self._link
+        while self._loading or not link.lines.empty():
+            try:
+                line = link.lines.get(timeout=0.25)
+            except queue.Empty:
+                self._mind_the_silence(now)
+                yield SHOW
+                continue
+            if isinstance(line, Unreadable):
+                raise line
+            self._loading = self._loading and line["loading"]
+            self.backlog = line.get("backlog", 0)
+            dropped = (
+                f"{kind}/{name}" for kind, names in line.get("drop", {}).items() for name in names
+            )
+            parts = {name: Part(name) for name in dropped}
+            for record, stale_at in decode.records(line.get("put", {}), _basis):
+                name = "/".join(key_of(record))
+                parts[name] = Part(name, (record,), as_of=stale_at)
+            yield from parts.values()
+        self._mind_the_silence(now)
+
+    def _mind_the_silence(self, now: float) -> None:
+        silent, limit = (
+            time.monotonic() - self._link.heard_at,
+            SILENCE if self._link.connected else CONNECTING,
+        )
+        if silent > limit:
+            raise Unreadable(self._address, f"no sign of life for {limit:g} s", as_of=now - silent)
+        self._check_at = now + limit - silent
+
+    def detail(self, key: Key, section: str) -> Detail:
+        answer = self.forward({"call": "detail", "key": key, "section": section})
+        detail: Detail = wire.adapter(Detail).validate_python(answer)
+        return detail
+
+    def forward(self, question: dict[str, Any]) -> Any:
+        return self._link.ask(question)
+
+    def close(self) -> None:
+        self._link.close()

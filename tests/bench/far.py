@@ -1,0 +1,67 @@
+"""Workspaces that are read over ssh and HTTP."""
+
+import os
+import time
+from functools import partial
+
+from collab_tui.demo.omo import write
+from tests.bench import stores
+from tests.bench.rig import median
+from tests.support.server import Server
+from tests.support.sshd import SSHD, Sshd
+
+
+def ssh(rig):
+    """Twenty remote workspaces on a loopback sshd. The first has 10,000 runs, and one is hung."""
+    if not os.path.exists(SSHD):
+        print("ssh: skipped, since openssh-server is not installed")
+        return
+    (rig.root / "sshd").mkdir()
+    server = Sshd(rig.root / "sshd")
+    projects = [stores.omo_project(rig.root / f"far-{n}", 20 if n else 10_000) for n in range(20)]
+    write(rig.root / "far.toml", "".join(map(server.table, projects)))
+    try:
+        with rig.start("--config", rig.root / "far.toml") as app:
+            app.until("1 far-0", app.began)
+            app.send("1")
+            rig.plain(
+                "ssh: launch to all of 20 workspaces", app.until("Runs 10,000", app.began), "ms"
+            )
+            app.rest(3)
+            far_sides = [each for each in server.far_processes() if "--serve" in each.cmdline()]
+            min(far_sides, key=lambda each: abs(each.create_time() - time.time())).suspend()
+            rig.ratio("ssh: cursor key", median(app.timed("j", "▌") for _ in range(40)), 5, "key")
+            switches = [app.timed("21"[n % 2], ("Runs 20", "Runs 10,0")[n % 2]) for n in range(30)]
+            rig.ratio("ssh: tab switch", median(switches), 10, "key")
+            document, took = stores.checkpoint("changing", "paused", 6, time.time()), []
+            stores.save(projects[0], document)
+            for n in range(20):
+                app.send("g")
+                took.append(
+                    app.timed(
+                        partial(stores.save, projects[0], document | {"name": f"edit-{n}"}),
+                        f"edit-{n}",
+                    )
+                )
+            rig.ratio("ssh: remote change to paint", median(took), 30, "key")
+        rig.ratio(
+            "ssh: status, small store",
+            rig.whole_process("status", "far-1", "--config", rig.root / "far.toml"),
+            None,
+            "launch",
+        )
+    finally:
+        server.close()
+
+
+def http(rig):
+    title = ["first"]
+    server = Server(lambda request: (200, {"epoch": time.time(), "goal": {"title": title[0]}}))
+    with rig.start(server.url) as app:
+        rig.ratio(
+            "board by URL: launch to first rows", app.until("first", app.began), None, "launch"
+        )
+        took = [app.timed(partial(title.insert, 0, f"goal-{n}"), f"goal-{n}") for n in range(8)]
+        rig.plain("board by URL: change to paint, polled", median(took), "ms")
+    rig.ratio("board by URL: status", rig.whole_process("status", server.url), None, "launch")
+    server.close()

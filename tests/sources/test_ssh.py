@@ -1,0 +1,169 @@
+import os
+import sys
+import time
+
+import psutil
+import pytest
+
+from collab_tui.demo.library import Library
+from collab_tui.demo.memory import write_memories, write_pitfalls
+from collab_tui.demo.omo import Step, write
+from collab_tui.model.target import Target
+from collab_tui.sources.ssh.command import command_for
+from collab_tui.system.pids import running
+from tests.support.driving import cli, operate, status_json, until
+from tests.support.omo import DEAD, edit, load, put_run
+from tests.support.sshd import SSHD, Sshd
+
+
+@pytest.fixture
+def sshd(tmp_path_factory):
+    if not os.path.exists(SSHD):
+        pytest.skip("openssh-server is not installed")
+    server = Sshd(tmp_path_factory.mktemp("sshd"))
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def far(sshd, tmp_path, config_file):
+    project = tmp_path / 'it\'s a "项目" $(touch x); *'
+    project.mkdir()
+    write(config_file, sshd.table(project))
+    return project
+
+
+def clients():
+    return [child for child in psutil.Process().children() if child.name() == "ssh"]
+
+
+def test_it_gives_the_same_json_as_a_local_reading(far, sshd, home):
+    put_run(far, "stuck", lease=DEAD)
+    put_run(far, "held", previous=os.getpid())
+    put_run(far, "over", "failed", [Step("a", "failed", error="中\x1b[1m", attempt=2)]).with_name(
+        "bad.json"
+    ).touch()
+    Library(far, home / "workbuddy", os.getpid(), time.time())
+    write_pitfalls(far / ".dsh-pitfall-memory", "p", os.getpid(), time.time())
+    write_memories(far, time.time())
+    (sshd.home / "workbuddy").symlink_to(home / "workbuddy")
+    remote, local = status_json(), status_json(far)
+    (there,), (here,) = remote["workspaces"], local["workspaces"]
+    assert all(here.values())
+    assert (there.pop("target"), here.pop("target")) == (sshd.url(far), str(far))
+    assert there == here
+    assert remote["attention"] == local["attention"]
+
+
+async def test_watching_a_death_details_release_and_undo(far, sshd, spawn, home):
+    holder = spawn()
+    path = put_run(
+        far, steps=[Step("a", "running"), Step("b", "failed", error="far away")], lease=holder.pid
+    )
+    original = path.read_bytes()
+    async with operate() as operator:
+        await operator.sees("rollout resuming", "b: far away (task_error)")
+        holder.kill()
+        holder.wait()
+        await operator.sees("rollout suspended · 1 active", "no such process")
+        await operator.press("x", "y")
+        await operator.sees("Released rollout", "Releases 1")
+        assert "leaseHolderPid" not in load(path)
+        await operator.press("u")
+        await operator.sees("Undo the release")
+        await operator.press("y")
+        await operator.sees("Restored the lease", "Claims 1")
+        assert path.read_bytes() == original
+        await operator.press("x")
+        edit(path, leaseHolderPid=DEAD)
+        await operator.press("y")
+        await operator.sees("Not released: the claim has changed")
+    assert (sshd.home / "state/collab-tui/releases.jsonl").exists()
+    assert not (home / "state").exists()
+    await until(lambda: not clients() and not sshd.far_processes())
+
+
+def test_release_by_command(far, sshd):
+    path = put_run(far, lease=DEAD)
+    assert cli("release", sshd.url(far), path.stem, "--yes", "--read-only").returncode == 1
+    assert cli("release", sshd.url(far), path.stem, "--yes").returncode == 0
+    assert "leaseHolderPid" not in load(path)
+
+
+@pytest.mark.parametrize("fault", ["killed", "hung"])
+async def test_a_lost_connection_keeps_the_data_and_comes_back(far, sshd, fault):
+    put_run(far, lease=os.getpid())
+    gone = put_run(far, "gone", began=1)
+    async with operate() as operator:
+        await operator.sees("rollout resuming", "gone suspended")
+        (client,), keys = clients(), (sshd.folder / "user.pub").read_text()
+        (sshd.folder / "user.pub").write_text("")
+        client.kill() if fault == "killed" else client.suspend()
+        await operator.sees("rollout suspended", "holder unknown", "last good data", "(offline")
+        assert "resuming" not in operator.text
+        await operator.press("x")
+        await operator.sees("Cannot release")
+        await until(lambda: not running(client.pid))
+        gone.unlink()
+        (sshd.folder / "user.pub").write_text(keys)
+        await operator.sees("rollout resuming", "Runs 1", "live")
+        assert len(clients()) == 1
+
+
+async def test_a_release_whose_answer_is_lost_is_uncertain_and_not_retried(far, sshd, config_file):
+    dies_before_answering = (
+        "import os, sys, collab_tui.cli as cli; from collab_tui.release.desk import Desk\n"
+        "release = Desk.release; Desk.release = lambda *a: (release(*a), os._exit(9))\n"
+        "cli.program()"
+    )
+    write(config_file, sshd.table(far, remote=(sys.executable, "-c", dies_before_answering)))
+    put_run(far, lease=DEAD)
+    async with operate() as operator:
+        await operator.press("x", "y")
+        await operator.sees("Uncertain")
+        await operator.sees("Releases 1", "live")
+        assert "Claims" not in operator.text
+    assert len((sshd.home / "state/collab-tui/releases.jsonl").read_text().splitlines()) == 2
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ({"key": "stranger"}, "login failed"),
+        ({"known": "nobody"}, "unknown host key"),
+        ({"remote": ["no-such-program"]}, "not found on the far side"),
+        ({"remote": ["sh", "-c", """echo hello; echo '{"schema":2,"put":3}'"""]}, "schema 2"),
+        ({}, "no such target"),
+    ],
+)
+def test_each_failure_has_its_own_message(sshd, config_file, setting, message):
+    write(config_file, sshd.table("/no/such/place", **setting))
+    (problem,) = status_json()["workspaces"][0]["problems"]
+    assert message in problem["message"]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "ssh://-oProxyCommand=x/p",
+        "ssh://-x@h/p",
+        "ssh://h;x/p",
+        "ssh://$(x)@h/p",
+        "ssh://h:2 x/p",
+        "ssh://u:SECRET@h/p",
+        "ssh://h",
+    ],
+)
+def test_a_host_cannot_become_an_option_or_shell_syntax(url):
+    done = cli("status", url)
+    assert (done.returncode, "SECRET" in done.stderr) == (2, False)
+
+
+def test_the_path_is_not_on_the_command_line():
+    command, path = command_for(
+        Target("x", url="ssh://me@[::1]:22/~/a%20b;c", remote_command=("~/my bin/c",))
+    )
+    assert (command[-7:], path) == (
+        ["-l", "me", "-p", "22", "--", "::1", "~/'my bin/c' status --json --watch --serve"],
+        "~/a b;c",
+    )
