@@ -53,6 +53,7 @@ def _parser(command: str) -> _Parser:
         add("--yes", action="store_true", help="do not ask for confirmation")
     elif command != "demo":
         add("targets", nargs="*", metavar="TARGET", help=_TARGET)
+        add("--all", action="store_true", help="add every project with activity in the last week")
     if command == "release":
         add("claim", metavar="CLAIM_ID", help="as `status` lists it")
         add("--force", action="store_true", help="also if the holder is not known to be gone")
@@ -111,9 +112,12 @@ def main(argv: list[str] | None = None) -> int:
 
     from collab_tui.settings import Invocation, UsageError
     from collab_tui.system.folders import absolute
+    from collab_tui.workspace.recent import RecentProjects
 
     config = absolute(options.config) if options.config else None
     invocation = Invocation(tuple(getattr(options, "targets", ())), config, options.read_only)
+    if getattr(options, "all", False):
+        invocation = invocation._replace(recent=RecentProjects())
     try:
         code: int = import_module(f"collab_tui.commands.{command}").run(invocation, options)
         sys.stdout.flush()

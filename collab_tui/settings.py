@@ -11,6 +11,7 @@ from collab_tui.model.target import Target, public_url
 from collab_tui.sources import ssh
 from collab_tui.system import folders
 from collab_tui.system.files import Unreadable
+from collab_tui.workspace.recent import RecentProjects
 from collab_tui.workspace.workspace import discover
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ class Invocation(NamedTuple):
     state: Path | None = None
     instead: tuple[Target, ...] = ()
     """Targets to show in place of the configured ones."""
+    recent: RecentProjects | None = None
+    """With `--all`."""
 
     @property
     def config_file(self) -> Path:
@@ -83,7 +86,12 @@ class Invocation(NamedTuple):
 
     def _targets(self, configured: list[Target]) -> tuple[Target, ...]:
         typed = [_typed(word, configured) for word in self.words]
-        return _named_apart(typed or list(self.instead) or configured or [_current_project()])
+        chosen = typed or list(self.instead) or configured
+        if self.recent:
+            known = set(map(_place, chosen))
+            found = [each for each in self.recent.targets if _place(each) not in known]
+            return _named_apart(chosen + [_with_settings(each, configured) for each in found])
+        return _named_apart(chosen or [_current_project()])
 
 
 def _target(text: str, base: Path | None) -> Target:
@@ -121,13 +129,13 @@ def _typed(word: str, configured: list[Target]) -> Target:
     name, equals, rest = word.partition("=")
     if not equals or _URL.match(word) or os.path.lexists(word) or set(name) & set("/\\"):
         name, rest = "", word
-    target = _target(rest, None)
-    for known in configured:
-        by_name = known.name == rest and not os.path.lexists(rest)
-        if by_name or _place(known) == _place(target):
-            target = known
-            break
+    by_name = [known for known in configured if known.name == rest and not os.path.lexists(rest)]
+    target = by_name[0] if by_name else _with_settings(_target(rest, None), configured)
     return target._replace(name=name or target.name)
+
+
+def _with_settings(target: Target, configured: list[Target]) -> Target:
+    return next((known for known in configured if _place(known) == _place(target)), target)
 
 
 def _place(target: Target) -> str:

@@ -67,7 +67,7 @@ def _line(workspaces: list[Workspace]) -> str:
         (each for each in workspaces if each.report.needs), key=lambda each: -len(each.report.needs)
     )
     if not needy:
-        return "all clear" if any(each.found for each in workspaces) else "nothing found"
+        return "all clear" if any(views_of(each.report) for each in workspaces) else "nothing found"
     alerts = [alert for each in needy for alert in each.report.needs.values()]
     critical = sum(alert.severity == "critical" for alert in alerts)
     names = [
@@ -87,13 +87,14 @@ def _rows(listing: Listing, now: float) -> Iterator[Line]:
 
 def _text(workspaces: list[Workspace], now: float) -> Iterator[Line]:
     needs, dismissed = Listing(NEEDS, workspaces), len(Listing(DISMISSED, workspaces))
-    if any(each.found or each.report.problems for each in workspaces):
+    if any(views_of(each.report) for each in workspaces):
         heading = f"Needs you ({len(needs):,})" if len(needs) else NEEDS.empty
         yield from (
             [span(heading + f" ({dismissed:,} dismissed)" * bool(dismissed))],
             *_rows(needs, now),
             [],
         )
+    yield from [[span("No project has had activity in the last week.")]] * (not workspaces)
     for workspace in workspaces:
         yield [span(f"== {workspace.target.name}  {workspace.target.address}")]
         views = views_of(workspace.report)

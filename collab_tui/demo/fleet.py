@@ -1,5 +1,6 @@
 """The demo's workspaces, and what happens in them."""
 
+import os
 import tempfile
 import threading
 import time
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from collab_tui.demo import memory, shop
+from collab_tui.demo.agents import write_website
 from collab_tui.demo.board import Board
 from collab_tui.demo.holders import Holders
 from collab_tui.demo.library import Library
@@ -28,6 +30,8 @@ class Demo:
         lessons = root / "memory/.dsh-pitfall-memory"
         memory.write_pitfalls(lessons, (root / "shop").as_posix().lower(), holders.start(), now)
         memory.write_memories(root / "memory", now)
+        agents = holders.start(), holders.start(), holders.end(holders.start())
+        write_website(root / "website", root / "claude", root / "codex", agents, now)
         write_snapshot(root / "builds.json", holders.start(), now)
         self._board = Board()
         self.targets = (
@@ -36,6 +40,7 @@ class Demo:
             Target(
                 "library", root / "library", host_home=root / "workbuddy", trust_extensions=True
             ),
+            Target("website", root / "website"),
             Target("memory", root / "memory"),
             Target("builds", root / "builds.json", local_pids=True),
             Target("map-room", url=self._board.url),
@@ -59,9 +64,30 @@ class Demo:
 
 
 @contextmanager
+def _own_agent_folders(root: Path) -> Iterator[None]:
+    """The demo reads nothing of the user's agents."""
+    before = dict(os.environ)
+    folders = {
+        "CLAUDE_CONFIG_DIR": "claude",
+        "CODEX_HOME": "codex",
+        "DSH_PROFILE_DIR": "dsh",
+        "OMO_CODING_AGENT_DIR": "omo",
+    }
+    os.environ.update({name: str(root / folder) for name, folder in folders.items()})
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+@contextmanager
 def demo_fleet(now: float | None = None) -> Iterator[Demo]:
     holders = Holders()
-    with tempfile.TemporaryDirectory(prefix="collab-tui-demo-") as folder:
+    with (
+        tempfile.TemporaryDirectory(prefix="collab-tui-demo-") as folder,
+        _own_agent_folders(Path(folder)),
+    ):
         try:
             # If the demo is killed outright, this process clears up after it.
             holders.start("import shutil; shutil.rmtree(sys.argv[1])", folder)

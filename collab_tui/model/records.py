@@ -135,6 +135,7 @@ class Session(NamedTuple):
     warnings: tuple[str, ...] = ()
     context: int | None = None
     tokens: Tokens | None = None
+    subagents: int = 0
 
 
 class Schedule(NamedTuple):

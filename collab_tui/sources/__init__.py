@@ -1,6 +1,16 @@
 """One package per watched system. Each is a `base.Kind`, and is registered here."""
 
-from collab_tui.sources import collabd, memory_graph, omo, pitfall, plugins, snapshot, ssh
+from collab_tui.sources import (
+    claude,
+    codex,
+    collabd,
+    memory_graph,
+    omo,
+    pitfall,
+    plugins,
+    snapshot,
+    ssh,
+)
 from collab_tui.sources.base import Kind
 from collab_tui.sources.collabd import board, extension
 
@@ -11,6 +21,8 @@ BUILT_IN: dict[str, Kind] = {
     "collabd board": board,
     "pitfall": pitfall,
     "memory graph": memory_graph,
+    "claude": claude,
+    "codex": codex,
     "ssh": ssh,
 }
 LAST_RESORT: dict[str, Kind] = {"snapshot": snapshot}

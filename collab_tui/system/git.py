@@ -1,5 +1,6 @@
 """A few facts about a git repository, read from its files: running git would run its config."""
 
+import os
 from pathlib import Path
 
 from collab_tui.system import files
@@ -40,3 +41,27 @@ def head(project: Path) -> tuple[str, list[Path]]:
         if line.endswith(f" {ref}")
     )
     return _text(common / ref) or next(packed, ""), [own, (common / ref).parent]
+
+
+def work_trees(project: Path) -> list[Path]:
+    """The other work trees of the repository that has its top at `project`."""
+    found = folders_of(project) if files.signature(project / ".git") else None
+    if found is None:
+        return []
+    linked = found[1] / "worktrees"
+    pointers = (linked / name / _text(linked / name / "gitdir") for name in files.names_in(linked))
+    return [
+        main_tree(project),
+        *(Path(os.path.normpath(each.parent)) for each in pointers if each.name == ".git"),
+    ]
+
+
+def main_tree(folder: Path) -> Path:
+    """The top of the main work tree of a folder's repository; the folder itself outside one."""
+    found = folders_of(folder)
+    common = Path(os.path.normpath(found[1])) if found else None
+    if common is None or common.name != ".git":  # none, a submodule, or a bare repository
+        return next(
+            (each for each in (folder, *folder.parents) if files.signature(each / ".git")), folder
+        )
+    return common.parent

@@ -110,6 +110,13 @@ class BoardDrawing:
         tab = self._board.tab
         if tab.listing.total:
             blocks = [prose("", Cell("Nothing matches the filter.", "muted"))]
+        elif not tab.workspaces:
+            blocks = [
+                prose(
+                    "",
+                    "No project has had activity in the last week. One that does will get a tab.",
+                )
+            ]
         elif tab.view is None or (tab.loading and self._board.number):
             blocks = nothing_found(tab.workspaces[0])
         else:

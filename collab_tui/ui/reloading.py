@@ -1,6 +1,7 @@
 """Applies a changed config or stylesheet. A broken one keeps the last good one, and says why."""
 
 import os
+import time
 from typing import TYPE_CHECKING
 
 from collab_tui.settings import UsageError
@@ -8,6 +9,8 @@ from collab_tui.system.files import Unreadable
 from collab_tui.system.folders import JOURNAL
 from collab_tui.ui.styling import Sheets
 from collab_tui.workspace.assets import Asset, installed_code
+from collab_tui.workspace.background import Job
+from collab_tui.workspace.recent import folders_to_watch
 
 if TYPE_CHECKING:
     from collab_tui.ui.app import Dashboard
@@ -26,11 +29,20 @@ class Reloading:
             Asset(watcher, lambda: [self._journal], self.recall),
             Asset(watcher, installed_code, self._ask_for_restart, at_once=False),
         ]
+        self._search = Job(self._search_for_projects)
         self._load_styles()
+
+    def _search_for_projects(self, changed: object) -> None:
+        if recent := self._dashboard.invocation.recent:
+            self._dashboard.fleet.watcher.follow(self._search.poke, folders_to_watch())
+            if recent.search_again():
+                self._search.on_loop(self._reconfigure)
+            time.sleep(2)  # those folders change with every line that any agent writes
 
     def check(self) -> None:
         for asset in self._assets:
             asset.job.poke()
+        self._search.poke()
 
     def recall(self) -> None:
         if os.path.exists(self._journal):
@@ -39,6 +51,7 @@ class Reloading:
     def close(self) -> None:
         for asset in self._assets:
             asset.job.closed = True
+        self._search.closed = True
 
     def _load_styles(self) -> None:
         app = self._dashboard

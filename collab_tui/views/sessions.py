@@ -5,6 +5,7 @@ from typing import Any
 from collab_tui.model.blocks import Block, Cell, fields, prose, when
 from collab_tui.model.records import Detail, Session
 from collab_tui.model.text import amount
+from collab_tui.model.usage import token_text
 from collab_tui.system.folders import shortened
 from collab_tui.views.lines import Span, span
 from collab_tui.views.view import Column, Row, View, age_span
@@ -81,6 +82,9 @@ class Sessions(View):
             ("active", when(session.active_at)),
             ("role", session.role),
             ("model", session.model),
+            ("context", amount(session.context)),
+            ("tokens", token_text(session.tokens) if session.tokens else ""),
+            ("subagents", str(session.subagents or "")),
             ("folder", shortened(session.folder)),
             ("id", Cell(session.id, "muted")),
         )

@@ -4,11 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import collabd, dashboard, far, memory
+from tests.bench import collabd, dashboard, far, memory, transcripts
 from tests.bench.rig import Rig
 
 SECTIONS = dashboard.SECTIONS | {
-    each.__name__: each for each in (collabd.collabd, memory.memory, far.ssh, far.http)
+    each.__name__: each
+    for each in (collabd.collabd, memory.memory, transcripts.transcripts, far.ssh, far.http)
 }
 
 with tempfile.TemporaryDirectory(prefix="collab-tui-bench-") as folder:

@@ -5,11 +5,12 @@ import random
 
 import pytest
 
+from collab_tui.demo.agents import write_website
 from collab_tui.demo.library import Library
 from collab_tui.demo.memory import write_memories, write_pitfalls
 from collab_tui.demo.omo import Step
 from collab_tui.model.verdict import Probe
-from collab_tui.system import pids
+from collab_tui.system import deaths, pids
 from collab_tui.system.folders import shortened
 from tests.support.driving import Operator, dashboard
 from tests.support.omo import DEAD, put_run
@@ -23,6 +24,7 @@ SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 36)], ids=["80x24", "wi
 def shot(snap_compare, monkeypatch):
     """Pids and the clock are fixed, so that the pictures are too."""
     monkeypatch.setattr(pids, "_probe", lambda pid: Probe(pid == ALIVE, started_at=1))
+    monkeypatch.setattr(deaths, "PIDFD_LIMIT", 0)
 
     def compare(size, keys, *targets):
         async def drive(pilot):
@@ -196,3 +198,19 @@ def test_memory(shot, home, keys, monkeypatch):
     write_pitfalls(home / "memory/.dsh-pitfall-memory", "/srv/shop", ALIVE, NOW)
     write_memories(home / "memory", NOW)
     assert shot((120, 24), keys, home / "memory")
+
+
+@pytest.mark.parametrize("keys", ["r", "s", "$"], ids=["tasks", "sessions", "cost"])
+def test_agent_hosts(shot, home, keys, monkeypatch):
+    monkeypatch.setattr(pids, "_probe", lambda pid: Probe(pid < DEAD, started_at=1))
+    write_website(
+        home / "website", home / "claude", home / "codex", (DEAD - 2, DEAD - 1, DEAD), NOW
+    )
+    for number, path in enumerate(
+        sorted(
+            home.rglob("*.json*"),
+            key=lambda path: path.parts[-2:] if "tasks" in path.parts else (path.name,),
+        )
+    ):
+        os.utime(path, (NOW - 60 * number - 60,) * 2)
+    assert shot((120, 24), keys, home / "website")

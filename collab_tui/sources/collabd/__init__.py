@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,3 +51,23 @@ def _is_for(config: Path, root: Path) -> bool:
         return os.path.samefile(json.loads(files.read(config, files.MIB)[0])["workspace"], root)
     except (OSError, ValueError, LookupError, TypeError, RecursionError, files.Unreadable):
         return False
+
+
+def host_home() -> Path:
+    return folders.from_environment("CODEBUDDY_CONFIG_DIR") or Path.home() / ".workbuddy"
+
+
+def recent(since: float) -> Iterator[str]:
+    path = host_home() / "workbuddy.db"
+    if not files.exists(path):
+        return
+    from collab_tui.sources.collabd import database
+
+    with database.opened(path) as opened:
+        sessions = opened.view("sessions", "cwd updated_at", "")
+        rows = opened.query(
+            f"select distinct cast(cwd as text) from {sessions} where updated_at > ?",
+            [since * 1000],
+        )
+    for cwd in (Path(row[0]) for row in rows if row[0] and os.path.isabs(row[0])):
+        yield next((str(each) for each in (cwd, *cwd.parents) if os.path.exists(each / CONFIG)), "")

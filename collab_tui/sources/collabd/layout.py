@@ -4,8 +4,8 @@ import os
 from pathlib import Path, PureWindowsPath
 
 from collab_tui.model.target import Target
+from collab_tui.sources.collabd import host_home
 from collab_tui.sources.collabd.formats import Config
-from collab_tui.system import folders
 from collab_tui.system.files import Unreadable
 
 
@@ -43,8 +43,7 @@ class Layout:
         self.graph = self._resolve("taskgraph", named) if named else self.inbox / "taskgraph.json"
         self.heartbeat = root / ".workbuddy/collab/logs/supervise-heartbeat.json"
 
-        home = target.host_home or folders.from_environment("CODEBUDDY_CONFIG_DIR")
-        self.host = home or Path.home() / ".workbuddy"
+        self.host = target.host_home or host_home()
         own = config.host_db if target.host_home is None else ""
         self.database = self._rebase(own) if own else self.host / "workbuddy.db"
 

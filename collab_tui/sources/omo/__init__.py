@@ -63,12 +63,20 @@ def _in_project(project: Path) -> Path:
     return project / ".omo/senpi-task"
 
 
+def agent_projects() -> Path:
+    names = ("OMO_CODING_AGENT_DIR", "SENPI_CODING_AGENT_DIR", "PI_CODING_AGENT_DIR")
+    return (folders.from_environment(*names) or Path.home() / ".omo/agent") / "projects"
+
+
 def _in_agent(project: Path) -> Path:
-    agent = folders.from_environment(
-        "OMO_CODING_AGENT_DIR", "SENPI_CODING_AGENT_DIR", "PI_CODING_AGENT_DIR"
+    return agent_projects() / project_key(os.path.realpath(project)) / "senpi-task"
+
+
+def recent_stores(since: float) -> list[Path]:
+    stores = (
+        agent_projects() / name / "senpi-task" for name in sorted(files.names_in(agent_projects()))
     )
-    key = project_key(os.path.realpath(project))
-    return (agent or Path.home() / ".omo/agent").joinpath("projects", key, "senpi-task")
+    return [store for store in stores if (files.mtime(store / "dag/runs") or 0) > since]
 
 
 def project_key(real_path: str) -> str:

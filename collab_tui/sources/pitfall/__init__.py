@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from collab_tui.model.target import Target
+from collab_tui.model.times import moment
 from collab_tui.sources.base import Source
 from collab_tui.system import files, folders
+from collab_tui.system.tail import last_lines
 
 STORE = ".dsh-pitfall-memory"
 API = "/dsh-pitfall-memory"
@@ -81,3 +83,18 @@ def project_key(folder: Path) -> str:
         if any(os.path.exists(each / m) for m in (".git", "AGENTS.md", "CLAUDE.md"))
     )
     return next(marked, folder).as_posix().rstrip("/").lower()
+
+
+def recent(since: float) -> list[str]:
+    """Keys are lower case, so where case matters only an all-lower-case project is found."""
+    path = shared_store(Target("")) / "observations.ndjson"
+    if (files.mtime(path) or 0) < since:
+        return []
+    from collab_tui.sources.parsing import each_line
+    from collab_tui.sources.pitfall.formats import Observation
+
+    return [
+        it.project
+        for it in each_line(Observation, last_lines(path, files.MIB))
+        if (moment(it.at) or 0) > since
+    ]

@@ -1,0 +1,117 @@
+"""Reading a project's transcripts: each once, and then only what is appended."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from collab_tui.model.records import Alert, Problem, Session
+from collab_tui.sources.base import SHOW, Part, Source, problem
+from collab_tui.sources.parsing import is_json
+from collab_tui.sources.transcripts.tally import Tally
+from collab_tui.system.files import Unreadable
+from collab_tui.system.tail import Tail
+
+_TOTALS_EVERY = 1.0
+_CHUNKS_AT_A_TIME = 16
+
+
+class Transcript:
+    """One file, and the latest that it says of its session."""
+
+    def __init__(self, path: str, session: str, subagent: str, folder: str) -> None:
+        self.tail = Tail(Path(path), complete=is_json)
+        self.session, self.subagent, self.folder = session, subagent, folder
+        self.model = ""
+        self.context: int | None = None
+
+
+class TranscriptSource(Source):
+    host: str
+
+    def __init__(self) -> None:
+        self.transcripts: dict[str, Transcript] = {}
+        self.tally = Tally(self.host)
+        self.faults: dict[str, Problem] = {}
+        self._shown: dict[str, tuple[Session | Alert, ...]] = {}
+
+    @abstractmethod
+    def take(self, transcript: Transcript, chunk: bytes) -> None: ...
+
+    @abstractmethod
+    def forget_counts(self) -> None: ...
+
+    def follow(self, paths: Iterable[str]) -> Iterator[Part]:
+        """Read these. If one has shrunk or gone, all are counted anew: its copies may now count."""
+        due = [self.transcripts[path] for path in paths if self.transcripts[path].tail.changed()]
+        yield from self._read(due)
+        if any(each.tail.restarts for each in due):
+            yield from self.tally.removals()
+            self.tally = Tally(self.host)
+            self.forget_counts()
+            self.transcripts = {
+                path: type(each)(path, each.session, each.subagent, each.folder)
+                for path, each in self.transcripts.items()
+                if each.tail.modified_at is not None
+            }
+            yield from self._read(list(self.transcripts.values()))
+        yield Part("/faults", tuple(self.faults.values()))
+
+    def _read(self, due: list[Transcript]) -> Iterator[Part]:
+        totalled_at, chunks = time.monotonic(), 0
+        for number, transcript in enumerate(due):
+            self.backlog = len(due) - number - 1
+            self.faults.pop(str(transcript.tail.path), None)
+            try:
+                for chunk in transcript.tail.read():
+                    self.take(transcript, chunk)
+                    chunks += 1
+                    yield from [SHOW] * (chunks % _CHUNKS_AT_A_TIME == 0)
+            except Unreadable as error:
+                self.faults[error.path] = problem(error)
+            if time.monotonic() - totalled_at > _TOTALS_EVERY:
+                yield from self.tally.parts()
+                totalled_at = time.monotonic()
+
+    def changed_sessions(self, sessions: dict[str, tuple[Session | Alert, ...]]) -> Iterator[Part]:
+        before, self._shown = self._shown, sessions
+        for name in before.keys() | sessions.keys():
+            if before.get(name) != sessions.get(name):
+                yield Part(f"/{name}", sessions.get(name, ()))
+
+    def by_session(self) -> dict[str, list[Transcript]]:
+        found: dict[str, list[Transcript]] = {}
+        for transcript in self.transcripts.values():
+            found.setdefault(transcript.session, []).append(transcript)
+        return found
+
+    def described(
+        self, session: Session, transcripts: list[Transcript], died: str
+    ) -> tuple[Session | Alert, ...]:
+        """A session with what its transcripts add. If it died at work, `died` resumes it."""
+        main = next((each for each in transcripts if not each.subagent), None)
+        moments = [session.active_at, *(each.tail.modified_at for each in transcripts)]
+        session = session._replace(
+            title=session.title or f"{self.host} {session.id[:8]}",
+            role=self.host,
+            model=main.model if main else "",
+            folder=session.folder or (main.folder if main else ""),
+            active_at=max(filter(None, moments), default=None),
+            context=main.context if main else None,
+            tokens=self.tally.tokens.get(session.id),
+            subagents=len(transcripts) - (main is not None),
+        )
+        if not died:
+            return (session,)
+        alert = Alert(
+            f"died/{session.id}",
+            "critical",
+            session.title,
+            "died while busy",
+            died,
+            session.active_at,
+            0,
+            "sessions",
+            session.id,
+        )
+        return session._replace(warnings=(f"died while busy: {died}",)), alert
