@@ -5,6 +5,7 @@ import codecs
 import gc
 import io
 import os
+import re
 import sys
 from importlib import import_module
 from typing import NoReturn
@@ -85,7 +86,9 @@ def _split(words: list[str]) -> tuple[str, list[str]]:
 def _complain(message: str) -> int:
     from collab_tui.model.text import clean
 
-    print(f"collab-tui: {clean(message)}", file=sys.stderr)
+    # A mistyped URL is not known to be one, and may still hold credentials or a query.
+    public = re.sub(r"[^\s/:@]+:[^\s/@]+@|\?[^\s=]+=\S*", "", message)
+    print(f"collab-tui: {clean(public)}", file=sys.stderr)
     return 2
 
 
@@ -103,6 +106,8 @@ def main(argv: list[str] | None = None) -> int:
     # Commands that keep running turn it on again once they have loaded.
     gc.disable()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # they would see all that we read
+    if sys.stdout is None:
+        return _complain("standard output is closed")
     codecs.register_error("stand-in", _stand_in)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="stand-in")
@@ -125,9 +130,9 @@ def main(argv: list[str] | None = None) -> int:
         return _complain(str(error))
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # quiets the flush at exit
-        return 0
+        return 0 if isinstance(error, BrokenPipeError) else _complain(str(error))
     return code
 
 

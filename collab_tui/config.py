@@ -135,4 +135,5 @@ def _suggestion(key: str, table: str) -> str:
 def nearest(word: str, known: Any) -> str:
     import difflib
 
-    return f"; did you mean '{difflib.get_close_matches(word.lower(), list(known), 1, 0)[0]}'?"
+    close = difflib.get_close_matches(word.lower(), list(known), 1, 0.5)
+    return f"; did you mean '{close[0]}'?" if close else f"; known: {', '.join(known)}"

@@ -108,6 +108,9 @@ def _target(text: str, base: Path | None) -> Target:
         raise UsageError(
             f"not a folder, a file, an http(s):// URL or ssh://host/path: {public_url(url)}"
         )
+    port = authority.rpartition("]")[2].rpartition("@")[2].partition(":")[2]
+    if port and not (re.fullmatch("[0-9]{1,5}", port) and 0 < int(port) < 65536):
+        raise UsageError("a URL's port is not valid; in a password, write / ? # as %2F %3F %23")
     if scheme.lower() == "ssh" and not ssh.ADDRESS.fullmatch(url):
         raise UsageError(f"not of the form ssh://[user@]host[:port]/path: {public_url(url)}")
     host = authority.rpartition("@")[2]

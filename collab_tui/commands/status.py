@@ -66,6 +66,8 @@ def _line(workspaces: list[Workspace]) -> str:
     needy = sorted(
         (each for each in workspaces if each.report.needs), key=lambda each: -len(each.report.needs)
     )
+    if not needy and (dismissed := sum(len(each.report.hushed) for each in workspaces)):
+        return f"{dismissed} dismissed, nothing else"
     if not needy:
         return "all clear" if any(views_of(each.report) for each in workspaces) else "nothing found"
     alerts = [alert for each in needy for alert in each.report.needs.values()]

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Field,
     ValidationError,
     ValidatorFunctionWrapHandler,
     WrapValidator,
@@ -104,3 +105,6 @@ def _or_nothing(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 Loose = Annotated[T, WrapValidator(_or_nothing)]
 """A field that is uncertain or hand-edited: a null or an odd value counts as absent."""
+
+Count = Annotated[int, Field(ge=-(2**48), le=2**48)]
+"""A whole number. Python's have no limit, and a corrupt one would overflow sums and charts."""

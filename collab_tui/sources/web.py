@@ -1,6 +1,7 @@
 """HTTP for sources: bounded in time and size, and never telling a URL's credentials or query."""
 
 import ipaddress
+import threading
 import time
 from collections.abc import Mapping
 
@@ -45,6 +46,10 @@ class Web:
     def request(
         self, method: str, path: str, json: Mapping[str, str] | None = None
     ) -> tuple[int, bytes]:
+        # httpx times each read apart, so headers that drip would never run out of time.
+        limit = threading.Timer(2 * TIMEOUT, self.close)
+        limit.daemon = True
+        limit.start()
         try:
             url = httpx.URL(self._url)
             if self._client is None:
@@ -64,13 +69,18 @@ class Web:
         except httpx.TimeoutException:
             raise Unanswered(self.address, f"no answer within {TIMEOUT:g} s") from None
         except httpx.HTTPError as error:
-            raise Unanswered(
-                self.address, f"the connection broke ({type(error).__name__})"
-            ) from None
+            cause = (
+                f"the connection broke ({type(error).__name__})"
+                if self._client
+                else "the answer did not end in time"
+            )
+            raise Unanswered(self.address, cause) from None
         except (httpx.InvalidURL, UnicodeError):
             raise Unreadable(self.address, "not a valid URL") from None
         except (ImportError, ValueError):
             raise Unreadable(self.address, "the proxy in the environment cannot be used") from None
+        finally:
+            limit.cancel()
 
     def _body(self, response: httpx.Response) -> bytes:
         body, deadline = bytearray(), time.monotonic() + TIMEOUT
@@ -86,5 +96,6 @@ class Web:
         return bytes(body)
 
     def close(self) -> None:
-        if self._client is not None:
-            self._client.close()
+        client, self._client = self._client, None
+        if client is not None:
+            client.close()

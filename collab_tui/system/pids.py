@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import psutil
@@ -49,13 +50,21 @@ def _probe(pid: int) -> Probe:
         return Probe(exists=False)
     try:
         process = psutil.Process(pid)
-        return Probe(True, process.status() == psutil.STATUS_ZOMBIE, process.create_time())
+        ticks = start_ticks(pid)
+        started_at = process.create_time() if ticks is None else _started_at(pid, ticks)
+        return Probe(True, process.status() == psutil.STATUS_ZOMBIE, started_at)
     except psutil.ZombieProcess:
         return Probe(exists=True, zombie=True)
     except psutil.NoSuchProcess:
         return Probe(exists(pid))  # /proc may hide other users' processes
     except psutil.AccessDenied:
         return Probe(exists=True)
+
+
+@lru_cache(maxsize=4096)
+def _started_at(pid: int, _ticks: int) -> float:
+    """Linux counts from boot, so setting the clock forward would make a live holder look reused."""
+    return psutil.Process(pid).create_time()
 
 
 def _container_pids() -> set[int]:

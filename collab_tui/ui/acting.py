@@ -38,13 +38,13 @@ class Acting(Stage):
             self.dashboard.notices.say("Cannot undo: go to the workspace first.")
 
     def _change_lesson(self, action: str) -> None:
-        _, row, workspace = self.focus_of()
-        lessons = workspace.report.tables["lessons"] if workspace else {}
-        name = row and (row.record.about if row.key[0] == "attention" else row.key[1])
-        lesson = lessons.get(name or "") or (
-            next(iter(lessons.values()), None) if action == "refresh" else None
+        view, _, workspace = self.focus_of()
+        known = workspace.report.tables["lessons"] if workspace else {}
+        names = [view.identifier(row) for row in self.chosen_rows() if row.workspace is workspace]
+        names = list(known)[:1] if action == "refresh" else names
+        self.dashboard.releasing.change(
+            workspace, [known[name] for name in names if name in known], action
         )
-        self.dashboard.releasing.change(workspace, lesson, action)
 
     do_resolve = partialmethod(_change_lesson, "resolve")
     do_mute = partialmethod(_change_lesson, "mute")

@@ -3,6 +3,8 @@
 import asyncio
 import os
 import re
+import time
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 SETTLE = 0.6
 """A file that is caught half written is a problem for a moment, and that is no news."""
 _MOST = 3
+_OWN_DOING = 5.0
 
 
 def _condition(alert: Alert) -> tuple[str, str]:
@@ -28,7 +31,13 @@ class Announcing:
     def __init__(self, dashboard: "Dashboard") -> None:
         self._dashboard = dashboard
         self._known: WeakKeyDictionary[Workspace, dict[str, tuple[str, str]]] = WeakKeyDictionary()
+        self._expected: set[str] = set()
+        self._expected_until = 0.0
         self._touched: WeakSet[Workspace] = WeakSet()
+
+    def expect(self, claim_ids: Iterable[str]) -> None:
+        """What follows from the operator's own release or undo is no news."""
+        self._expected, self._expected_until = set(claim_ids), time.monotonic() + _OWN_DOING
 
     def take_in(self, workspace: Workspace, keys: set[Key]) -> None:
         if workspace not in self._known:
@@ -49,6 +58,8 @@ class Announcing:
         new = [
             alert for name, alert in workspace.report.needs.items() if before.get(name) != now[name]
         ]
+        if time.monotonic() < self._expected_until:
+            new = [alert for alert in new if alert.about not in self._expected]
         if not new or workspace not in self._dashboard.fleet.workspaces:
             return
         new.sort(key=attention.rank)

@@ -3,11 +3,13 @@
 import asyncio
 import gc
 import time
+from typing import Any
 
 from textual import events
 from textual.app import App
 
 from collab_tui.model.records import Key
+from collab_tui.model.times import age
 from collab_tui.settings import Invocation, Settings
 from collab_tui.ui import terminal
 from collab_tui.ui.announcing import Announcing
@@ -49,7 +51,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self.details = Details(self.redraw)
         self.releasing = Releasing(self)
         self.dismissing = Dismissing(self)
-        self._announcing = Announcing(self)
+        self.announcing = Announcing(self)
         self.theme = f"textual-{settings.theme}"
         self._ticks = 0
         self._redraw_due: asyncio.TimerHandle | None = None
@@ -58,6 +60,7 @@ class Dashboard(App[None], inherit_bindings=False):
     def on_load(self) -> None:
         self.fleet = Fleet(self._changed, self._tick, self.clock)
         self.reloading = Reloading(self)
+        asyncio.get_running_loop().set_exception_handler(self._fail)
         if not self.is_headless:
             terminal.on_signals(lambda code: self.exit(return_code=code))
 
@@ -91,7 +94,8 @@ class Dashboard(App[None], inherit_bindings=False):
     def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
         self.board.take_in(workspace, keys)
         self.details.outdate(workspace, keys)
-        self._announcing.take_in(workspace, keys)
+        self.announcing.take_in(workspace, keys)
+        self.dismissing.take_in(workspace)
         launching = not gc.isenabled() and any(each.loading for each in self.fleet.workspaces)
         if not launching and not gc.isenabled():
             gc.freeze()
@@ -126,9 +130,15 @@ class Dashboard(App[None], inherit_bindings=False):
         self._ticks += 1
         if self._ticks > SWEEP:
             gc.enable()  # even if some workspace never finishes loading
+        if jumped := self.fleet.jumped:
+            way = "ahead, or the machine slept" if jumped > 0 else "back"
+            self.notices.say(
+                f"The clock jumped {age(abs(jumped))} {way}; everything is read again."
+            )
         trouble = self.fleet.watcher.trouble
         self.notices.set(
-            "watcher", trouble and f"{trouble.capitalize()}; checking them every few seconds."
+            "watcher",
+            trouble and f"{trouble[:1].upper()}{trouble[1:]}; checking them every few seconds.",
         )
         self.redraw()
 
@@ -152,6 +162,11 @@ class Dashboard(App[None], inherit_bindings=False):
     def do_quit(self) -> None:
         self.exit()
 
+    def _fail(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        """asyncio would only log a callback's failure, and leave the screen quietly stale."""
+        if isinstance(error := context.get("exception"), Exception) and self.is_running:
+            self._handle_exception(error)
+
     def _fatal_error(self) -> None:
         """Textual's own traceback prints local variables, which may hold private text."""
         import traceback
@@ -160,5 +175,7 @@ class Dashboard(App[None], inherit_bindings=False):
 
         from collab_tui.model.text import scrub
 
-        self._exit_renderables.append(Text(scrub(traceback.format_exc())))
+        self._exit_renderables.append(
+            Text(scrub("".join(traceback.format_exception(self._exception))))
+        )
         self._close_messages_no_wait()

@@ -54,10 +54,10 @@ def view_bar(
     state: Span,
     width: int,
 ) -> Line:
-    """Views with keys and counts. Short of room, the address goes, then counts, then letters."""
+    """Views with keys and counts. Short of room, the address goes first, then the counts."""
     right = [state, span(" ")]
     room = width - width_of(right) - 2
-    for counts, letters in ((True, 99), (False, 99), (False, 5), (False, 3)):
+    for counts in (True, False):
         labels = []
         for view, key, count in views:
             whole = view.title + ("" if count is None else f" {count:,}")
@@ -65,7 +65,7 @@ def view_bar(
                 _view_label(
                     view,
                     key,
-                    whole if counts or view is chosen else view.title[:letters],
+                    whole if counts or view is chosen else view.title,
                     view is chosen,
                 )
             )

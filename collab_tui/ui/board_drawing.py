@@ -157,17 +157,17 @@ class BoardDrawing:
 
     def _offered(self) -> list[tuple[str, str]]:
         board = self._board
-        view, _, workspace = board.focus_of()
+        view, row, workspace = board.focus_of()
         writes = not board.dashboard.invocation.read_only
         panels = workspace.report.panels.values() if workspace else ()
         offers = {
-            ("release", "release"): writes and view.kind in ("runs", "claims", "attention"),
+            ("release", "release"): writes and bool(row and view.holder(row)),
             ("open", "open" if board.number else "go to"): True,
             ("dismiss", "dismiss" if view is NEEDS else "restore"): view.kind == "attention",
             ("undo", "undo"): writes and bool(workspace and workspace.report.tables["releases"]),
             **dict.fromkeys(
                 [(each, each) for each in ("resolve", "mute", "reactivate")],
-                writes and view.kind == "lessons",
+                writes and view.kind == "lessons" and bool(row and not row.record.locked),
             ),
             ("copy_command", "copy"): bool(board.commands()),
             ("edit", "reply"): writes and any(panel.editable for panel in panels),

@@ -12,6 +12,7 @@ from collab_tui.model.permission import READ_ONLY
 from collab_tui.model.records import Command, Panel
 from collab_tui.model.text import clean, cut, scrub
 from collab_tui.system.shell import command_line
+from collab_tui.ui import terminal
 from collab_tui.ui.dialog import Choose, Confirm
 
 if TYPE_CHECKING:
@@ -54,13 +55,13 @@ def _run_editor(dashboard: "Dashboard", path: str) -> None:
     editor = (
         os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if windows else "vi")
     )
-    fault: Exception | None = None
+    fault: BaseException | None = None
     try:
-        with dashboard.suspend():
+        with terminal.lent(), dashboard.suspend():
             try:  # an exception must not leave this block, or the terminal stays suspended
                 words = [word.strip('"') for word in shlex.split(editor, posix=not windows)]
                 subprocess.run([*words, path], check=True)
-            except (OSError, ValueError, subprocess.CalledProcessError) as error:
+            except (OSError, ValueError, subprocess.CalledProcessError, KeyboardInterrupt) as error:
                 fault = error
     except SuspendNotSupported as error:
         fault = error

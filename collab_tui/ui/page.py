@@ -121,7 +121,14 @@ class HelpPage(Page):
         groups = [
             fields(
                 title,
-                *([("1-9", "Workspace by number")] if title == "Go to" else []),
+                *(
+                    [
+                        ("1-9", "Workspace by number"),
+                        ("a-z", "Any other view, by the letter beside its name"),
+                    ]
+                    if title == "Go to"
+                    else []
+                ),
                 *((" ".join(keys[binding.action]), binding.does) for binding in bindings),
             )
             for title, bindings in GROUPS.items()

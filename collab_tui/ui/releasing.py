@@ -9,6 +9,7 @@ from collab_tui.model.blocks import prose
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
 from collab_tui.model.records import Lesson
+from collab_tui.model.text import plural
 from collab_tui.ui.dialog import Confirm
 from collab_tui.views.claims import subject
 from collab_tui.views.questions import about_change, about_release, about_undo
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
 def _claim_of(view: View, row: Row) -> Holder:
     holder = view.holder(row)
     if holder is None:
-        raise Refused("it has no claim or lease of its own")
+        nodes = getattr(row.record, "nodes", None) or ()
+        hint = "; its nodes' claims are in Claims" * any(node.claim for node in nodes)
+        raise Refused(f"it has no claim or lease of its own{hint}")
     if ("claims", holder.claim.id) in row.report.stale:
         raise Refused("it is last good data, and its store cannot be read")
     needs_force(holder)
@@ -67,6 +70,7 @@ class Releasing:
             self._dashboard.keys.forgive_enter = force
             self._dashboard.board.tab.listing.marks.clear()
             self.latest = chosen[-1][0]
+            self._dashboard.announcing.expect(holder.claim.id for _, holder in chosen)
             self._start(act, [workspace for workspace, _ in chosen], "Not released")
 
         title = f"Release {subject(chosen[0][1]) if len(chosen) == 1 else f'{len(chosen)} claims'}?"
@@ -100,24 +104,29 @@ class Releasing:
         for workspace in set(workspaces):
             self._dashboard.run_worker(load(workspace))
 
-    def change(self, workspace: Workspace | None, lesson: Lesson | None, action: str) -> None:
-        reason = READ_ONLY if self._dashboard.invocation.read_only else lesson and lesson.locked
-        if reason or workspace is None or lesson is None:
+    def change(self, workspace: Workspace | None, lessons: list[Lesson], action: str) -> None:
+        locked = next(filter(None, (lesson.locked for lesson in lessons)), "")
+        reason = READ_ONLY if self._dashboard.invocation.read_only else locked
+        if reason or workspace is None or not lessons:
             self._dashboard.notices.say(
                 f"Cannot {action}: {reason or 'no lesson is selected'}.", "warn"
             )
             return
 
         def confirmed() -> None:
+            self._dashboard.board.tab.listing.marks.clear()
             self._start(
-                lambda: [self.desk.act(workspace, action, ("lessons", lesson.id))],
+                lambda: [self.desk.act(workspace, action, ("lessons", it.id)) for it in lessons],
                 [workspace],
                 "Not changed",
             )
 
-        verb, what = action.capitalize(), "the summaries" if action == "refresh" else "this lesson"
+        verb, what = (
+            action.capitalize(),
+            "the summaries" if action == "refresh" else plural(len(lessons), "lesson"),
+        )
         self._dashboard.push_screen(
-            Confirm(f"{verb} {what}?", about_change(workspace, lesson, action), verb, confirmed)
+            Confirm(f"{verb} {what}?", about_change(workspace, lessons, action), verb, confirmed)
         )
 
     def undo(self, workspace: Workspace) -> None:
@@ -133,6 +142,7 @@ class Releasing:
         else:
 
             def confirmed() -> None:
+                self._dashboard.announcing.expect([last.claim])
                 self._start(lambda: [self.desk.undo(workspace, last.id)], [workspace], "Not undone")
 
             title = f"Undo the release of {last.subject or last.claim}?"
@@ -158,7 +168,11 @@ class Releasing:
 
     def _report(self, outcomes: list[Outcome], failure: str) -> None:
         done = [outcome for outcome in outcomes if outcome.state == "done"]
-        said = [f"Released {len(done)} of {len(outcomes)}."] if len(outcomes) > 1 else []
+        said = (
+            [f"{failure.removeprefix('Not ').capitalize()} {len(done)} of {len(outcomes)}."]
+            if len(outcomes) > 1
+            else []
+        )
         for state, message, _ in outcomes:
             if state != "done":
                 said.append(f"{failure if state == 'refused' else 'Uncertain'}: {message}.")

@@ -28,6 +28,8 @@ class RunPage(RowPage):
     def __init__(self, row: Row) -> None:
         super().__init__(RUNS, row)
         self.offered = (("next_view", "section"), ("open", "node"), ("fold", "fold"), *self.offered)
+        if any(node.claim for node in row.record.nodes or ()):
+            self.offered += (("release", "release"),)
         self.section = "Graph"
         self.scroller = Scroller(follow=True)
         self._node = ""

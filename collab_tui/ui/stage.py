@@ -43,7 +43,7 @@ class Stage(Screen[None], inherit_bindings=False):
 
     def redraw(self) -> None:
         for canvas in self.canvases:
-            if canvas.is_mounted:
+            if canvas.is_mounted and canvas.is_attached:
                 canvas.redraw()
 
     def tick(self) -> None:

@@ -6,8 +6,12 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+
+_lent_until = 0.0
 
 
 def prepare() -> None:
@@ -26,12 +30,23 @@ def on_signals(leave: Callable[[int], None]) -> None:
 
     def handle(number: int) -> None:
         hung_up()
-        leave(128 + number)
+        if number != signal.SIGINT or time.monotonic() > _lent_until:
+            leave(128 + number)
 
     if sys.platform != "win32":
         loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
             loop.add_signal_handler(number, handle, number)
+
+
+@contextmanager
+def lent() -> Iterator[None]:
+    """While another program has the terminal, ctrl+c is meant for that program."""
+    global _lent_until
+    try:
+        yield
+    finally:
+        _lent_until = time.monotonic() + 0.5  # the signal is handled only once the loop runs again
 
 
 def hung_up() -> bool:

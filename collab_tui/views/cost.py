@@ -34,6 +34,7 @@ def total(report: Report) -> tuple[str, str]:
         )
         remarks = [
             f"partial in {partial:,} of {len(counted):,}" if partial else "",
+            "( ) is not added again" if len(counted) < len(report.tables["usage"]) else "",
             "~ is a list-price estimate" if ESTIMATE in by_unit else "",
             f"tokens {token_text(tokens)}" if tokens else "",
         ]
@@ -49,16 +50,15 @@ def _name(row: Row) -> Span:
     usage = row.record
     name = usage.name or usage.id
     return span(
-        name if usage.group in ("run", "session") else f"{usage.group}: {name}",
+        name if usage.group in ("run", "session", "schedule") else f"{usage.group}: {name}",
         "plain" if usage.counted else "active",
     )
 
 
 def _cost(row: Row) -> Span:
     usage = row.record
-    return span(
-        price(usage.cost, usage.unit, bool(usage.partial)), "warn" if usage.partial else "plain"
-    )
+    text = price(usage.cost, usage.unit, bool(usage.partial))
+    return span(text if usage.counted else f"({text})", "warn" if usage.partial else "plain")
 
 
 def _tokens(row: Row) -> int | None:

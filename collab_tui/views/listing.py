@@ -59,7 +59,9 @@ class Listing:
         return self[self.index] if self._shown else None
 
     def marked(self) -> list[Row]:
-        return [entry[2] for entry in sorted(self._entries[mark] for mark in self.marks)]
+        """The marked rows that the filter shows."""
+        shown = (mark for mark in self.marks if self._index_of(mark) is not None)
+        return [entry[2] for entry in sorted(self._entries[mark] for mark in shown)]
 
     def update(self, workspace: Workspace, keys: Iterable[Key], present: bool = True) -> None:
         """Take in changes. The selection stays on its row or, if that goes, in its place."""

@@ -21,10 +21,21 @@ def about_release(chosen: list[tuple[Workspace, Holder]]) -> list[Block]:
     else:
         facts = table(
             "",
-            ("workspace", "claim", "holder", "evidence"),
-            [(w.target.name, subject(h), verdict_cell(h), h.judgement.evidence) for w, h in chosen],
+            ("verdict", "workspace", "claim", "holder"),
+            [
+                (
+                    verdict_cell(h)._replace(text=h.judgement.verdict),
+                    w.target.name,
+                    subject(h),
+                    h.claim.holder,
+                )
+                for w, h in chosen
+            ],
         )
-    said: dict[str, None] = {}
+    forced = [holder for _, holder in chosen if len(chosen) > 1 and needs_force(holder)]
+    said = dict.fromkeys(
+        f"{subject(each)} takes force: {each.judgement.evidence}." for each in forced
+    )
     for workspace in dict.fromkeys(workspace for workspace, _ in chosen):
         released = [holder for owner, holder in chosen if owner is workspace]
         said |= dict.fromkeys(effects(released, workspace.report.listed.values()))
@@ -54,9 +65,11 @@ _CHANGES = {
 }
 
 
-def about_change(workspace: Workspace, lesson: Lesson, action: str) -> list[Block]:
-    named = "" if action == "refresh" else f"{lesson.title} ({lesson.id}, {lesson.status})"
+def about_change(workspace: Workspace, lessons: list[Lesson], action: str) -> list[Block]:
+    named = [
+        ("lesson", f"{it.title} ({it.id}, {it.status})") for it in lessons if action != "refresh"
+    ]
     return [
-        fields("", ("workspace", workspace.target.name), ("lesson", named)),
+        fields("", ("workspace", workspace.target.name), *named),
         prose("", _CHANGES[action]),
     ]

@@ -23,8 +23,8 @@ class Dismissals:
     def of(self, target: Target) -> dict[str, str]:
         return self._load().get(target.address, {})
 
-    def save(self, marks: dict[Target, dict[str, str]]) -> None:
+    def save(self, target: Target, marks: dict[str, str]) -> None:
         """Raises OSError."""
-        merged = self._load() | {target.address: each for target, each in marks.items()}
+        merged = self._load() | {target.address: marks}
         self.path.parent.mkdir(parents=True, exist_ok=True)
         files.replace(self.path, json.dumps({"version": 1, "dismissed": merged}).encode())

@@ -12,6 +12,7 @@ from collab_tui.workspace.live import PAINT, Live
 from collab_tui.workspace.workspace import Clock, Workspace
 
 TICK = 1.0
+_JUMP = 30.0
 _HEAD_START = 0.4
 """The longest that the first workspace has the interpreter to itself, to fill the first screen."""
 
@@ -30,6 +31,9 @@ class Fleet:
         self._on_change = on_change
         self._on_tick = on_tick
         self._clock = clock
+        self._offset = clock() - time.monotonic()
+        self.jumped = 0.0
+        """By how many seconds the clock jumped before this tick, if it did."""
         self._lives: dict[Target, Live] = {}
         self._loop = asyncio.get_running_loop()
         self._deaths = Deaths(lambda pid: self._check({pid}))
@@ -89,6 +93,11 @@ class Fleet:
 
     def _tick(self) -> None:
         self._timer = self._loop.call_later(TICK, self._tick)
+        # The monotonic clock stands still while the machine sleeps, and ignores being set.
+        before, self._offset = self._offset, self._clock() - time.monotonic()
+        self.jumped = self._offset - before if abs(self._offset - before) > _JUMP else 0
+        for live in self._lives.values() if self.jumped else ():
+            live.sweep()
         if self._deaths.polled:
             self._check(set(self._deaths.polled))
         for live in self._lives.values():

@@ -53,6 +53,9 @@ def test_piped_status_works_in_any_locale(project, encoding):
         (("release", "."), "CLAIM_ID"),
         (("status", "--config", "/no/such.toml"), "no such config file"),
         (("status", "ftp://me:secret@host/x?key=secret"), "ftp://host/x"),
+        (("status", "me:secret@host:1/board.json?key=secret"), "no such target"),
+        (("undo", ".", "http://me:secret@host/?key=secret"), "unrecognized"),
+        (("status", "http://me:secret/x@host"), "port is not valid"),
         ((), "use `collab-tui status`"),
         (("demo",), "needs a terminal"),
     ],
@@ -74,6 +77,7 @@ def test_bad_usage_is_one_line_and_exit_2(arguments, cause):
         ("[[workspace]]\nname = 'x'", "target: field required"),
         ('[[workspace]]\ntarget = "E:\\proj"', "single quotes"),
         ('[[workspace]]\ntarget = "E:\\new"', "single quotes"),
+        ("zzz = 1", "known: stylesheet"),
         ("target = ", "invalid TOML"),
     ],
 )
@@ -114,3 +118,10 @@ def test_status_does_not_load_textual(project):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "pydantic" in imports
     assert "textual" not in imports
+
+
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
+def test_output_that_cannot_be_written_is_one_line(redirection):
+    command = ["sh", "-c", f'"$0" -m collab_tui status {redirection}', sys.executable]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)

@@ -106,6 +106,8 @@ def test_a_live_claim_takes_force_and_an_id_stays_text(site):
     assert cli("release", site.root, "A2", "--yes").returncode == 1
     assert cli("release", site.root, "A2", "--yes", "--force").returncode == 0
     assert cli("release", site.root, "../claims/A1", "--yes", "--force").returncode == 1
+    site.claim("长" * 84, "old", 5000)
+    assert cli("release", site.root, "长" * 84, "--yes").returncode == 0
     site.claim("节点 $(x); 1", "old", 5000)
     assert (
         "--report '节点 $(x); 1' --state"

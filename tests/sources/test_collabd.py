@@ -148,6 +148,8 @@ def test_a_capped_log_is_one_that_ends_in_the_marker(site):
 )
 def test_a_bad_database_is_a_problem_that_keeps_the_last_sessions(site, fault, cause):
     site.claim("A1", f"x@api@{site.session('holder')}", 1300)
+    assert verdicts(read(site.root)) == {"A1": "unknown"}  # no log says that it is idle
+    site.transition(site.session("holder"), "idle", 5)
     workspace = read(site.root)
     assert verdicts(workspace) == {"A1": "expired"}
     with closing(sqlite3.connect(site.database, isolation_level=None)) as connection:
@@ -212,6 +214,7 @@ async def test_a_half_written_file_keeps_its_last_good_value_and_recovers(site):
         (os.getpid, 91, False, "stale"),
         (lambda: DEAD, 5, False, "stale, pid gone"),
         (lambda: DEAD, 500, True, "stopped on purpose"),
+        (os.getpid, -28_800, False, "unknown"),
         (lambda: "?", 5, False, "unknown"),
         (None, 0, False, "no heartbeat file"),
     ],
@@ -240,6 +243,7 @@ def test_disagreements(site):
     nodes = [
         {"id": "A1", "status": "done"},
         {"id": "B", "status": "todo", "deps": ["B", "Z"]},
+        {"id": "C", "status": "todo"},
         {"id": "C", "status": "blocked"},
     ]
     site.put("taskgraph.json", {"nodes": nodes})
@@ -250,6 +254,7 @@ def test_disagreements(site):
         "B: waits for ever: Z is not in the graph",
         "B: in or behind a dependency cycle",
         "C: marked blocked, but not in blocked.json",
+        "C: in the graph 2 times",
         "ghost: not in the graph",
     ):
         assert fault in text
@@ -273,3 +278,32 @@ def test_the_reply_opens_in_the_users_editor(site, terminal, tmp_path):
     screen.send("y")
     screen.wait_for("your reply  the second one")
     assert "the second one" in path.read_text()
+
+
+def test_a_session_that_has_waited_for_days_is_still_waiting(site):
+    days_ago = make_site(site.root, now=site.now - 4 * 86400)
+    session = days_ago.session("patient")
+    days_ago.transition(session, "waiting_for_permission", 60)
+    site.claim("A1", f"x@api@{session}", 5000)
+    workspace = read(site.root)
+    assert (states(workspace), verdicts(workspace)) == ({"patient": "waiting"}, {"A1": "alive"})
+
+
+@pytest.mark.parametrize("key", ["inbox", "taskgraph"])
+def test_a_configured_path_that_leads_nowhere_is_a_problem(site, key):
+    write(site.root / CONFIG, json.dumps({key: "mistyped"}))
+    workspace = read(site.root)
+    assert problems(workspace) == ["mistyped: the config leads here, but there is nothing"]
+    assert "agree" not in panel_text(workspace, "disagreements")
+
+
+def test_ctrl_c_in_the_editor_returns_to_the_dashboard(site, terminal):
+    site.put("NEED-USER.md", "- 原因：which one?")
+    screen = terminal(site.root, env=os.environ | {"EDITOR": "sh -c 'echo editing; exec sleep 60'"})
+    screen.wait_for("e reply")
+    screen.send("ey")
+    screen.wait_for("editing")
+    screen.send("\x03")
+    screen.wait_for("The editor")
+    screen.send("o")
+    screen.wait_for("0 of 1 criteria")

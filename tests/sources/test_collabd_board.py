@@ -1,5 +1,6 @@
 import itertools
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -57,6 +58,7 @@ def drip():
         (lambda s: (200, {"warming": True, "board": {}}), "warming up"),
         (lambda s: (200, {"ok": True, "snapshots": 3}), "not a collabd board"),
         (lambda s: (200, b"<html>"), "invalid JSON"),
+        (lambda s: (200, {"epoch": 9, "sessions": [{"id8": None}]}), "sessions.0.id8"),
         (lambda s: (503, b""), "HTTP 503"),
         (lambda s: (302, b""), "not followed"),
         (lambda s: (None, b""), "connection broke"),
@@ -104,3 +106,22 @@ def test_loopback_bypasses_proxies_and_secrets_stay_out_of_the_output(serve, mon
     assert proxy.requests == []
     assert server.requests[0].path == "/board.json?key=SECRET"
     assert server.requests[0].headers["Authorization"].startswith("Basic ")
+
+
+def test_a_board_frozen_in_the_future_is_frozen(serve):
+    now = time.time()
+    workspace = read_url(serve(lambda request: (200, {"epoch": now + 28_800})).url, now)
+    workspace.clock = lambda: now + 16
+    refresh(workspace)
+    assert "frozen" in problems(workspace)[0]
+
+
+def test_headers_that_drip_run_out_of_time(serve, monkeypatch):
+    def answer(request):
+        with suppress(OSError):
+            request.wfile.writelines(itertools.chain([b"HTTP/1.1 200 OK\r\nX:"], drip()))
+        return None, b""
+
+    monkeypatch.setattr(web, "TIMEOUT", 1)
+    (said,) = problems(read_url(serve(answer).url))
+    assert "did not end" in said or "no answer" in said

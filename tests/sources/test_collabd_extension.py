@@ -82,7 +82,8 @@ async def test_a_failing_one_marks_its_panel_alone_and_leaves_no_process(
     write(extension, HANGS.format(pids=str(tmp_path / "pids"), then=then, sessions=sessions))
     workspace = read(extension.parents[2], trust_extensions=True)
     assert [cause in each for each in problems(workspace)] == [True]
-    assert list(workspace.report.stale) == [("panels", "extension")]
+    assert cause in workspace.report.panels["extension"].summary
+    assert workspace.report.stale == {}
     await until(
         lambda: not any(running(int(pid)) for pid in (tmp_path / "pids").read_text().split())
     )

@@ -168,3 +168,10 @@ async def test_handoffs_are_checked_against_git_and_never_run(site):
         await operator.press("Y")
         assert "touch ran" in operator.app.clipboard
     assert not [*site.root.rglob("ran"), *site.root.home().rglob("ran")]
+
+
+def test_one_unreadable_turn_leaves_the_others_counted(site):
+    session = site.session("work")
+    site.insert("session_usage", {"session_id": session, "credit_json": '{"a": 2, "b": null}'})
+    usage = read(site.root).report.tables["usage"][session]
+    assert (usage.cost, usage.partial) == (2, "some turns have no credits recorded")

@@ -106,6 +106,10 @@ async def test_the_samples_secrets_are_in_no_view_and_no_output(sample):
         'sensitivity: "secret"\n---\n{}',
         "---\n---\n  <!-- mdcg-enc:v1:{} -->",
         "\udcff{}",
+        '---\nsensitivity："restricted"\n---\n{}',
+        '---\nsensitivity = "restricted"\n---\n{}',
+        '---\nsensitivity "restricted"\n---\n{}',
+        "-\0-\0-\0\n\0{}",
     ],
 )
 def test_what_is_not_known_to_be_readable_is_hidden(root, content):
@@ -132,7 +136,9 @@ def test_a_proposal_is_hidden_unless_known_to_be_readable(root, extra):
         root / "hippocampus/decisions.jsonl",
         {"pid": "p", "status": "needs_reapproval", "issues": [SECRET]},
     )
-    report = read(root).report
+    workspace = read(root)
+    (root / "self/node.md").unlink(missing_ok=True)
+    report = refresh(workspace)
     assert report.tables["proposals"]["p"].hidden
     assert SECRET not in repr(report.tables)
 
@@ -170,7 +176,7 @@ def test_keys_trash_links_and_outside_paths_are_never_opened(root, tmp_path, mon
 
 
 def test_dirty_ids_are_flagged_and_stop_nothing(root):
-    for number, name in enumerate([42, "null", "a..b", "NoneBot_1", "笔记"]):
+    for number, name in enumerate([42, "null", "a..b", "NoneBot_1", "笔记", "first"]):
         write_node(root, f"goals/{number}.md", "x", id=name)
     json_lines(
         root / "_index_log/1.log", logged(42, "goals/0.md", 1), {"id": "x", "e": 3}, {"e": None}
@@ -182,7 +188,7 @@ def test_dirty_ids_are_flagged_and_stop_nothing(root):
         "a..b": True,
         "NoneBot_1": False,
         "笔记": False,
-        "first": False,
+        "first": True,
     }
 
 

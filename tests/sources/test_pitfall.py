@@ -256,4 +256,7 @@ async def test_the_keys_go_through_the_api(store, serve, config_file, read_only)
         ):
             await operator.press(key, *"y" * (not read_only))
             await operator.sees("--read-only" if read_only else said)
-    assert (len(server.requests), tree(store)) == (0 if read_only else 4, before)
+        if not read_only:
+            await operator.press("*", "V", "y")
+            await operator.sees("Changed 4 of 4")
+    assert (len(server.requests), tree(store)) == (0 if read_only else 8, before)

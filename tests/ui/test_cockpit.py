@@ -57,6 +57,7 @@ async def test_a_dismissal_lasts_across_runs_until_the_item_changes(two):
         await operator.sees("Needs you 1", "Dismissed 1")
     assert cli("status", two[0], "--check").returncode == 0
     assert "(1 dismissed)" in cli("status", two[0]).stdout
+    assert cli("status", "--line", two[0]).stdout == "1 dismissed, nothing else\n"
     async with operate(*two) as operator:
         await operator.sees("Needs you 1")
         put_run(two[0], "old-failure", "failed", [Step("sync", "failed", error="anew")])
@@ -274,3 +275,30 @@ def test_doctor_says_what_was_found_where(two, config_file, tmp_path):
         f"looked at {tmp_path}/.omo",
     ):
         assert fact in said
+
+
+async def test_a_dismissed_fault_that_goes_and_comes_back_shows_in_status_too(project):
+    bad = put_run(project, status="completed").with_name("bad.json")
+    bad.touch()
+    async with operate(project) as operator:
+        await operator.press("0", "d")
+        await operator.sees("Dismissed 1")
+        bad.unlink()
+        await operator.no_longer_sees("incomplete")
+    bad.touch()
+    assert cli("status", "--check", project).returncode == 1
+
+
+async def test_a_mark_that_the_filter_hides_is_not_released_and_ones_own_release_is_no_news(
+    project, monkeypatch
+):
+    monkeypatch.setattr(announcing, "SETTLE", 0)
+    put_run(project, "marked", began=2000, lease=DEAD)
+    put_run(project, "shown", began=1000, lease=DEAD)
+    async with operate(project) as operator:
+        await operator.press("space", "/", *"shown", "enter", "x")
+        await operator.sees("Release shown?")
+        await operator.press("y")
+        await operator.sees("Released shown", "Claims 1")
+        await operator.settled()
+        assert not operator.app.query("Toast")

@@ -1,5 +1,6 @@
 """Whole screens, kept in snapshots/. `make snapshots` redraws them."""
 
+import math
 import os
 import random
 
@@ -12,6 +13,7 @@ from collab_tui.demo.omo import Step
 from collab_tui.model.verdict import Probe
 from collab_tui.system import deaths, pids
 from collab_tui.system.folders import shortened
+from collab_tui.workspace import fleet
 from tests.support.driving import Operator, dashboard
 from tests.support.omo import DEAD, put_run
 
@@ -34,6 +36,7 @@ def shot(snap_compare, monkeypatch):
                 await operator.press(key)
                 await operator.settled()
 
+        monkeypatch.setattr(fleet, "_JUMP", math.inf)
         app = dashboard(*targets, clock=lambda: NOW)
         return snap_compare(app, terminal_size=size, run_before=drive)
 

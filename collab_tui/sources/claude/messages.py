@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from collab_tui.sources.parsing import Model, each_line
+from collab_tui.sources.parsing import Count, Model, each_line
 from collab_tui.sources.transcripts.prices import band_of
 from collab_tui.sources.transcripts.projects import lines_with
 from collab_tui.sources.transcripts.reading import Transcript
@@ -10,14 +10,14 @@ from collab_tui.sources.transcripts.tally import Bucket, Counts, Tally, day_of
 
 
 class _CacheWrites(Model):
-    ephemeral_1h_input_tokens: int | None = 0
+    ephemeral_1h_input_tokens: Count | None = 0
 
 
 class _Usage(Model):
-    input_tokens: int | None = 0
-    output_tokens: int | None = 0
-    cache_read_input_tokens: int | None = 0
-    cache_creation_input_tokens: int | None = 0
+    input_tokens: Count | None = 0
+    output_tokens: Count | None = 0
+    cache_read_input_tokens: Count | None = 0
+    cache_creation_input_tokens: Count | None = 0
     cache_creation: _CacheWrites | None = None
     speed: str | None = None
     type: str | None = None
@@ -105,7 +105,7 @@ class Messages:
             (given, usage.output_tokens or 0, read, written - long, long),
             given + read + written,
         )
-        if min(counts) < 0 or sum(counts) > 1 << 50:
+        if min(counts) < 0:
             return 0
         request, sidechain = hash(line.request), bool(line.sidechain)
         # Gateways that give no request id use one message id in several sessions.

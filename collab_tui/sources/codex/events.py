@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from collab_tui.sources.parsing import Model, each_line
+from collab_tui.sources.parsing import Count, Model, each_line
 from collab_tui.sources.transcripts.prices import band_of
 from collab_tui.sources.transcripts.reading import Transcript
 from collab_tui.sources.transcripts.tally import Tally, day_of
@@ -12,10 +12,10 @@ _Vector = tuple[int, int, int, int]
 
 
 class _Usage(Model):
-    input_tokens: int | None = 0
-    cached_input_tokens: int | None = 0
-    output_tokens: int | None = 0
-    reasoning_output_tokens: int | None = 0
+    input_tokens: Count | None = 0
+    cached_input_tokens: Count | None = 0
+    output_tokens: Count | None = 0
+    reasoning_output_tokens: Count | None = 0
 
     @property
     def vector(self) -> _Vector:
@@ -111,7 +111,7 @@ class Events:
             return
         rollout.unpaired.append((is_record, step))
         given, cached, made, _ = step  # cached is inside input, and reasoning inside output
-        if new and min(step) >= 0 and max(step) < 1 << 50:
+        if new and min(step) >= 0:
             bucket = tally.bucket(
                 rollout.session,
                 rollout.subagent,

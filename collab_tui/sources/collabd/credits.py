@@ -3,9 +3,9 @@
 import heapq
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import ConfigDict, FiniteFloat, RootModel
+from pydantic import ConfigDict, RootModel
 
 from collab_tui.model.blocks import Block, Cell, fields, gauge, scatter, table, when
 from collab_tui.model.records import Alert, Detail, Problem, Session, Severity, Tokens, Usage
@@ -27,7 +27,7 @@ RECENT_SESSIONS = 200
 ALL_TURNS = "all turns"
 
 
-class _ByTurn(RootModel[dict[str, FiniteFloat]]):
+class _ByTurn(RootModel[dict[str, Any]]):
     model_config = ConfigDict(defer_build=True)
 
 
@@ -109,7 +109,11 @@ class Credits:
     def _turns(self, session: str, transcript: Transcript | None) -> list[TurnCost]:
         """The database has the last word on credits; only the transcript has a turn in progress."""
         recorded = next(each_line(_ByTurn, [self._recorded.get(session, "").encode()]), None)
-        credits, seen = recorded.root if recorded else {}, transcript.turns if transcript else {}
+        given, seen = recorded.root if recorded else {}, transcript.turns if transcript else {}
+        credits = {
+            name: value if type(value) in (int, float) and abs(value) < 1e12 else None
+            for name, value in given.items()
+        }
         unseen = [
             TurnCost(None, value, None, None) for name, value in credits.items() if name not in seen
         ]
@@ -200,7 +204,7 @@ class Credits:
         )
         return Usage(
             f"schedule/{it.id}",
-            f"{it.name}, a day",
+            f"a day of {it.name}",
             "schedule",
             None,
             cost,

@@ -1,5 +1,7 @@
 """Every place where the graph, the ledger and the claims do not say the same."""
 
+from collections import Counter
+
 from collab_tui.model.blocks import prose
 from collab_tui.model.records import Panel
 from collab_tui.model.text import plural, some
@@ -17,7 +19,16 @@ def disagreements(scene: Scene) -> Panel:
     found = [
         f"{name}: {fault}" for name in names for fault in _faults(scene, name, reasons, placed)
     ]
-    summary = plural(len(found), "place") if found else "graph, ledger and claims agree"
+    ids = Counter(node.id for node in inbox.graph.value.nodes) if inbox.graph.value else Counter()
+    found += [
+        f"{name}: in the graph {count} times; the last is shown"
+        for name, count in ids.items()
+        if count > 1
+    ]
+    agreed = (
+        "graph, ledger and claims agree" if inbox.graph.value else "there is no graph to compare"
+    )
+    summary = plural(len(found), "place") if found else agreed
     return Panel(
         "disagreements",
         "Work",

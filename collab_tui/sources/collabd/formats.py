@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import ConfigDict, RootModel
 
-from collab_tui.sources.parsing import CamelModel, Loose, Model
+from collab_tui.sources.parsing import CamelModel, Count, Loose, Model
 
 
 class Config(Model):
@@ -95,7 +95,7 @@ class Delivery(CamelModel):
     ts: Any = None
     epoch: Any = None
     session_id: Loose[str] = ""
-    http: Loose[int | None] = None
+    http: Loose[Count | None] = None
     ok: Loose[bool | None] = None
     kind: Loose[str] = ""
 
@@ -104,4 +104,4 @@ class Heartbeat(Model):
     pid: Any = None
     ts: Any = None
     ts_h: Any = None
-    round: Loose[int | None] = None
+    round: Loose[Count | None] = None

@@ -33,6 +33,8 @@ def daemon(scene: Scene, doubt: str) -> tuple[list[Record], int | None]:
     pid = beat_at = None
     if beat is not None:
         beat_at = moment(beat.ts) or moment(beat.ts, per_second=1000) or moment(beat.ts_h)
+        if beat_at and not scene.horizon.reached(beat_at - HEARTBEAT_LIFE):
+            beat_at = None  # a time in the future says nothing of the present
         pid = possible_pid(beat.pid)
         verdict = judge_pid(
             ByPid(doubt), Prober()(pid) if pid and not doubt else None, kept.modified_at

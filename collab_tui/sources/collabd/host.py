@@ -42,6 +42,7 @@ class Host:
         self.scope = Scope("", "", (), frozenset())
         self._version: object = None
         self._newest = 0
+        self._active: set[float] = set()
         self._ended: dict[SessionRow, Session] = {}
 
     def refresh(self, scope: Scope, now: float) -> bool:
@@ -64,7 +65,7 @@ class Host:
             self.whole_queries += whole
             changed |= fault != self.problem
         ended = self.rows.keys() - self.open.keys() if rescoped else ()
-        return self.logs.refresh(now, self.rows, ended) or changed
+        return self.logs.refresh(now, self.rows, ended, self._active) or changed
 
     def _query(self, opened: database.Database, scope: Scope, whole: bool) -> bool:
         recent = None if whole else (self._newest, [*self.open, *scope.holders])
@@ -76,6 +77,11 @@ class Host:
         self.endings += any(row.status in ENDED for row in touched)
         self.rows |= {row.id: row for row in new}
         self.open = {row.id: row for row in rows if row.status not in ENDED}
+        self._active = {
+            at // 3600 * 3600
+            for row in self.open.values()
+            if row.ours and (at := moment(row.active_at, per_second=1000))
+        }
         self._newest = max(
             [self._newest, *(row.updated_at for row in new if type(row.updated_at) is int)]
         )
@@ -90,10 +96,10 @@ class Host:
         if row.status in ENDED:
             return "ended", f"its status is {row.status}", None
         last = self.logs.last_transition(row.id)
-        if self.logs.problem or self.logs.undated(row.id):
-            return "unknown", "the host's log cannot be read", None
+        if not self.logs.can_tell(row.id):
+            return "unknown", "the host's log is missing or cannot be read", None
         if last is None and row.status == "working":
-            return "idle", "no state change in today's or yesterday's log", None
+            return "idle", "the log has no state change for it", None
         if last is None:
             return "unknown", f"its status is '{row.status}', and the log says nothing", None
         to = last.values.get("to", "?")

@@ -18,6 +18,7 @@ FIRST_READING = 16 * files.MIB
 """A session can wait for hours while others fill its log, so collabd's 400 KB is too little."""
 
 _RECENT = 6
+_MOST_DAYS = 14
 _TRANSITION = re.compile(rb"\[SessionRunStateMachine\] transition[ |]+sessionId=([\w-]+)[^\n]*")
 _PROMPT = re.compile(rb"\[AcpView\]\[PromptIterator\] received prompt[^\n]*?session=([\w-]+)[^\n]*")
 _CAPPED = re.compile(rb"\S+ diagnostic-log:dropped \{")
@@ -64,6 +65,7 @@ class HostLogs:
         self._transitions: dict[str, list[tuple[bytes, date]]] = defaultdict(list)
         self._prompts: dict[str, list[tuple[bytes, date]]] = defaultdict(list)
         self._parsed: dict[tuple[bool, str], list[Signal]] = {}
+        self._has_spoken = False
         self._passed_over: Container[str] = ()
         self._days: dict[Path, date] = {}
 
@@ -75,15 +77,20 @@ class HostLogs:
     def prompted(self) -> Iterable[str]:
         return self._prompts.keys()
 
-    def refresh(self, now: float, sessions: Container[str], ended: Container[str]) -> bool:
+    def refresh(
+        self, now: float, sessions: Container[str], ended: Container[str], active: Iterable[float]
+    ) -> bool:
         """Read what has been appended. Whether any of it concerns these sessions.
 
         The first reading passes over the transitions of `ended` sessions, which are most.
+        A session can wait for days, so the days on which open ones were last `active` are read too.
         """
         self._passed_over = () if self._days else ended
         today = date.fromtimestamp(now)
-        self._days = {self.root / day.isoformat(): day for day in (today - timedelta(1), today)}
-        before, self.problem = (self.problem, self.capped), None
+        latest = {today, *(min(date.fromtimestamp(at), today) for at in active)}
+        days = {day - timedelta(n) for day in latest for n in (0, 1)}
+        self._days = {self.root / day.isoformat(): day for day in sorted(days)[-_MOST_DAYS:]}
+        before, self.problem = (self.problem, self.capped, self._has_spoken), None
         touched: set[str] = set()
         try:
             if not files.is_folder(self.root):
@@ -97,6 +104,7 @@ class HostLogs:
         return any(session in sessions for session in touched) or before != (
             self.problem,
             self.capped,
+            self._has_spoken,
         )
 
     def _read_logs(self, touched: set[str]) -> None:
@@ -117,7 +125,7 @@ class HostLogs:
     def _scan(self, lines: bytes, day: date, touched: set[str]) -> None:
         for pattern, kept in ((_TRANSITION, self._transitions), (_PROMPT, self._prompts)):
             for found in pattern.finditer(lines):
-                session = found[1].decode().lower()
+                session, self._has_spoken = found[1].decode().lower(), True
                 if kept is self._transitions and session in self._passed_over:
                     continue
                 line = lines[lines.rfind(b"\n", 0, found.start()) + 1 : found.end()]
@@ -160,9 +168,10 @@ class HostLogs:
     def last_transition(self, session: str) -> Signal | None:
         return next(reversed(self._signals(False, session)), None)
 
-    def undated(self, session: str) -> bool:
-        """Whether a session has transitions, but none whose time can be read."""
-        return session in self._transitions and not self._signals(False, session)
+    def can_tell(self, session: str) -> bool:
+        """False if the logs are unreadable, name no session at all, or have unreadable times."""
+        undated = session in self._transitions and not self._signals(False, session)
+        return self._has_spoken and not (self.problem or undated)
 
     def stuck(self, session: str, horizon: Horizon) -> list[float]:
         """When each message was parked with nothing waiting for it, in the last 30 minutes."""

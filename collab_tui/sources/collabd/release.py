@@ -4,6 +4,7 @@ There is no lock to take, so: check, rename, then verify what moved.
 """
 
 import itertools
+import os
 import re
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
@@ -42,7 +43,10 @@ def release(
     if read_claim(folder) != held:  # syncing the journal takes long enough for a round to run
         raise Refused("the claim has changed")
     layout.stale.mkdir(exist_ok=True)
-    rename_folder(folder, aside)
+    try:
+        rename_folder(folder, aside)
+    except (FileNotFoundError, FileExistsError):
+        raise Refused("the claim is gone: someone else has just moved it") from None
     moved = read_claim(aside)
     if moved is None or moved.token != held.token:
         try:
@@ -59,7 +63,8 @@ def release(
 
 
 def _names(stale: Path, claim_id: str, now: float) -> Iterator[Path]:
-    name = f"{claim_id}-released-{datetime.fromtimestamp(now, UTC):%Y%m%dT%H%M%SZ}"
+    short = os.fsencode(claim_id)[:220].decode(errors="ignore")  # a name holds 255 bytes
+    name = f"{short}-released-{datetime.fromtimestamp(now, UTC):%Y%m%dT%H%M%SZ}"
     return (stale / (f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
 
 

@@ -88,6 +88,7 @@ class CollabdSource(Source):
                 scene = self._scene = Scene(layout, *parts, Horizon(now))
                 changed, self._memo, self._due = None, Memo(), True
         self._due |= scene.inbox.refresh(changed) | scene.folders.refresh(changed)
+        self._due |= self._memo.changed("inbox", scene.layout.inbox.is_dir())
         if self._memo.changed("plan", scene.inbox.graph.value, scene.inbox.blocked.value):
             scene.plan = Plan(scene.inbox.graph.value, scene.inbox.reasons)
         return scene
@@ -112,6 +113,12 @@ class CollabdSource(Source):
             )
             for held in scene.folders.held.values()
             if held.unreadable
+        ]
+        named = [scene.layout.inbox, *[scene.layout.graph] * bool(scene.layout.config.taskgraph)]
+        unreadable += [
+            Problem(str(path), "the config leads here, but there is nothing", str(path))
+            for path in named
+            if not files.signature(path)
         ]
         logs = host.logs.problem if any(row.ours for row in host.working) else None
         yield Part("problems", (*filter(None, (config, logs)), *inbox.problems, *unreadable))

@@ -7,24 +7,24 @@ from typing import Any
 from pydantic import Field
 
 from collab_tui.model.times import moment
-from collab_tui.sources.parsing import CamelModel, Loose, Model, each_line, is_json
+from collab_tui.sources.parsing import CamelModel, Count, Loose, Model, each_line, is_json
 from collab_tui.system import files
 from collab_tui.system.tail import Tail
 
 
 class _Counts(CamelModel):
-    input_tokens: Loose[int] = 0
-    output_tokens: Loose[int] = 0
+    input_tokens: Loose[Count] = 0
+    output_tokens: Loose[Count] = 0
 
 
 class _Raw(Model):
     credit: Loose[float | None] = None
-    hits: Loose[int] = Field(default=0, alias="prompt_cache_hit_tokens")
+    hits: Loose[Count] = Field(default=0, alias="prompt_cache_hit_tokens")
 
 
 class _Provider(CamelModel):
     turn: str = Field("", alias="conversationRequestId")
-    step_seq: Loose[int] = -1
+    step_seq: Loose[Count] = -1
     usage: _Counts | None = None
     raw_usage: _Raw | None = None
 

@@ -17,7 +17,7 @@ _decode = json.JSONDecoder().decode
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"\n---[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"\n(id|layer|tags|created_at|importance|writer|reviewer|session) *: *(.*)")
-_SENSITIVITY = re.compile(r"sensitivity[ \t\"']*:(.*)")
+_SENSITIVITY = re.compile(r"sensitivity[ \t\"']*[:：=](.*)")
 _LEGAL_ID = re.compile(r"[A-Za-z0-9_.@,\u4e00-\u9fff-]{1,128}")
 
 
@@ -57,7 +57,7 @@ def read_node(root: str, path: str) -> tuple[Memory, str]:
     header, body = (text[: closing.start()], text[closing.end() :]) if closing else ("", text)
     # Without a sound header, any line that could be its sensitivity is taken for it.
     stated = set(map(_stated, _SENSITIVITY.findall((header or text).lower())))
-    if opening and not closing:
+    if (opening and not closing) or "\0" in text or (not stated and "sensitiv" in header.lower()):
         stated.add("unknown")
     if body.lstrip().startswith("<!-- mdcg-enc:") and not stated.difference(READABLE):
         stated.add("secret")

@@ -9,7 +9,7 @@ from collab_tui.model.records import Command, Panel, Problem, Proposal, Record
 from collab_tui.model.times import moment
 from collab_tui.sources.base import problem
 from collab_tui.sources.memory_graph.nodes import READABLE, SEARCHED, sensitivity_of
-from collab_tui.sources.parsing import Loose, Model, each_line, is_json
+from collab_tui.sources.parsing import Count, Loose, Model, each_line, is_json
 from collab_tui.system.files import Unreadable
 from collab_tui.system.tail import Tail
 
@@ -34,7 +34,7 @@ class _Proposed(Model):
 class _Decided(Model):
     pid: str
     status: str
-    round: Loose[int] = 0
+    round: Loose[Count] = 0
     issues: Loose[tuple[str, ...]] = ()
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from collab_tui.sources.parsing import Loose, Model, each_line, is_json
+from collab_tui.sources.parsing import Count, Loose, Model, each_line, is_json
 from collab_tui.system import files
 from collab_tui.system.tail import Tail
 
@@ -18,7 +18,7 @@ class _Line(Model):
     id: Any
     e: _Entry | None
     at: Loose[float] = Field(default=0, alias="_t")
-    count: Loose[int] = Field(default=0, alias="_s")
+    count: Loose[Count] = Field(default=0, alias="_s")
 
 
 class Logged(NamedTuple):

@@ -34,6 +34,7 @@ class MemorySource(Source):
         self._nodes: dict[str, tuple[str, bool]] = {}
         """For each file, its node's id and whether it is hidden."""
         self._paths: dict[str, list[str]] = defaultdict(list)
+        self._were_hidden: set[str] = set()
         self._logged: dict[str, Logged] = {}
         self._shards: Shards | None = None
         self._review: Review | None = None
@@ -134,6 +135,10 @@ class MemorySource(Source):
             records = memory, problem(error)
         self._nodes[path] = memory.id, memory.hidden
         self._paths[memory.id].append(path)
+        if memory.hidden:
+            self._were_hidden.add(memory.id)
+        if len(twins := self._paths[memory.id]) > 1:
+            records = memory._replace(flag=f"{twins[0]} has the same id"), *records[1:]
         last = self._logged.get(memory.id)
         deleted = last is not None and last.path is None and (memory.created_at or 0) <= last.at
         yield Part(path, () if deleted else records)
@@ -152,7 +157,13 @@ class MemorySource(Source):
         return named and os.path.realpath(real) == real
 
     def _is_hidden(self, name: str) -> bool:
-        return any(self._nodes[path][1] for path in self._paths.get(name, ()))
+        """A node that has gone keeps its secret. The trash is not opened, so all in it count."""
+        if paths := self._paths.get(name):
+            return any(self._nodes[path][1] for path in paths)
+        return (
+            name in self._were_hidden
+            or files.signature(f"{self._root}/trash/{name}.md") is not None
+        )
 
     def detail(self, key: Key, section: str) -> Detail:
         paths = self._paths.get(key[1]) if key[0] == "memories" else None

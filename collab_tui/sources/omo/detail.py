@@ -14,7 +14,7 @@ from collab_tui.sources.omo.facts import nodes_of
 from collab_tui.sources.omo.formats import Checkpoint, Message
 from collab_tui.sources.omo.store import Store, load_task
 from collab_tui.sources.omo.usage import TaskIndex, cost_of, tokens_of
-from collab_tui.sources.parsing import CamelModel, Loose, Model, each_line
+from collab_tui.sources.parsing import CamelModel, Count, Loose, Model, each_line
 from collab_tui.system import files
 from collab_tui.system.tail import last_lines
 
@@ -24,7 +24,7 @@ TEXT_SHOWN = 100_000
 
 class _Event(CamelModel):
     type: str
-    seq: Loose[int] = 0
+    seq: Loose[Count] = 0
     at: Any = None
     node_id: Loose[str] = ""
     old: Loose[str] = Field("", alias="from")

@@ -4,17 +4,17 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError
 
-from collab_tui.sources.parsing import CamelModel, Model, parse
+from collab_tui.sources.parsing import CamelModel, Count, Model, parse
 from collab_tui.system.files import AnyPath, Unreadable
 
 
 class Stats(Model):
-    turns: int | None = None
-    tool_calls: int | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_read_tokens: int | None = None
-    cache_write_tokens: int | None = None
+    turns: Count | None = None
+    tool_calls: Count | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_read_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
     cost_usd: float | None = None
     token_status: str = "complete"
     cost_status: str = "reported"
@@ -39,8 +39,8 @@ class NodeSummary(CamelModel):
     id: str
     state: str
     paused: bool = False
-    attempt: int = 0
-    exec_attempt: int = 0
+    attempt: Count = 0
+    exec_attempt: Count = 0
     task_id: str = ""
     error: Message | None = None
     run_stats: Stats | None = None
@@ -74,7 +74,7 @@ class Summary(CamelModel):
     nodes: tuple[NodeSummary, ...]
     name: str = ""
     parent_session_id: str = ""
-    generation: int = 1
+    generation: Count = 1
     created_at: str = ""
     updated_at: str = ""
     waves: tuple[Wave, ...] = ()

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import OnErrorOmit, StrictStr
 
-from collab_tui.sources.parsing import CamelModel, Loose
+from collab_tui.sources.parsing import CamelModel, Count, Loose
 
 
 class Example(CamelModel):
@@ -19,8 +19,8 @@ class LessonEntry(CamelModel):
     category: Loose[str] = ""
     advice: Loose[str] = ""
     symptom: Loose[str] = ""
-    severity: Loose[int] = 1
-    occurrences: Loose[int] = 1
+    severity: Loose[Count] = 1
+    occurrences: Loose[Count] = 1
     first_seen: Any = None
     last_seen: Any = None
     projects: Loose[tuple[str, ...]] = ()
@@ -54,14 +54,14 @@ class Beat(CamelModel):
     pid: Any = None
     version: Loose[str] = ""
     message: Loose[str] = ""
-    chars: Loose[int | None] = None
+    chars: Loose[Count | None] = None
 
 
 class Item(CamelModel):
     title: Loose[str] = ""
     rule: Loose[str] = ""
     label: Loose[str] = ""
-    count: Loose[int] = 0
+    count: Loose[Count] = 0
 
 
 class Summary(CamelModel):
@@ -71,8 +71,8 @@ class Summary(CamelModel):
     week: Loose[str] = ""
     at: Any = None
     project: Loose[str] = ""
-    observations: Loose[int | None] = None
-    fresh: Loose[int | tuple[Item, ...]] = ()
+    observations: Loose[Count | None] = None
+    fresh: Loose[Count | tuple[Item, ...]] = ()
     repeated: Loose[tuple[Item, ...]] = ()
     resolved: Loose[tuple[Item, ...]] = ()
     roots: Loose[tuple[Item, ...]] = ()

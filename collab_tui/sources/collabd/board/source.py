@@ -14,7 +14,7 @@ from collab_tui.sources.collabd.database import ENDED
 from collab_tui.sources.collabd.formats import Delivery, Entry
 from collab_tui.sources.collabd.front import Front, notice, panel_of
 from collab_tui.sources.kept import Backoff
-from collab_tui.sources.parsing import Loose, Model, parse
+from collab_tui.sources.parsing import Count, Loose, Model, parse
 from collab_tui.sources.web import Web
 from collab_tui.system.files import Unreadable
 
@@ -35,8 +35,8 @@ class _Line(Model):
     line: Loose[str] = ""
     name: Loose[str] = ""
     state: Loose[str] = "unknown"
-    done: Loose[int | str] = "?"
-    total: Loose[int | str] = "?"
+    done: Loose[Count | str] = "?"
+    total: Loose[Count | str] = "?"
 
 
 class _Session(Model):
@@ -61,12 +61,12 @@ class _Front(Front):
 class _Board(Model):
     warming: bool = False
     epoch: Any = None
-    warn: Loose[tuple[str, ...]] = ()
+    warn: tuple[str, ...] = ()
     goal: Loose[_Goal | None] = None
-    labor: Loose[tuple[_Line, ...]] = ()
+    labor: tuple[_Line, ...] = ()
     tasks: Loose[dict[str, Entry] | None] = None
-    sessions: Loose[tuple[_Session, ...]] = ()
-    wakeups: Loose[tuple[Delivery, ...]] = ()
+    sessions: tuple[_Session, ...] = ()
+    wakeups: tuple[Delivery, ...] = ()
     runtime: Loose[dict[str, Any]] = {}  # noqa: RUF012
     front: Loose[_Front | None] = None
 
@@ -97,26 +97,26 @@ class BoardSource(Source):
             warming = Problem(address, "the board is warming up and has no snapshot yet", address)
             yield Part("board", None, warming, self._built_at)
             return
-        if self._built_at not in (None, built_at):
-            self._advanced_at = now  # so a board whose clock is merely behind ours is not frozen
+        if built_at != self._built_at:  # its clock may be behind or ahead of ours
+            self._advanced_at = min(built_at, now) if self._built_at is None else now
         self._built_at = built_at
         frozen = None
-        if now - max(built_at, self._advanced_at) > FROZEN_AFTER:
+        if now - self._advanced_at > FROZEN_AFTER:
             frozen = Problem(
                 address, f"the board's snapshot is frozen at {local(built_at)}", address
             )
         yield Part(
             "board",
-            tuple(_records(board, built_at, frozen is not None)),
+            tuple(_records(board, built_at, now, frozen is not None)),
             frozen,
-            built_at if frozen else None,
+            min(built_at, self._advanced_at) if frozen else None,
         )
 
     def close(self) -> None:
         self._web.close()
 
 
-def _records(board: _Board, built_at: float, frozen: bool) -> Iterator[Record]:
+def _records(board: _Board, built_at: float, now: float, frozen: bool) -> Iterator[Record]:
     programs = [
         (name, _Program.model_validate(it))
         for name, it in board.runtime.items()
@@ -158,7 +158,7 @@ def _records(board: _Board, built_at: float, frozen: bool) -> Iterator[Record]:
             evidence=f"its status is {it.status}; the board does not tell busy from idle",
             role="main" if it.role == "主会话" else "worker",
             folder=it.cwd_tail,
-            active_at=None if it.age_min is None else moment(built_at - it.age_min * 60),
+            active_at=None if it.age_min is None else moment(min(built_at, now) - it.age_min * 60),
         )
     if board.front and not board.front.missing:
         yield notice(f"failed: {board.front.error}") if board.front.error else panel_of(board.front)

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from collab_tui.model.target import Target
-from collab_tui.sources.base import SHOW, Changed, Part, Source, Watch, problem
+from collab_tui.sources.base import SHOW, Changed, Part, Source, Watch, failed, problem
 from collab_tui.sources.collabd import Location
 from collab_tui.sources.collabd.formats import Config
 from collab_tui.sources.collabd.front import Front, notice, panel_of
@@ -64,11 +64,8 @@ class ExtensionSource(Source):
                 yield Part("panel", (panel,))
         except Unreadable as error:
             self._pace.failed(now + EVERY)
-            yield Part(
-                "panel",
-                None if self._built else (notice(f"failed: {error.reason}"),),
-                problem(error),
-            )
+            never_built = Part("panel", (notice(f"failed: {error.reason}"), problem(error)))
+            yield failed("panel", error) if self._built else never_built
 
     def _build(self, path: Path) -> Front:
         # -B: watching writes nothing in a workspace. -P: our own folder stays off its path.
