@@ -39,7 +39,7 @@ class Holder(NamedTuple):
 
 def status(run: Run, holder: Holder | None) -> str:
     if run.status != "paused":
-        return clean(run.status)
+        return cut(clean(run.status), NAME_WIDTH)
     if holder and holder.claim.role == "lease" and holder.judgement.verdict == "alive":
         return "resuming"
     if run.progress.running:

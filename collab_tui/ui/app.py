@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import time
+from contextlib import ExitStack
 from typing import Any
 
 from textual import events
@@ -27,13 +28,12 @@ from collab_tui.workspace.live import SWEEP
 from collab_tui.workspace.workspace import Clock, Workspace
 
 _PROGRESS_EVERY = 0.25
+_FIRST_ROWS_BY = 0.25
 
 
 class Dashboard(App[None], inherit_bindings=False):
     TITLE = "collab-tui"
     ENABLE_COMMAND_PALETTE = False
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-tiny"), (18, "-short"), (30, "-tall")]  # noqa: RUF012
 
     fleet: Fleet
     board: Board
@@ -53,6 +53,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self.dismissing = Dismissing(self)
         self.announcing = Announcing(self)
         self.theme = f"textual-{settings.theme}"
+        self._first_paint = ExitStack()
         self._ticks = 0
         self._redraw_due: asyncio.TimerHandle | None = None
         self._progress_at = 0.0
@@ -65,6 +66,9 @@ class Dashboard(App[None], inherit_bindings=False):
             terminal.on_signals(lambda code: self.exit(return_code=code))
 
     def get_default_screen(self) -> Board:
+        # Textual paints an empty frame several times as it starts. Wait for the first rows instead.
+        self._first_paint.enter_context(self.batch_update())
+        asyncio.get_running_loop().call_later(_FIRST_ROWS_BY, self._first_paint.close)
         self.board = Board()
         self.configure(self.settings, first=True)
         return self.board
@@ -103,6 +107,8 @@ class Dashboard(App[None], inherit_bindings=False):
         # Progress is painted now and then; any other change is painted at once.
         progress = workspace.backlog > 0 or (launching and self.board.tab.workspaces != [workspace])
         self._redraw_in(self._progress_at + _PROGRESS_EVERY - time.monotonic() if progress else 0)
+        if keys or not workspace.loading:
+            self._first_paint.close()
         if progress and keys and not self._progress_at:
             self._progress_at = time.monotonic()
 

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, cast
 
+from textual import events
+from textual.geometry import Size
 from textual.screen import Screen
 
 from collab_tui.ui.canvas import Canvas
@@ -18,6 +20,16 @@ class Stage(Screen[None], inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self.canvases: list[Canvas] = []
+        self._classify(self.app.size)
+
+    def _classify(self, size: Size) -> None:
+        """Textual's own breakpoints apply only after a first layout, which is then done again."""
+        tall = "-tiny" if size.height < 18 else "-short" if size.height < 30 else "-tall"
+        if (classes := {"-narrow" if size.width < 110 else "-wide", tall}) != self.classes:
+            self.set_classes(classes)
+
+    def on_resize(self, event: events.Resize) -> None:
+        self._classify(event.size)
 
     @property
     def dashboard(self) -> "Dashboard":

@@ -28,8 +28,7 @@ def header_lines(row: Row, width: int, now: float) -> list[Line]:
     room = width - width_of([icon, word])
     name = cut(header.title(run), max(room - width_of([tally]), min(_LEAST_NAME, room)))
     line = [icon, span(name, "plain" if run.status in FINISHED else "strong"), word]
-    if width - width_of(line) > 3:
-        line = fit([*line, tally], width)
+    line = fit([*line, tally] if width - width_of(line) > 3 else line, width)
     return noted(line, [*row.report.notes(run, now), row.stale_note], width)
 
 

@@ -13,6 +13,7 @@ from collab_tui.workspace.workspace import Clock, Workspace
 
 TICK = 1.0
 _JUMP = 30.0
+_APART = 0.012
 _HEAD_START = 0.4
 """The longest that the first workspace has the interpreter to itself, to fill the first screen."""
 
@@ -65,8 +66,9 @@ class Fleet:
         if not self._all_started:
             self._all_started = True
             self.watcher.start()
-            for live in self._lives.values():
-                live.start()
+            # One after another, since twenty threads at once would starve the keys.
+            for number, live in enumerate(self._lives.values()):
+                self._loop.call_later(number * _APART, live.start)
 
     def sweep(self, workspace: Workspace) -> None:
         if live := self._lives.get(workspace.target):

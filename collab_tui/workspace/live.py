@@ -64,7 +64,7 @@ class Live:
         self.started = False
 
     def start(self) -> None:
-        if not self.started:
+        if not self.started and not self._discovery.closed:
             self.started = True
             self._discovery.poke()
 

@@ -4,16 +4,25 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import collabd, dashboard, far, memory, transcripts
+from tests.bench import collabd, dashboard, endurance, far, memory, transcripts
 from tests.bench.rig import Rig
 
-SECTIONS = dashboard.SECTIONS | {
-    each.__name__: each
-    for each in (collabd.collabd, memory.memory, transcripts.transcripts, far.ssh, far.http)
-}
+SECTIONS = (
+    *(
+        dashboard.launch,
+        endurance.peers,
+        dashboard.keys,
+        dashboard.changes,
+        dashboard.idle,
+        dashboard.commands,
+    ),
+    *(collabd.collabd, memory.memory, transcripts.transcripts, far.ssh, far.http),
+    *(endurance.shapes, endurance.scale, endurance.endurance),
+)
 
 with tempfile.TemporaryDirectory(prefix="collab-tui-bench-") as folder:
     rig = Rig(Path(folder))
-    for name in sys.argv[1:] or SECTIONS:
-        SECTIONS[name](rig)
+    for section in SECTIONS:
+        if section.__name__ in (sys.argv[1:] or [section.__name__]):
+            section(rig)
     print(f"\n{len(rig.missed)} missed" + "".join(f"\n  {name}" for name in rig.missed))

@@ -143,6 +143,3 @@ def commands(rig):
         rig.ratio(
             f"undo, {label}", rig.whole_process("undo", project, "--yes", runs=1), None, "launch"
         )
-
-
-SECTIONS = {section.__name__: section for section in (launch, keys, changes, idle, commands)}

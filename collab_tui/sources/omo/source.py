@@ -15,8 +15,6 @@ from collab_tui.sources.omo.usage import TaskIndex, retried, usage_of
 from collab_tui.system import files, pids
 from collab_tui.system.files import Signature, Unreadable
 
-_LAST = (0,)
-
 
 class OmoSource(Source):
     def __init__(self, target: Target, root: Path, problems: tuple[Problem, ...]) -> None:
@@ -65,7 +63,8 @@ class OmoSource(Source):
         for run_id, beside in self._beside.items():
             if any(files.signature(path) != seen for path, seen in beside.items()):
                 due.add(run_id)
-        return sorted(due, key=lambda run: -(self._seen.get(run) or _LAST)[0])
+        mtimes = {run: found[0] if (found := self._seen.get(run)) else 0 for run in due}
+        return sorted(mtimes, key=mtimes.__getitem__, reverse=True)
 
     def _named(self, changed: set[Path]) -> list[str]:
         checkpoints = {path for path in changed if path.parent == self._store.runs}
