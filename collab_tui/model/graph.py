@@ -2,8 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from collab_tui.model.records import FINISHED, Node, Progress
+
+_shared = lru_cache(maxsize=1024)(Progress)
+"""Thousands of finished runs have the same few numbers."""
 
 
 def dependents(nodes: Iterable[Node]) -> dict[str, list[str]]:
@@ -55,7 +59,7 @@ def progress(states: Mapping[str, str], by_wave: Sequence[Sequence[str]]) -> Pro
         if not FINISHED.issuperset(map(states.get, wave)):
             current = position
             break
-    return Progress(
+    return _shared(
         current, len(by_wave), done, len(words), words.count("running"), words.count("failed")
     )
 

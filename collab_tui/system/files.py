@@ -96,11 +96,14 @@ def decode(data: bytes, path: AnyPath) -> str:
         raise Unreadable(path, "not UTF-8 text: save it as UTF-8") from error
 
 
-def signatures_in(
+def signatures_in(folder: AnyPath, suffix: str = "") -> dict[str, Signature | None]:
+    return dict(each_signature(folder, suffix))
+
+
+def each_signature(
     folder: AnyPath, suffix: str = "", follow_links: bool = True
-) -> dict[str, Signature | None]:
+) -> Iterator[tuple[str, Signature | None]]:
     """A folder's entries that end in `suffix`, by name without it. Raises Unreadable."""
-    found: dict[str, Signature | None] = {}
     try:
         with ExitStack() as stack:
             where: AnyPath | int = folder
@@ -111,14 +114,14 @@ def signatures_in(
                 if entry.name.endswith(suffix):
                     name = entry.name.removesuffix(suffix)
                     try:
-                        found[name] = signature_of(entry.stat(follow_symlinks=follow_links))
+                        found = signature_of(entry.stat(follow_symlinks=follow_links))
                     except OSError:
-                        found[name] = None
+                        found = None
+                    yield name, found
     except FileNotFoundError:
-        return {}
+        return
     except OSError as error:
         raise Unreadable(folder, reason_of(error)) from error
-    return found
 
 
 def names_in(folder: AnyPath) -> list[str]:

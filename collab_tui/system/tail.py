@@ -68,7 +68,7 @@ class Tail:
             left -= len(chunk)
             end = chunk.rfind(b"\n") + 1
             if end:
-                lines, held = b"".join([*held, chunk[:end]]), []
+                lines, held = b"".join([*held, memoryview(chunk)[:end]]), []
                 yield self._take(lines)[lines.index(b"\n") + 1 if skip else 0 :]
                 skip = False
             held.append(chunk[end:])

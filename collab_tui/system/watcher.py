@@ -114,6 +114,7 @@ class Watcher:
     def __init__(self) -> None:
         self.trouble = ""
         """Why there are no events just now, if there are none."""
+        self.started = False
         self._interests: dict[Listener, _Interest] = {}
         self._unsure: set[Listener] = set()
         self._lost: set[str] = set()
@@ -126,6 +127,9 @@ class Watcher:
         self._thread = threading.Thread(target=self._supervise, name="watcher", daemon=True)
 
     def start(self) -> None:
+        if self.started or self._closed.is_set():
+            return
+        self.started = True
         self._thread.start()
         threading.Thread(target=self._audit, name="audit", daemon=True).start()
 

@@ -78,7 +78,7 @@ class Tab:
         while self._behind:
             workspace, keys = self._behind.popitem()
             for listing in self._listings.values():
-                listing.update(workspace, keys)
+                listing.update(workspace, [key for key in keys if key[0] == listing.view.kind])
 
 
 class Overview(Tab):

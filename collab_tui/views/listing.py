@@ -64,14 +64,12 @@ class Listing:
         return [entry[2] for entry in sorted(self._entries[mark] for mark in shown)]
 
     def update(self, workspace: Workspace, keys: Iterable[Key], present: bool = True) -> None:
-        """Take in changes. The selection stays on its row or, if that goes, in its place."""
+        """Take in changed rows. The selection stays on its row or, failing that, in its place."""
         view, name = self.view, workspace.target.name
         records = view.records(workspace.report) if present else {}
         position, top = self.index, self._index_of(self._top) or 0
         added = []
         for key in keys:
-            if key[0] != view.kind:
-                continue
             identity = name, key[1]
             if old := self._entries.pop(identity, None):
                 self._texts.pop(identity, None)

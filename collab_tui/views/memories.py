@@ -42,6 +42,8 @@ class Memories(View):
 
     def summary(self, workspace: Workspace, width: int) -> list[Line]:
         report = workspace.report
+        if workspace.loading:
+            return [[span("counting...", "muted")]]
         if _tallies.get(report, (-1,))[0] != report.versions[self.kind]:
             memories = self.records(report).values()
             layers = Counter([memory.layer for memory in memories])

@@ -14,6 +14,8 @@ from collab_tui.workspace.workspace import Clock, Workspace
 TICK = 1.0
 _JUMP = 30.0
 _APART = 0.012
+_WATCH_BY = 2.0
+"""Watching waits for the first reading, but no longer. What it missed is swept up as it starts."""
 _HEAD_START = 0.4
 """The longest that the first workspace has the interpreter to itself, to fill the first screen."""
 
@@ -65,7 +67,7 @@ class Fleet:
     def _start_all(self) -> None:
         if not self._all_started:
             self._all_started = True
-            self.watcher.start()
+            self._loop.call_later(_WATCH_BY, self.watcher.start)
             # One after another, since twenty threads at once would starve the keys.
             for number, live in enumerate(self._lives.values()):
                 self._loop.call_later(number * _APART, live.start)
@@ -77,6 +79,8 @@ class Fleet:
     def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
         if not self._all_started and (keys or not workspace.loading):
             self._loop.call_later(PAINT, self._start_all)
+        if not self.watcher.started and not any(each.loading for each in self.workspaces):
+            self._loop.call_later(PAINT, self.watcher.start)
         self._follow_soon()
         self._on_change(workspace, keys)
 

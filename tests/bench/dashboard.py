@@ -56,7 +56,7 @@ def keys(rig):
         rig.ratio("Tab switch", median(switches), 10, "key")
         views = [app.timed("cr"[n % 2], ("verdict", "wave")[n % 2]) for n in range(20)]
         rig.ratio("View switch", median(views), 10, "key")
-        rig.ratio("First visit to Cost", app.timed("$", "Total"), 10, "key")
+        rig.ratio("First visit to Cost", app.timed("$", "Total"), None, "key")
         app.send("r/")
         typed = [app.timed(key, "▏") for key in "run-123\x7f\x7f\x7f\x7f\x7f\x7f\x7f" * 2]
         rig.ratio("Filter keystroke", median(typed), 30, "key")

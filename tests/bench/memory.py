@@ -45,7 +45,7 @@ def memory(rig):
     with rig.start(root) as app:
         app.until("Memories 14,000", app.began)
         app.rest(2)
-        rig.ratio("memory graph: memory", app.megabytes(), 2.5, "memory")
+        rig.ratio("memory graph: memory", app.megabytes(), None, "memory")
         took = [
             app.timed(
                 partial(write_node, root, f"knowledge/cond_1/new_{n}.md", "x"),

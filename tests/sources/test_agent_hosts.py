@@ -179,12 +179,14 @@ def test_nested_usage_and_prices(claude):
         "claude-haiku-4-5": 2,
         "odd-1": None,
     }
+    assert sorted(it.context for it in report.tables["sessions"].values()) == [100_110, 300_110]
     assert (tokens(report).output, total(report)[0]) == (1027, "≥ ~$2.23")
 
 
 def test_a_torn_tail_a_very_long_line_and_a_shrunken_file(claude):
     path = claude.transcript("s")
-    json_lines(path, claude.reply("s", "a", 1000, 1))
+    json_lines(path, claude.reply("s", "z", 700, 0), claude.reply("s", "a", 1000, 1))
+    assert read(claude.project).report.tables["sessions"][made_up_id("s")].context == 1000
     workspace, line = (
         read(claude.project),
         json.dumps(claude.reply("s", "b", 2000, 2) | {"text": "x" * 5_000_000}),

@@ -54,7 +54,9 @@ class Messages:
         self._counted: dict[int, _Counted] = {}  # by hash: there can be a million
 
     def take(self, transcript: Transcript, chunk: bytes, tally: Tally) -> None:
-        for outer in each_line(_Line, lines_with(chunk, b'"usage"')):
+        latest = True
+        # Backwards, a streamed message's last line comes first, and its earlier ones cost less.
+        for outer in reversed(list(each_line(_Line, lines_with(chunk, b'"usage"')))):
             line = (outer.data and outer.data.message) or outer
             message = line.message
             if message is None or (usage := message.usage) is None:
@@ -62,11 +64,9 @@ class Messages:
             prompt = self._count(
                 transcript, line, message.id, message.model or "", usage, line.cost, tally
             )
-            if (
-                line is outer
-                and message.model != "<synthetic>"
-                and (transcript.subagent or not line.sidechain)
-            ):
+            own = line is outer and (transcript.subagent or not line.sidechain)
+            if latest and own and message.model != "<synthetic>":
+                latest = False
                 transcript.model, transcript.context = message.model or transcript.model, prompt
             for number, each in enumerate(usage.iterations or ()):
                 if each.type == "advisor_message":  # these are outside the message's own counters

@@ -55,11 +55,13 @@ class ClaudeSource(TranscriptSource):
         return Watch(paths, frozenset(live.values()))
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
-        first, roots = not self._folders, claude.transcript_roots()
+        first, roots = not self._folders and not self._processes, claude.transcript_roots()
         named = [str(path) for path in changed or () if path.suffix == ".jsonl"]
         if changed is None:
             self._project = Project(self._folder)
         yield self._judge_processes(changed)
+        if first and self._processes:
+            yield from (*self._sessions(changed), SHOW)
         if changed is None or any(path.parent in roots for path in changed):
             self._folders = claude.candidates(self._project)
             named = [*self._listing(), *self.transcripts]

@@ -1,6 +1,7 @@
 """Reading a collabd workspace: refresh each file by signature, then join them."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,12 +31,15 @@ class CollabdSource(Source):
     def __init__(self, target: Target, root: Path, config: Path) -> None:
         self._target, self._root = target, root
         self._config = Kept(config, parser(Config), files.MIB)
-        self._doubt = pids.doubt(target, root)
         self._scene: Scene | None = None
         self._memo = Memo()
         self._extras: Extras | None = None
         self._daemon: int | None = None
         self._due = True
+
+    @cached_property
+    def _doubt(self) -> str:
+        return pids.doubt(self._target, self._root)
 
     def watched(self) -> Watch:
         if self._scene is None:

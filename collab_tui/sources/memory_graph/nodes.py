@@ -13,7 +13,7 @@ from collab_tui.system import files
 SEARCHED = 1000
 READABLE = ("public", "internal")
 _SENSITIVE = ("restricted", "private", "secret")
-_decode = json.JSONDecoder().decode
+_decode = json.JSONDecoder().raw_decode
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"\n---[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"\n(id|layer|tags|created_at|importance|writer|reviewer|session) *: *(.*)")
@@ -25,9 +25,10 @@ _LEGAL_ID = re.compile(r"[A-Za-z0-9_.@,\u4e00-\u9fff-]{1,128}")
 def _value(text: str) -> Any:
     """The header is not YAML: each value is JSON, or else raw text."""
     try:
-        return _decode(text)
+        value, end = _decode(text := text.strip())
+        return value if end == len(text) else text
     except (ValueError, RecursionError):
-        return text.strip()
+        return text
 
 
 def sensitivity_of(value: object) -> str:
@@ -36,8 +37,9 @@ def sensitivity_of(value: object) -> str:
 
 
 @lru_cache(maxsize=64)
-def _stated(text: str) -> str:
-    return sensitivity_of(_value(text))
+def _strictest(*stated: str) -> str:
+    levels = {sensitivity_of(_value(text)) for text in stated}
+    return min(levels.difference(READABLE) or levels or ["internal"])
 
 
 def id_flag(value: object) -> str:
@@ -56,17 +58,22 @@ def read_node(root: str, path: str) -> tuple[Memory, str]:
     closing = _CLOSING.search(text, opening.end() - 1) if opening else None
     header, body = (text[: closing.start()], text[closing.end() :]) if closing else ("", text)
     # Without a sound header, any line that could be its sensitivity is taken for it.
-    stated = set(map(_stated, _SENSITIVITY.findall((header or text).lower())))
-    if (opening and not closing) or "\0" in text or (not stated and "sensitiv" in header.lower()):
-        stated.add("unknown")
-    if body.lstrip().startswith("<!-- mdcg-enc:") and not stated.difference(READABLE):
-        stated.add("secret")
-    sensitivity = min(stated.difference(READABLE) or stated or ["internal"])
+    lowered = (header or text).lower()
+    stated = _SENSITIVITY.findall(lowered)
+    sensitivity = _strictest(*stated)
+    garbled = (
+        (opening and not closing)
+        or "\0" in text
+        or (header and not stated and "sensitiv" in lowered)
+    )
+    body = body.strip()
+    if sensitivity in READABLE and (garbled or body.startswith("<!-- mdcg-enc:")):
+        sensitivity = "unknown" if garbled else "secret"
     hidden = sensitivity not in READABLE
     found = {key: _value(value) for key, value in _FIELD.findall(header)}
     name, tags, importance = found.get("id"), found.get("tags"), found.get("importance", 0.5)
     name = os.path.basename(path)[:-3] if name in (None, "") else name
-    body = "" if hidden else body.strip()
+    body = "" if hidden else body
     memory = Memory(
         str(name),
         str(found.get("layer") or path.partition("/")[0]),

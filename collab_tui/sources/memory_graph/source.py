@@ -93,7 +93,7 @@ class MemorySource(Source):
             try:
                 if folder.is_symlink() or relative.count("/") > _DEPTH_LIMIT:
                     raise Unreadable(folder, "a link or nested too deeply, so it is not read")
-                found = files.signatures_in(folder, follow_links=False)
+                found = dict(files.each_signature(folder, follow_links=False))
             except Unreadable as error:
                 faults.append(problem(error))
                 continue

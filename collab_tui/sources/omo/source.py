@@ -22,7 +22,8 @@ class OmoSource(Source):
         self._all_nodes = target.all_nodes
         self._doubt = pids.doubt(target, root)
         self._problems = problems
-        self._seen: dict[str, Signature | None] = {}
+        self._seen: dict[str, int] = {}
+        """A hash of each checkpoint's signature, which takes a sixth of the memory."""
         self._tasks = TaskIndex(self._store)
         self._retried: set[str] = set()
         self._unread: set[str] = set()
@@ -56,21 +57,21 @@ class OmoSource(Source):
 
     def _sweep(self) -> list[str]:
         """The runs whose files differ from what was read, newest first."""
-        before, self._seen = self._seen, files.signatures_in(self._store.runs, ".json")
-        due = self._unread | (before.keys() - self._seen.keys())
-        if before != self._seen:
-            due.update(run for run, found in self._seen.items() if before.get(run, 0) != found)
+        due, gone = dict.fromkeys(self._unread, 0), set(self._seen)
+        for run_id, found in files.each_signature(self._store.runs, ".json"):
+            gone.discard(run_id)
+            if self._seen.get(run_id) != hash(found):
+                self._seen[run_id], due[run_id] = hash(found), found[0] if found else 0
         for run_id, beside in self._beside.items():
             if any(files.signature(path) != seen for path, seen in beside.items()):
-                due.add(run_id)
-        mtimes = {run: found[0] if (found := self._seen.get(run)) else 0 for run in due}
-        return sorted(mtimes, key=mtimes.__getitem__, reverse=True)
+                due.setdefault(run_id, 0)
+        return [*gone, *sorted(due, key=due.__getitem__, reverse=True)]
 
     def _named(self, changed: set[Path]) -> list[str]:
         checkpoints = {path for path in changed if path.parent == self._store.runs}
         due = {path.stem for path in checkpoints if path.suffix == ".json"}
         for run_id in due:
-            self._seen[run_id] = files.signature(self._store.checkpoint(run_id))
+            self._seen[run_id] = hash(files.signature(self._store.checkpoint(run_id)))
         if changed != checkpoints:
             due |= {run for run, beside in self._beside.items() if not changed.isdisjoint(beside)}
         return list(due)

@@ -40,15 +40,21 @@ class Bucket:
         self.cost: float | None = None
 
 
-@lru_cache(maxsize=4096)
-def _day(minute: str) -> str:
-    at = moment(minute)
+def _day(timestamp: str) -> str:
+    at = moment(timestamp)
     return "undated" if at is None else local(at, "%Y-%m-%d")
 
 
+@lru_cache(maxsize=16_384)
+def _day_of_hour(utc_hour: str) -> str | None:
+    """None if midnight falls within it, as it can in a zone that is off by half an hour."""
+    first, last = _day(f"{utc_hour}:00:00Z"), _day(f"{utc_hour}:59:59Z")
+    return first if first == last else None
+
+
 def day_of(timestamp: str) -> str:
-    """The local day. UTC times are cut to the minute, so that most are answered from the cache."""
-    return _day(f"{timestamp[:16]}Z" if timestamp.endswith("Z") else timestamp)
+    """The local day."""
+    return (timestamp[-1:] == "Z" and _day_of_hour(timestamp[:13])) or _day(timestamp)
 
 
 class Tally:
