@@ -138,6 +138,10 @@ def main(argv: list[str] | None = None) -> int:
 
 def program() -> NoReturn:
     """The entry point. Freezing spares the exit a walk over every object: 25 ms, or far more."""
+    if sys.getfilesystemencoding() == "ascii":  # which could not name a folder called 项目
+        os.execv(
+            sys.executable, [sys.executable, "-P", "-X", "utf8", "-m", "collab_tui", *sys.argv[1:]]
+        )
     code = main()
     gc.freeze()
     sys.exit(code)

@@ -14,6 +14,7 @@ Severity = Literal["critical", "warning", "info"]
 SessionState = Literal["busy", "idle", "waiting", "ended", "unknown"]
 ScheduleState = Literal["upcoming", "late", "misfired", "zombie", "refused", "done"]
 
+MOST_NODES = 20_000
 FINISHED = frozenset({"completed", "failed", "cancelled", "skipped"})
 
 

@@ -1,7 +1,7 @@
 """One workspace as judged: what every output reads."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from collab_tui.model import attention
@@ -60,10 +60,10 @@ class Report:
         stale = sum(holder is not None and holder.judgement.verdict in STALE for holder in held)
         return notes(run, self.holder_of(run), now) + [plural(stale, "stale claim")] * bool(stale)
 
-    def judged_nodes(self, run: Run) -> list[Node]:
-        """A run's nodes. One whose claim is not alive says so."""
+    def judged_nodes(self, given: Iterable[Node]) -> list[Node]:
+        """The same nodes, but one whose claim is not alive says so."""
         nodes = []
-        for node in run.nodes or ():
+        for node in given:
             holder = self.holders.get(node.claim) if node.claim else None
             if holder and holder.judgement.verdict != "alive":
                 node = node._replace(note=f"claim {holder.judgement.verdict}")

@@ -4,6 +4,9 @@ import re
 
 from rich.cells import cell_len, set_cell_size
 
+LONGEST_LINE = 20_000
+"""No more of a name or a message is shown, so that a huge one cannot slow every frame."""
+
 _UNSAFE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # CSI
     r"|(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c-\x9f\x90\x98\n]*(?:\x07|\x1b\\|\x9c)"
@@ -21,7 +24,7 @@ def scrub(text: str) -> str:
 
 def clean(text: str) -> str:
     """Scrub, and collapse to one trimmed line."""
-    return " ".join(scrub(text).split())
+    return " ".join(scrub(text[:LONGEST_LINE]).split())
 
 
 def cut(text: str, width: int) -> str:

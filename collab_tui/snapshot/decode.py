@@ -20,6 +20,8 @@ def records(workspace: dict[str, Any], basis: Basis) -> Iterator[tuple[Record, f
         for rank, given in enumerate(workspace.get(kind, ())):
             fields = dict(given)
             stale_at = fields.pop("stale_at", None)
+            if kind == "runs":
+                fields = _in_our_words(fields)
             if record is Claim:
                 fields = _claim(fields, run_ids, basis)
             yield _without_secrets(record(**_defaults(kind, fields, rank) | fields)), stale_at
@@ -44,6 +46,15 @@ def _defaults(kind: str, fields: dict[str, Any], rank: int) -> dict[str, Any]:
         case "lessons":
             return {"rank": rank}
     return {}
+
+
+def _in_our_words(run: dict[str, Any]) -> dict[str, Any]:
+    """Many an orchestrator writes its states in capitals."""
+    if run.get("nodes"):
+        run["nodes"] = tuple(
+            node._replace(state=node.state.strip().lower()) for node in run["nodes"]
+        )
+    return run | {"status": run["status"].strip().lower()}
 
 
 def _claim(fields: dict[str, Any], run_ids: set[str], basis: Basis) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, NotRequired, Union, get_args, get
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
-from collab_tui.model.records import KINDS, Verdict
+from collab_tui.model.records import KINDS, MOST_NODES, Node, Verdict
 from collab_tui.model.times import moment
 from collab_tui.snapshot.encode import LOCAL, is_moment
 
@@ -42,7 +42,8 @@ def _wire(annotation: Any) -> Any:
             operator.or_, (None if each is NoneType else _wire(each) for each in arguments)
         )
     if origin is tuple:
-        return tuple[_wire(arguments[0]), ...]  # type: ignore[misc]
+        items = tuple[_wire(arguments[0]), ...]  # type: ignore[misc, valid-type]
+        return Annotated[items, Field(max_length=MOST_NODES)] if arguments[0] is Node else items
     if hasattr(annotation, "_fields"):
         return _nested(annotation)
     return Annotated[int, Field(ge=-(2**63), le=2**63)] if annotation is int else annotation

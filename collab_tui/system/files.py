@@ -7,6 +7,7 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from io import IncrementalNewlineDecoder
 from pathlib import Path
 
 MIB = 1 << 20
@@ -90,8 +91,11 @@ def read(
 
 
 def decode(data: bytes, path: AnyPath) -> str:
+    """UTF-8, with or without a BOM, and with any kind of line break."""
     try:
-        return data.removeprefix(BOM_UTF8).decode()
+        return IncrementalNewlineDecoder(None, True).decode(
+            data.removeprefix(BOM_UTF8).decode(), True
+        )
     except UnicodeDecodeError as error:
         raise Unreadable(path, "not UTF-8 text: save it as UTF-8") from error
 

@@ -120,8 +120,10 @@ class Dashboard(App[None], inherit_bindings=False):
             self._redraw_due = loop.call_later(max(wait, 0), self._redraw_changes)
 
     def _redraw_changes(self) -> None:
-        self._redraw_due, self._progress_at = None, self._progress_at and time.monotonic()
+        began, self._redraw_due = time.monotonic(), None
         self.redraw()
+        if self._progress_at:  # the more there is to sort in, the less often
+            self._progress_at = time.monotonic() + 10 * (time.monotonic() - began)
 
     def _tick(self) -> None:
         if not self.is_headless and terminal.hung_up():

@@ -61,7 +61,7 @@ class RunPage(RowPage):
         nodes = (
             list(self._ask()[1])
             if row.record.nodes is None
-            else row.report.judged_nodes(row.record)
+            else row.report.judged_nodes(row.record.nodes)
         )
         return folded(nodes) if self._folded and self.section == "Graph" else nodes
 

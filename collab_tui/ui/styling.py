@@ -44,7 +44,7 @@ class Sheets:
 
 def _read(path: Path) -> str:
     try:
-        return files.decode(files.read(path, files.MIB)[0], path).replace("\r\n", "\n")
+        return files.decode(files.read(path, files.MIB)[0], path)
     except FileNotFoundError:
         raise Unreadable(path, "no such file") from None
 

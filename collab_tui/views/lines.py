@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.cells import cached_cell_len, cell_len, chop_cells
 
 from collab_tui.model.blocks import Cell
-from collab_tui.model.text import cut, scrub
+from collab_tui.model.text import LONGEST_LINE, cut, scrub
 from collab_tui.model.times import relative
 
 TONES = ("plain", "strong", "muted", "active", "good", "warn", "bad", "key", "chosen", "cursor")
@@ -35,6 +35,7 @@ Line = list[Span]
 
 
 def span(text: str, tone: str = "plain", link: tuple[object, ...] = ()) -> Span:
+    text = text[:LONGEST_LINE]
     if not text.isprintable():
         text = scrub(text).replace("\n", " ").replace("\t", " ")
     return Span(text, tone, link)

@@ -24,12 +24,22 @@ def ordered(nodes: Sequence[Node]) -> list[Node]:
     return sorted(nodes, key=rank)
 
 
-def node_rows(nodes: Sequence[Node], width: int, now: float) -> list[Line]:
-    limit = max(SHOWN, sum(node.state == "running" for node in nodes))
-    rows = [node_row(node, width, now) for node in ordered(nodes)[:limit]]
-    if len(nodes) > limit:
-        rows.append([span(f"  +{len(nodes) - limit} more", "muted")])
-    return rows
+_foremost_of: dict[int, tuple[Sequence[Node], list[Node]]] = {}
+
+
+def foremost(nodes: Sequence[Node]) -> list[Node]:
+    """The nodes that get a row. Kept by identity, since even hashing thousands would slow a key."""
+    if id(nodes) not in _foremost_of:
+        if len(_foremost_of) >= 64:
+            _foremost_of.clear()
+        limit = max(SHOWN, sum(node.state == "running" for node in nodes))
+        _foremost_of[id(nodes)] = nodes, ordered(nodes)[:limit]
+    return _foremost_of[id(nodes)][1]
+
+
+def node_rows(shown: Sequence[Node], total: int, width: int, now: float) -> list[Line]:
+    more = [span(f"  +{total - len(shown)} more", "muted")]
+    return [node_row(node, width, now) for node in shown] + [more] * (total > len(shown))
 
 
 def stopwatch(node: Node, now: float) -> str:

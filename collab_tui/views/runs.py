@@ -11,7 +11,7 @@ from collab_tui.model.records import FINISHED, Command, Detail, Run
 from collab_tui.model.text import cut
 from collab_tui.views.claims import verdict_cell
 from collab_tui.views.lines import Line, fit, span, tone_of, width_of
-from collab_tui.views.nodes import SHOWN, node_rows, ordered, stopwatch
+from collab_tui.views.nodes import SHOWN, foremost, node_rows, stopwatch
 from collab_tui.views.view import Row, View, noted
 
 _LEAST_NAME = 8
@@ -56,8 +56,9 @@ class Runs(View):
         return f"{run.name} {run.status} {status} {run.error} {nodes}"
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
-        nodes = () if row.record.status in FINISHED else row.report.judged_nodes(row.record)
-        return header_lines(row, width, now) + node_rows(nodes, width, now)
+        nodes = () if row.record.status in FINISHED else row.record.nodes or ()
+        shown = row.report.judged_nodes(foremost(nodes))
+        return header_lines(row, width, now) + node_rows(shown, len(nodes), width, now)
 
     def name(self, row: Row) -> str:
         return header.title(row.record)
@@ -110,13 +111,13 @@ class Runs(View):
         ]
         if run.status in FINISHED:
             now = row.workspace.clock()
-            nodes = ordered(run.nodes or (detail.nodes if detail else ()))
+            nodes = run.nodes or (detail.nodes if detail else ())
             rows: list[tuple[Cell | str, ...]] = [
                 (
                     f"{header.icon(node.state)} {node.label or node.id}",
                     Cell(stopwatch(node, now), "muted"),
                 )
-                for node in nodes[:SHOWN]
+                for node in foremost(nodes)[:SHOWN]
             ]
             blocks.append(
                 table("Nodes", (), rows + [(f"+{len(nodes) - SHOWN} more",)] * (len(nodes) > SHOWN))

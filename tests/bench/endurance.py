@@ -50,21 +50,24 @@ def endurance(rig):
         app.until("holder dead", app.began)
         churn(UPDATES // 10, 1500)
         before = footprint(app)
-        churn(UPDATES, 1500)
+        churn(UPDATES // 2, 1500)
+        halfway = footprint(app)[0]
+        churn(UPDATES // 2, 1500)
         names, units, limits = (
             ("memory", "descriptors", "threads", "children"),
             ("MB", "", "", ""),
-            (2, 0, 0, 0),
+            (round(before[0] / 20, 1), 0, 0, 0),
         )
         for name, unit, limit, old, new in zip(
             names, units, limits, before, footprint(app), strict=True
         ):
             rig.plain(f"Growth in {name} over {UPDATES:,} updates", new - old, unit, limit)
+        rig.plain("Growth in memory over the second half of them", app.megabytes() - halfway, "MB")
         app.send("1rg")
         with writer(5000, 500):
             app.rest(1)
-            keys = [app.timed("?", ("Workspace by", "Runs 5")[n % 2]) for n in range(60)]
-        rig.plain("A full-screen key at 500 writes a second, p95", p95(keys), "ms", 50)
+            keys = [app.timed("cr"[n % 2], ("verdict", "wave")[n % 2]) for n in range(60)]
+        rig.plain("A view switch at 500 writes a second, p95", p95(keys), "ms", 50)
         rig.plain(
             "From the last write of those to its paint",
             app.until("the-last-write", time.perf_counter()),

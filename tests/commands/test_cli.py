@@ -125,3 +125,10 @@ def test_output_that_cannot_be_written_is_one_line(redirection):
     command = ["sh", "-c", f'"$0" -m collab_tui status {redirection}', sys.executable]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+
+
+def test_an_ascii_locale_still_finds_a_chinese_folder(home, config_file):
+    put_run(home / "项目")
+    write(config_file, "[[workspace]]\rtarget = '~/项目'\r")
+    env = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert "项目: rollout" in cli("status", env=env).stdout

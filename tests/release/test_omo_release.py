@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from collab_tui.demo.omo import write
 from collab_tui.model.header import status
 from collab_tui.release.desk import Desk
 from collab_tui.sources.omo import lock
@@ -218,3 +219,16 @@ def test_the_command_asks_at_a_terminal(project, terminal):
     prompt.send("y\n")
     assert prompt.exit_code() == 0
     assert "leaseHolderPid" not in load(path)
+
+
+def test_a_version_1_journal_opens_whole(project, desk, home):
+    """These lines are what the first release wrote. Never change them."""
+    intent = (
+        '{"version": 1, "event": "intent", "id": "5e1f", "at": "2027-01-02T10:00:00.000Z", '
+        f'"target": "{project}", "action": "release", "source": "omo", "claim": "dag_1", '
+        '"verdict": "dead", "subject": "rollout", "holder": "pid 7", "receipt": {"run": "dag_1"}}'
+    )
+    outcome = '{"version": 1, "event": "outcome", "id": "5e1f", "outcome": "done", "message": "M"}'
+    write(home / "state/collab-tui/releases.jsonl", f"{intent}\n{outcome}\n")
+    expected = ("5e1f", 1798884000, "release", "dag_1", "rollout", "pid 7", "dead", "done", "M")
+    assert desk.history(read(project)) == [expected]

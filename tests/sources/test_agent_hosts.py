@@ -179,7 +179,7 @@ def test_nested_usage_and_prices(claude):
         "claude-haiku-4-5": 2,
         "odd-1": None,
     }
-    assert sorted(it.context for it in report.tables["sessions"].values()) == [100_110, 300_110]
+    assert sorted(it.context for it in report.tables["sessions"].values()) == [300_110]
     assert (tokens(report).output, total(report)[0]) == (1027, "≥ ~$2.23")
 
 

@@ -145,7 +145,7 @@ async def test_handoffs_are_checked_against_git_and_never_run(site):
         return done.stdout[:7]
 
     head, notes = commit(), site.root / "notes"
-    typed = "\ufeff" + PACKET.replace(": ", "：").replace("\n", "\r\n")
+    typed = "\ufeff" + PACKET.replace(": ", "：").replace("- ", "-\xa0").replace("\n", "\r")
     write(notes / "new.md", typed.format(day=2, head=head))
     write(
         notes / "old.md",

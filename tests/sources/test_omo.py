@@ -10,7 +10,7 @@ from collab_tui.model.header import header, notes
 from collab_tui.model.times import moment
 from collab_tui.sources.omo import project_key
 from collab_tui.views.lines import text_of
-from collab_tui.views.nodes import node_rows
+from collab_tui.views.nodes import foremost, node_rows
 from tests.support.driving import needs, operate, problems, read, refresh, status_json
 from tests.support.omo import DEAD, edit, load, put_run
 
@@ -43,7 +43,8 @@ def test_sample_node_rows_at_both_widths(sample):
     assert runs.keys() == expected["runs"].keys()
     for run_id, run in expected["runs"].items():
         for key, width in (("node_rows", 220), ("node_rows_width_40", 40)):
-            rows = node_rows(runs[run_id].nodes, width, moment(expected["now"]))
+            nodes = runs[run_id].nodes
+            rows = node_rows(foremost(nodes), len(nodes), width, moment(expected["now"]))
             assert list(map(text_of, rows)) == run[key]
 
 
@@ -133,6 +134,18 @@ def test_attention_says_what_is_stranded_and_what_to_do(project):
         (b"[]", "the top level should be an object"),
         ('{"name":"名字"}'.encode("gbk"), "not UTF-8"),
         pytest.param(b"[" * 100_000, "JSON nested too deeply", id="deep"),
+        pytest.param(
+            json.dumps(
+                {
+                    "schemaVersion": 1,
+                    "runId": "x",
+                    "status": "paused",
+                    "nodes": [{"id": "a", "state": "b"}] * 20_001,
+                }
+            ).encode(),
+            "nodes: tuple should have at most 20000",
+            id="many",
+        ),
         ("pipe", "not a regular file"),
         ("folder", "not a regular file"),
         ("huge", "larger than the limit of 64 MiB"),

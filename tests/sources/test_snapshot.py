@@ -24,7 +24,7 @@ from tests.support.omo import DEAD, put_run
 def snapshot(claim, **top):
     run = {
         "id": "r",
-        "status": "paused",
+        "status": "PAUSED",
         "header": "a lie",
         "nodes": [{"id": "n", "state": "running"}],
     }

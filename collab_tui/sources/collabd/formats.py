@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from pydantic import ConfigDict, RootModel
+from pydantic import ConfigDict, Field, RootModel
 
+from collab_tui.model.records import MOST_NODES
 from collab_tui.sources.parsing import CamelModel, Count, Loose, Model
 
 
@@ -58,7 +59,7 @@ class GraphNode(Model):
 class Graph(Model):
     goal: Loose[str] = ""
     critical_path: Loose[tuple[str, ...]] = ()
-    nodes: tuple[GraphNode, ...] = ()
+    nodes: tuple[GraphNode, ...] = Field(default=(), max_length=MOST_NODES)
 
 
 class Blocked(RootModel[dict[str, Any]]):

@@ -16,9 +16,10 @@ from collab_tui.system import files, git
 
 SHOWN = 30
 _LARGEST = 3 * 1024
-_HEADING = re.compile(r"^#+ *接续点.*$", re.MULTILINE)
+_HEADING = re.compile(r"^#{1,6}\s?接续点.*$", re.MULTILINE)
 _FIELD = re.compile(
-    r"^[-*] +\**(?:⛔\ufe0f? *)?([^:：*\n]+?)\** *[:：]\**(.*(?:\n[ \t]+\S.*)*)", re.MULTILINE
+    r"^[-*]\s{1,4}\**(?:⛔\ufe0f?\s?)?([^:：*\n]{1,40})\** ?[:：]\**(.*(?:\n[ \t]+\S.*)*)",
+    re.MULTILINE,
 )
 _VAGUE = re.compile(r"(继续(处理|推进|做)?|无)?[。.]?")
 
@@ -37,7 +38,7 @@ class Packet(NamedTuple):
 
 def parse_packet(data: bytes, path: Path) -> Packet:
     """The last packet in a file."""
-    text = files.decode(data, path).replace("\r\n", "\n").strip()
+    text = files.decode(data, path).strip()
     if not text:
         raise files.Unreadable(path, "the file is empty")
     *_, heading = None, *_HEADING.finditer(text)

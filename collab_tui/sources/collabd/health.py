@@ -119,9 +119,9 @@ def need_user(scene: Scene) -> Iterator[Record]:
     kept = scene.inbox.need_user
     if kept.value is None:
         return
-    request, _, reply = kept.value.replace("\r\n", "\n").partition("## 解除条件")
-    stated = re.search(r"^- *时间[：:](.*)", request, re.MULTILINE)
-    found = re.search(r"^- *原因[：:](.*?)(?=^#|\Z)", request, re.MULTILINE | re.DOTALL)
+    request, _, reply = kept.value.partition("## 解除条件")
+    stated = re.search(r"^-\s?时间[：:](.*)", request, re.MULTILINE)
+    found = re.search(r"^-\s?原因[：:](.*?)(?=^#|\Z)", request, re.MULTILINE | re.DOTALL)
     reason = found[1].strip() if found else "no reason is given"
     asked_at = (moment(stated[1]) if stated else None) or kept.modified_at
     block = fields(

@@ -53,7 +53,7 @@ def id_flag(value: object) -> str:
 def read_node(root: str, path: str) -> tuple[Memory, str]:
     """A node, and its body if that may be shown. Raises FileNotFoundError or Unreadable."""
     whole = f"{root}/{path}"
-    text = files.decode(files.read(whole, follow_links=False)[0], whole).replace("\r\n", "\n")
+    text = files.decode(files.read(whole, follow_links=False)[0], whole)
     opening = _OPENING.match(text)
     closing = _CLOSING.search(text, opening.end() - 1) if opening else None
     header, body = (text[: closing.start()], text[closing.end() :]) if closing else ("", text)

@@ -2,8 +2,9 @@
 
 from typing import Any, Literal, TypeVar
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
+from collab_tui.model.records import MOST_NODES
 from collab_tui.sources.parsing import CamelModel, Count, Model, parse
 from collab_tui.system.files import AnyPath, Unreadable
 
@@ -71,7 +72,7 @@ class Summary(CamelModel):
     schema_version: Literal[1]
     run_id: str
     status: str
-    nodes: tuple[NodeSummary, ...]
+    nodes: tuple[NodeSummary, ...] = Field(max_length=MOST_NODES)
     name: str = ""
     parent_session_id: str = ""
     generation: Count = 1
@@ -85,7 +86,7 @@ class Summary(CamelModel):
 
 
 class Checkpoint(Summary):
-    nodes: tuple[CheckpointNode, ...]
+    nodes: tuple[CheckpointNode, ...] = Field(max_length=MOST_NODES)
     diagnostics: tuple[Message, ...] = ()
 
 
