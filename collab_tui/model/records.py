@@ -114,6 +114,14 @@ class Claim(NamedTuple):
     basis: ByPid | BySession | ByWord = ByPid()
 
 
+class Command(NamedTuple):
+    """A command, or else a `text`, for the operator to copy. It is never run."""
+
+    label: str
+    words: tuple[str, ...] = ()
+    text: str = ""
+
+
 class Tokens(NamedTuple):
     input: int = 0
     output: int = 0
@@ -137,6 +145,7 @@ class Session(NamedTuple):
     context: int | None = None
     tokens: Tokens | None = None
     subagents: int = 0
+    commands: tuple[Command, ...] = ()
 
 
 class Schedule(NamedTuple):
@@ -229,14 +238,6 @@ class Problem(NamedTuple):
     id: str
     message: str
     path: str = ""
-
-
-class Command(NamedTuple):
-    """A command, or else a `text`, for the operator to copy. It is never run."""
-
-    label: str
-    words: tuple[str, ...] = ()
-    text: str = ""
 
 
 class Proposal(NamedTuple):

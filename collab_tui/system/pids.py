@@ -144,7 +144,7 @@ def writers(folder: Path, program: str, among: set[int] | None) -> dict[str, int
 
     Outside Linux, listing open files is slow, so only processes named `program` are asked.
     """
-    prefix, found = os.path.realpath(folder) + os.sep, {}
+    prefix, found = os.path.realpath(folder) + os.sep, dict[str, int]()
     if sys.platform == "linux":
         for name in (
             map(str, among) if among is not None else filter(str.isdigit, files.names_in(_proc()))
@@ -162,7 +162,11 @@ def writers(folder: Path, program: str, among: set[int] | None) -> dict[str, int
         for process in psutil.process_iter(["name"]):
             if (process.info["name"] or "").lower().startswith(program):
                 with suppress(psutil.Error):
-                    found |= {each.path: process.pid for each in process.open_files()}
+                    found |= {
+                        each.path: process.pid
+                        for each in process.open_files()
+                        if each.path.startswith(prefix)
+                    }
     return found
 
 

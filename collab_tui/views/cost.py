@@ -51,7 +51,7 @@ def _name(row: Row) -> Span:
     name = usage.name or usage.id
     return span(
         name if usage.group in ("run", "session", "schedule") else f"{usage.group}: {name}",
-        "plain" if usage.counted else "active",
+        "plain" if usage.counted else "muted",
     )
 
 

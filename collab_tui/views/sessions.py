@@ -3,7 +3,7 @@
 from typing import Any
 
 from collab_tui.model.blocks import Block, Cell, fields, prose, when
-from collab_tui.model.records import Detail, Session
+from collab_tui.model.records import Command, Detail, Session
 from collab_tui.model.text import amount
 from collab_tui.model.usage import token_text
 from collab_tui.system.folders import shortened
@@ -38,9 +38,9 @@ class Sessions(View):
             lambda row: span(*_STATES[row.record.state][:2]),
             lambda row: _RANKS[row.record.state],
         ),
-        Column("session", 20, _title, stretch=3),
+        Column("session", 18, _title, stretch=3),
         Column("role", 10, lambda row: span(row.record.role), drop=1),
-        Column("model", 12, lambda row: span(row.record.model, "muted"), stretch=1, drop=3),
+        Column("model", 17, lambda row: span(row.record.model, "muted"), stretch=1, drop=3),
         Column(
             "context",
             7,
@@ -68,6 +68,9 @@ class Sessions(View):
 
     def notes(self, row: Row) -> list[str]:
         return [warning.partition(":")[0] for warning in row.record.warnings]
+
+    def commands(self, row: Row) -> tuple[Command, ...]:
+        return tuple(row.record.commands)
 
     def name(self, row: Row) -> str:
         return _title(row).text

@@ -259,6 +259,8 @@ async def test_a_codex_session_lives_while_its_rollout_is_open(home, project, sp
         await operator.sees("▶ busy")
         writer.kill()
         await operator.sees("⊘ ended", "died while busy")
+        await operator.press("Y")
+        assert operator.app.clipboard == f"codex resume {made_up_id('t')}"
 
 
 async def test_all_finds_every_source_and_picks_up_new_projects(home, tmp_path):

@@ -25,6 +25,7 @@ class _Subagent(CamelModel):
 
 class ClaudeSource(TranscriptSource):
     host = "claude"
+    resume = "claude", "--resume"
 
     def __init__(self, target: Target) -> None:
         super().__init__()
@@ -145,13 +146,13 @@ class ClaudeSource(TranscriptSource):
         registered = os.path.isdir(self._home / "sessions")
         for name in transcripts.keys() | self._processes.keys():
             if process := self._processes.get(name):
-                session, died = process.session, f"claude --resume {name}" * process.died_busy
+                session, died = process.session, process.died_busy
             elif registered:
-                session, died = Session(name, "", "ended", "no process is registered for it"), ""
+                session, died = Session(name, "", "ended", "no process is registered for it"), False
             else:
                 session, died = (
                     Session(name, "", "unknown", "this Claude Code registers no processes"),
-                    "",
+                    False,
                 )
             found[name] = self.described(session, transcripts.get(name, []), died)
         yield from self.changed_sessions(found)

@@ -20,6 +20,7 @@ _NEWS_FOR = 7 * 86400
 
 class CodexSource(TranscriptSource):
     host = "codex"
+    resume = "codex", "resume"
 
     def __init__(self, target: Target) -> None:
         super().__init__()
@@ -133,6 +134,4 @@ class CodexSource(TranscriptSource):
         if state == "busy":
             evidence += "; Codex does not record a wait for approval"
         died = state == "ended" and working and now - (main.tail.modified_at or 0) < _NEWS_FOR
-        return self.described(
-            Session(name, "", state, evidence), group, f"codex resume {name}" * died
-        )
+        return self.described(Session(name, "", state, evidence), group, died)

@@ -53,7 +53,6 @@ class GraphNode(Model):
     deps: tuple[str, ...] | None = None
     status: Loose[str] = ""
     evidence: Loose[str] = ""
-    blocker: Loose[str] = ""
 
 
 class Graph(Model):

@@ -10,7 +10,6 @@ from collab_tui.system.files import AnyPath, Unreadable
 
 
 class Stats(Model):
-    turns: Count | None = None
     tool_calls: Count | None = None
     input_tokens: Count | None = None
     output_tokens: Count | None = None
@@ -97,10 +96,8 @@ class Owner(CamelModel):
 
 class Task(Model):
     model: str = ""
-    status: str = ""
     owner: Owner | None = None
     host_pid: Any = None
-    error_message: str = ""
     run_stats: Stats | None = None
 
 

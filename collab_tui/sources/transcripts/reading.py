@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from collab_tui.model.records import Alert, Problem, Session
+from collab_tui.model.records import Alert, Command, Problem, Session
 from collab_tui.sources.base import SHOW, Part, Source, problem
 from collab_tui.sources.parsing import is_json
 from collab_tui.sources.transcripts.tally import Tally
@@ -28,6 +28,7 @@ class Transcript:
 
 class TranscriptSource(Source):
     host: str
+    resume: tuple[str, ...]
 
     def __init__(self) -> None:
         self.transcripts: dict[str, Transcript] = {}
@@ -86,9 +87,9 @@ class TranscriptSource(Source):
         return found
 
     def described(
-        self, session: Session, transcripts: list[Transcript], died: str
+        self, session: Session, transcripts: list[Transcript], died: bool
     ) -> tuple[Session | Alert, ...]:
-        """A session with what its transcripts add. If it died at work, `died` resumes it."""
+        """A session with what its transcripts add. `died` says that it did so at work."""
         main = next((each for each in transcripts if not each.subagent), None)
         moments = [session.active_at, *(each.tail.modified_at for each in transcripts)]
         session = session._replace(
@@ -99,6 +100,8 @@ class TranscriptSource(Source):
             active_at=max(filter(None, moments), default=None),
             context=main.context if main else None,
             tokens=self.tally.tokens.get(session.id),
+            commands=(Command("resume it", (*self.resume, session.id)),)
+            * (not session.id.startswith("-")),
             subagents=len(transcripts) - (main is not None),
         )
         if not died:
@@ -108,10 +111,10 @@ class TranscriptSource(Source):
             "critical",
             session.title,
             "died while busy",
-            died,
+            "resume it",
             session.active_at,
             0,
             "sessions",
             session.id,
         )
-        return session._replace(warnings=(f"died while busy: {died}",)), alert
+        return session._replace(warnings=("died while busy: resume it",)), alert
