@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import Namespace
 
+from collab_tui.commands.head_start import head_start
 from collab_tui.settings import Invocation, UsageError
 
 
@@ -16,15 +17,18 @@ def require_terminal() -> None:
 
 
 def run(invocation: Invocation, options: Namespace) -> int:
-    settings = invocation.start()
+    if not all(map(os.isatty, (0, 1, 2))):
+        invocation.start()  # a mistake in the command comes first
     require_terminal()
+    collect = head_start(invocation)
     os.environ.setdefault("TEXTUAL_FPS", "240")  # how soon one paint may follow another
 
     from collab_tui.ui import terminal
     from collab_tui.ui.app import Dashboard
 
     sys.setswitchinterval(0.001)  # how long a busy reader can keep a key waiting, at each step
+    settings, preview = collect()
     terminal.prepare()
-    app = Dashboard(invocation, settings)
+    app = Dashboard(invocation, settings, preview=preview)
     app.run()
     return app.return_code or 0

@@ -34,6 +34,7 @@ class Stream:
         self._begun = False
         for workspace in self.fleet.open(targets):
             workspace.report.dismissed = dismissals.of(workspace.target)
+        self.fleet.start()
         if at_once:
             self._begin()
 

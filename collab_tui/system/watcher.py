@@ -17,8 +17,10 @@ Listener = Callable[[set[Path] | None], None]
 """Called in the watcher's thread with the paths to check, or None to check everything."""
 
 RETRY = 2.0
-AUDIT = 3.0
+AUDIT = 5.0
 _OVERLAP = 0.1
+_BUSY_STEP, _CALM_STEP, _CALM_AFTER = 5, 14, 20.0
+"""watchfiles wakes at each step, in milliseconds. Short steps would be most of the idle cost."""
 
 
 class _Interest:
@@ -64,9 +66,9 @@ class _Interest:
 class _Watch(threading.Thread):
     """One watchfiles watcher. Its folders are fixed, so a change of folders needs another."""
 
-    def __init__(self, folders: set[str], owner: "Watcher") -> None:
+    def __init__(self, folders: set[str], step: int, owner: "Watcher") -> None:
         super().__init__(name="watch", daemon=True)
-        self.folders = folders
+        self.folders, self.step = folders, step
         self.settled = threading.Event()
         self.armed = False
         self.stop_at = math.inf
@@ -88,8 +90,8 @@ class _Watch(threading.Thread):
             for changes in watchfiles.watch(
                 *self.folders,
                 watch_filter=None,
-                step=5,
-                debounce=20,
+                step=self.step,
+                debounce=10,
                 rust_timeout=0,
                 stop_event=self,
                 recursive=False,
@@ -118,6 +120,7 @@ class Watcher:
         self._interests: dict[Listener, _Interest] = {}
         self._unsure: set[Listener] = set()
         self._lost: set[str] = set()
+        self._step, self._busy_at = _CALM_STEP, 0.0
         self._armed: set[str] = set()
         self._heard: set[str] = set()
         self._deaf: set[str] = set()
@@ -174,8 +177,16 @@ class Watcher:
         for listener, interest in interests:
             changed = None if lost & interest.folders.keys() else interest.concerns(events)
             if changed is None or changed:
+                self._busy_at = time.monotonic()
                 listener(changed)
         if lost:
+            self._rearm.set()
+        self._pace()
+
+    def _pace(self) -> None:
+        step = _BUSY_STEP if time.monotonic() - self._busy_at < _CALM_AFTER else _CALM_STEP
+        if step != self._step:
+            self._step = step
             self._rearm.set()
 
     def _supervise(self) -> None:
@@ -189,11 +200,12 @@ class Watcher:
                 unsure, self._unsure = self._unsure, set()
             unsure |= {who for who, interest in interests.items() if lost & interest.folders.keys()}
             folders = {folder for interest in interests.values() for folder in interest.folders}
-            watch = _Watch(set(filter(os.path.isdir, folders)), self)
+            watch = _Watch(set(filter(os.path.isdir, folders)), self._step, self)
             watch.start()
             watch.settled.wait()
             failures = 0 if watch.armed else failures + 1
-            self._armed = watch.folders if watch.armed else set()
+            if not watch.armed or lost or watch.folders != self._armed:
+                self._armed = watch.folders if watch.armed else set()
             self.trouble = f"cannot watch files ({watch.error})" if failures > 2 else ""
             if watch.armed or failures > 2:
                 # The old watch runs on for a moment, so that no event falls between the two.
@@ -211,6 +223,7 @@ class Watcher:
         armed: set[str] = set()
         seen: dict[str, float | None] = {}
         while not self._closed.wait(AUDIT):
+            self._pace()
             with self._lock:
                 heard, self._heard = self._heard, set()
             before, seen = seen, {folder: files.mtime(folder) for folder in self._armed}

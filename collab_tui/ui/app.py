@@ -25,9 +25,9 @@ from collab_tui.ui.reloading import Reloading
 from collab_tui.ui.stage import Stage
 from collab_tui.workspace.fleet import Fleet
 from collab_tui.workspace.live import SWEEP
-from collab_tui.workspace.workspace import Clock, Workspace
+from collab_tui.workspace.workspace import Clock, Preview, Workspace
 
-_PROGRESS_EVERY = 0.25
+_PROGRESS_EVERY = 0.35
 _FIRST_ROWS_BY = 0.25
 
 
@@ -40,7 +40,11 @@ class Dashboard(App[None], inherit_bindings=False):
     reloading: Reloading
 
     def __init__(
-        self, invocation: Invocation, settings: Settings, clock: Clock = time.time
+        self,
+        invocation: Invocation,
+        settings: Settings,
+        clock: Clock = time.time,
+        preview: Preview | None = None,
     ) -> None:
         super().__init__()
         self.invocation = invocation
@@ -54,6 +58,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self.announcing = Announcing(self)
         self.theme = f"textual-{settings.theme}"
         self._first_paint = ExitStack()
+        self._preview = preview
         self._ticks = 0
         self._redraw_due: asyncio.TimerHandle | None = None
         self._progress_at = 0.0
@@ -71,7 +76,16 @@ class Dashboard(App[None], inherit_bindings=False):
         asyncio.get_running_loop().call_later(_FIRST_ROWS_BY, self._first_paint.close)
         self.board = Board()
         self.configure(self.settings, first=True)
+        if self._preview and any(
+            part.records for parts in self._preview.values() for part in parts
+        ):
+            self.fleet.workspaces[0].preview(self._preview)
+        else:
+            self.fleet.start()
         return self.board
+
+    def on_ready(self) -> None:
+        self.fleet.start()  # after a preview is painted, which a reading would hold up
 
     def on_unmount(self) -> None:
         self.reloading.close()
@@ -136,7 +150,7 @@ class Dashboard(App[None], inherit_bindings=False):
             if isinstance(screen, Stage):
                 screen.tick()
         self._ticks += 1
-        if self._ticks > SWEEP:
+        if self._ticks > 30:
             gc.enable()  # even if some workspace never finishes loading
         if jumped := self.fleet.jumped:
             way = "ahead, or the machine slept" if jumped > 0 else "back"

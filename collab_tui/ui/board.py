@@ -199,6 +199,7 @@ class Board(Acting):
 
     def do_filter(self) -> None:
         self.filtering = True
+        self.call_after_refresh(self.tab.listing.prepare_search)
 
     def do_mark(self) -> None:
         self.tab.listing.toggle_mark()

@@ -11,7 +11,7 @@ from collab_tui.ui.scroller import Scroller
 from collab_tui.views.blocks import document
 from collab_tui.views.catalogue import PROBLEMS, letters
 from collab_tui.views.empty import nothing_found
-from collab_tui.views.lines import Line, Span, fit, indented, span
+from collab_tui.views.lines import Line, Span, fit, indented, span, spread
 from collab_tui.views.overview import NEEDS, WORKSPACES, badge, freshness, offline, summary_line
 from collab_tui.views.panels import footnote_lines, footnotes
 
@@ -89,7 +89,6 @@ class BoardDrawing:
         remarks = [
             f"{len(listing.marks):,} marked" if listing.marks else "",
             order if listing.sorted_by or listing.descending else "",
-            f"{listing.index + 1:,}/{len(listing):,}" if len(listing) > 1 else "",
         ]
         self._list.entitle(tab.view.title if tab.view else "", " · ".join(filter(None, remarks)))
         return [*indented(above), *rows, *[[]] * (room - len(rows)), *indented(below)]
@@ -153,7 +152,12 @@ class BoardDrawing:
             ways = "enter keeps it, esc clears it" if board.filtering else "esc clears it"
             count = span(f"  {len(tab.listing):,} of {tab.listing.total:,} · {ways}", "muted")
             return [*lines, fit([span(" / ", "key"), typed, count], width)]
-        return [*lines, bars.hints(board.dashboard.settings.keymap, self._offered(), width)]
+        # In the list's border, the position would repaint the whole list at every key.
+        position = f"{tab.listing.index + 1:,}/{len(tab.listing):,} " * (len(tab.listing) > 1)
+        hints = bars.hints(
+            board.dashboard.settings.keymap, self._offered(), width - len(position) - 2
+        )
+        return [*lines, spread(hints, [span(position, "muted")], width)]
 
     def _offered(self) -> list[tuple[str, str]]:
         board = self._board

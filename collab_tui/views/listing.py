@@ -186,11 +186,16 @@ class Listing:
         at = None if entry is None else _find(self._shown, entry)
         return len(self) - 1 - at if at is not None and self.descending else at
 
-    def _matching(self, entries: list[_Entry]) -> list[_Entry]:
+    def prepare_search(self, entries: list[_Entry] | None = None) -> None:
+        """Best done while the operator reaches for the first letter."""
         texts, searchable = self._texts, self.view.searchable
-        for _, identity, row in entries if self._words else ():
+        for _, identity, row in self._all if entries is None else entries:
             if identity not in texts:
                 texts[identity] = searchable(row).lower()
+
+    def _matching(self, entries: list[_Entry]) -> list[_Entry]:
+        texts = self._texts
+        self.prepare_search(entries if self._words else [])
         for word in self._words:
             ids = len(word) >= _ID_LETTERS
             entries = [

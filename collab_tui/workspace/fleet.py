@@ -42,7 +42,6 @@ class Fleet:
         self._deaths = Deaths(lambda pid: self._check({pid}))
         self._timer = self._loop.call_later(TICK, self._tick)
         self._follow_due = False
-        self._loop.call_later(_HEAD_START, self._start_all)
         self._all_started = False
 
     def open(self, targets: Iterable[Target]) -> list[Workspace]:
@@ -59,10 +58,16 @@ class Fleet:
         for live in before.values():
             live.close()
         self.workspaces = [live.workspace for live in self._lives.values()]
-        for live in list(self._lives.values())[: None if self._all_started else 1]:
+        for live in self._lives.values() if self._all_started else ():
             live.start()
         self._follow_soon()
         return new
+
+    def start(self) -> None:
+        """Begin to read, with the first workspace first."""
+        for live in list(self._lives.values())[:1]:
+            live.start()
+        self._loop.call_later(_HEAD_START, self._start_all)
 
     def _start_all(self) -> None:
         if not self._all_started:
@@ -77,7 +82,11 @@ class Fleet:
             live.sweep()
 
     def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
-        if not self._all_started and (keys or not workspace.loading):
+        if (
+            not self._all_started
+            and workspace.places is not None
+            and (keys or not workspace.loading)
+        ):
             self._loop.call_later(PAINT, self._start_all)
         if not self.watcher.started and not any(each.loading for each in self.workspaces):
             self._loop.call_later(PAINT, self.watcher.start)

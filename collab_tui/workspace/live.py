@@ -13,8 +13,8 @@ from collab_tui.workspace.background import Job
 from collab_tui.workspace.reader import Batch, Reader
 from collab_tui.workspace.workspace import TARGET, Discovery, Workspace, discover
 
-SWEEP = 30.0
-PROBE_AGAIN = 5.0
+SWEEP = 60.0
+PROBE_AGAIN = 10.0
 SWEEP_WITHOUT_EVENTS = 2.0
 HUNG = 10.0
 PAINT = 0.015
@@ -35,9 +35,10 @@ class _Reading:
     def _read(self, changed: Changed) -> None:
         if changed == set() and self.retry.at:
             return  # a source that has failed may still wake us as it ends
+        previewed = self.reader.name in self._live.workspace.previewing
         for number, batch in enumerate(self.reader.batches(changed, self._live.workspace.clock())):
             self.job.on_loop(partial(self._apply, batch))
-            if number == 0 and not batch.last:
+            if number == 0 and not (batch.last or previewed):
                 time.sleep(PAINT)  # the first rows have the interpreter until they are on screen
         if changed is None or self.watch.paths != self._followed:
             self._followed = self.watch.paths

@@ -21,6 +21,9 @@ from collab_tui.workspace.reader import Batch, Reader, as_problem
 
 Clock = Callable[[], float]
 
+Preview = dict[str, list[Part]]
+"""Some parts of each source, read ahead of the workspace's own reading."""
+
 TARGET = "target"
 
 
@@ -66,6 +69,8 @@ class Workspace:
         """Where sources have looked; None until they have."""
         self.found: dict[str, str] = {}
         """Where each source that recognises the target has its store."""
+        self.previewing: set[str] = set()
+        """The sources that have rows showing, but cannot be asked about them yet."""
         self.polling = False
         """Whether changes are found by looking every few seconds, for want of events."""
         self.probes: dict[int, Probe] = {}
@@ -91,6 +96,14 @@ class Workspace:
                 self.apply(reader, batch)
         return self
 
+    def preview(self, parts: Preview) -> None:
+        for name, each in parts.items():
+            self._unrecognisable.add(name)  # so that they go, if the source is not found again
+            for part in each:
+                self._facts.put(name, part, self.clock())
+        self.previewing = set(parts)
+        self._judge(self._facts.take_changes())
+
     def adopt(self, found: Discovery) -> list[Reader]:
         """Open and close readers to match a discovery. Returns the new ones."""
         self.places = found.places
@@ -113,6 +126,7 @@ class Workspace:
         for name in blind:
             self._facts.fail(name, found.failures.get(name) or found.failures[TARGET], self.clock())
         self._unrecognisable = blind
+        self.previewing &= found.locations.keys()
         new = [
             Reader(name, kinds()[name], self.target, location)
             for name, location in found.locations.items()
@@ -128,6 +142,7 @@ class Workspace:
         name, now = reader.name, self.clock()
         if self.readers.get(name) is not reader:
             return
+        self.previewing.discard(name)
         heard = self._heard.setdefault(name, set())
         for part in batch.parts:
             heard.add(part.name)

@@ -112,9 +112,15 @@ def changes(rig):
 def idle(rig):
     with rig.start(*fleet(rig)) as app:
         loaded(app)
-        rig.plain("Idle CPU, clocks ticking", app.cpu_percent(30), "%", 1)
+        rig.plain("Idle CPU, clocks ticking", app.cpu_percent(60), "%", 1)
         app.timed("0", "Needs you")
-        rig.plain("Idle CPU, overview", app.cpu_percent(30), "%", 1)
+        rig.plain("Idle CPU, overview", app.cpu_percent(60), "%", 1)
+        document = stores.checkpoint("after-the-calm", "paused", 6, time.time())
+        app.timed("1", LOADED)
+        app.send("g")
+        took = app.timed(partial(stores.save, rig.root / "big", document), "Runs 10,001")
+        os.unlink(stores.save(rig.root / "big", document))
+        rig.ratio("File change to paint after a long calm, once", took, 15, "key")
         rig.ratio("Memory", app.megabytes(), 2.5, "memory")
         app.timed("?", "Workspace by number")
         app.rest(1)

@@ -9,6 +9,7 @@ import time
 import psutil
 import pytest
 
+from collab_tui.demo.omo import Step
 from tests.support.driving import tree
 from tests.support.omo import DEAD, edit, load, put_run
 
@@ -111,3 +112,14 @@ def alive(process):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_a_bad_target_at_a_terminal_is_one_line_and_the_head_start_leaves_no_process(
+    project, terminal
+):
+    refused = terminal(project / "missing")
+    assert (refused.exit_code(), refused.output.count(b"\n")) == (2, 1)
+    put_run(project, steps=[Step("a", "failed", error="quota")])
+    screen = terminal(project)
+    screen.wait_for("rollout paused", "a: quota (task_error)", "live")
+    assert not any(map(alive, psutil.Process(screen.process.pid).children()))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from sys import intern
 from typing import Any, NamedTuple
 
 from collab_tui.system import files
@@ -64,7 +65,7 @@ class Database:
         live = " where coalesce(deleted_at, '') = ''" if "deleted_at" in present else ""
         return f"(select {', '.join(columns)} from {table}{live})"
 
-    def sessions(self, scope: Scope, recent: tuple[int, list[str]] | None) -> list[SessionRow]:
+    def sessions(self, scope: Scope, recent: tuple[int, list[str]] | None) -> Iterator[SessionRow]:
         """Ours, the holders of our claims, and every working one, since those occupy lines.
 
         `recent` narrows that to those updated since a time, those with given ids, and the working.
@@ -88,8 +89,9 @@ class Database:
             ) where ours or state = 'working' or key in {_LISTED}"""
         since, ids = recent or (0, [])
         narrowing = [recent is None, since, json.dumps(ids), json.dumps([*scope.holders, *ids])]
-        rows = self.query(sql, [scope.tag, scope.tag, scope.main.lower(), *folders, *narrowing])
-        return list(map(SessionRow._make, rows))
+        parameters = [scope.tag, scope.tag, scope.main.lower(), *folders, *narrowing]
+        for key, title, status, cwd, model, *rest in self._connection.execute(sql, parameters):
+            yield SessionRow(key, title, intern(status), intern(cwd), intern(model), *rest)
 
 
 def folder_test(column: str, folders: Sequence[str]) -> tuple[str, list[str]]:

@@ -1,6 +1,7 @@
 """The host's sessions: its database says which exist, and its logs what they are doing."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 from collab_tui.model.records import Alert, BySession, Problem, Session, SessionState
@@ -69,8 +70,12 @@ class Host:
 
     def _query(self, opened: database.Database, scope: Scope, whole: bool) -> bool:
         recent = None if whole else (self._newest, [*self.open, *scope.holders])
-        rows = opened.sessions(scope, recent)
-        new = [row for row in rows if self.rows.get(row.id) != row]
+        known = self.rows  # an unchanged row is not held twice
+        rows = [
+            known[row.id] if known.get(row.id) == row else row
+            for row in opened.sessions(scope, recent)
+        ]
+        new = [row for row in rows if known.get(row.id) is not row]
         gone = (self.rows if whole else self.open).keys() - {row.id for row in rows}
         touched = [self.rows.pop(name) for name in gone] + new
         touched += [self.rows[row.id] for row in new if row.id in self.rows]
@@ -94,7 +99,7 @@ class Host:
     def state(self, row: SessionRow, horizon: Horizon) -> tuple[SessionState, str, float | None]:
         """The true state, its evidence, and since when. `working` covers idle sessions too."""
         if row.status in ENDED:
-            return "ended", f"its status is {row.status}", None
+            return "ended", sys.intern(f"its status is {row.status}"), None
         last = self.logs.last_transition(row.id)
         if not self.logs.can_tell(row.id):
             return "unknown", "the host's log is missing or cannot be read", None

@@ -50,10 +50,11 @@ def id_flag(value: object) -> str:
     return "" if _LEGAL_ID.fullmatch(value) and ".." not in value else "its id is not a legal one"
 
 
-def read_node(root: str, path: str) -> tuple[Memory, str]:
-    """A node, and its body if that may be shown. Raises FileNotFoundError or Unreadable."""
+def read_node(root: str, path: str) -> tuple[Memory, str, os.stat_result]:
+    """A node, its body if that may be shown, and its status. Raises as `files.read` does."""
     whole = f"{root}/{path}"
-    text = files.decode(files.read(whole, follow_links=False)[0], whole)
+    data, status = files.read(whole, follow_links=False)
+    text = files.decode(data, whole)
     opening = _OPENING.match(text)
     closing = _CLOSING.search(text, opening.end() - 1) if opening else None
     header, body = (text[: closing.start()], text[closing.end() :]) if closing else ("", text)
@@ -90,7 +91,7 @@ def read_node(root: str, path: str) -> tuple[Memory, str]:
         path,
         body[:SEARCHED],
     )
-    return memory, body
+    return memory, body, status
 
 
 def unreadable_node(path: str, name: str, flag: str) -> Memory:

@@ -85,7 +85,7 @@ class MemorySource(Source):
             yield Part("/review", tuple(self._review.records(self._is_hidden)), fault)
 
     def _sweep(self, faults: list[Problem]) -> list[str]:
-        """The files that differ from what was read, newest first. Links are never followed."""
+        """The files that differ from what was read. Links are never followed."""
         before, self._seen, self._folders = self._seen, {}, []
         todo = list(LAYERS)
         while todo:
@@ -93,7 +93,9 @@ class MemorySource(Source):
             try:
                 if folder.is_symlink() or relative.count("/") > _DEPTH_LIMIT:
                     raise Unreadable(folder, "a link or nested too deeply, so it is not read")
-                found = dict(files.each_signature(folder, follow_links=False))
+                # The first reading takes every file, and each one's signature as it does.
+                signatures = files.each_signature(folder, follow_links=False)
+                found = dict(signatures) if before else dict.fromkeys(files.names_in(folder))
             except Unreadable as error:
                 faults.append(problem(error))
                 continue
@@ -103,12 +105,9 @@ class MemorySource(Source):
                     self._seen[f"{relative}/{name}"] = signature
                 elif os.path.isdir(folder / name):
                     todo.append(f"{relative}/{name}")
-        due = [
-            path
-            for path in before.keys() | self._seen.keys()
-            if before.get(path, 0) != self._seen.get(path, 0)
+        return [
+            path for path in before | self._seen if before.get(path, 0) != self._seen.get(path, 0)
         ]
-        return sorted(due, key=lambda path: -(self._seen.get(path) or (0,))[0])
 
     def _read_file(self, path: str) -> Iterator[Part]:
         """An unreadable node is hidden, not kept as last good data: it may have become secret."""
@@ -119,7 +118,8 @@ class MemorySource(Source):
         try:
             if path not in self._seen:
                 raise FileNotFoundError
-            memory = read_node(self._prefix, path)[0]
+            memory, _, status = read_node(self._prefix, path)
+            self._seen[path] = files.signature_of(status)
             records = (memory,)
         except FileNotFoundError:
             self._seen.pop(path, None)
