@@ -91,7 +91,7 @@ class _Watch(threading.Thread):
                 *self.folders,
                 watch_filter=None,
                 step=self.step,
-                debounce=10,
+                debounce=20,
                 rust_timeout=0,
                 stop_event=self,
                 recursive=False,
