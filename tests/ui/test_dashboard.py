@@ -44,6 +44,18 @@ async def test_release_is_refused_when_the_claim_is_retaken_behind_the_dialog(pr
         assert load(path)["leaseHolderPid"] == os.getpid()
 
 
+async def test_a_release_confirmed_on_previewed_rows_waits_for_their_source(project):
+    path = put_run(project, lease=DEAD)
+    async with operate(project) as operator:
+        workspace = operator.app.fleet.workspaces[0]
+        reader, workspace.previewing = workspace.readers.pop("omo"), {"omo"}
+        await operator.press("x", "y")
+        await operator.pilot.pause(0.2)
+        workspace.readers["omo"], workspace.previewing = reader, set()
+        await operator.sees("Released rollout")
+    assert "leaseHolderPid" not in load(path)
+
+
 async def test_release_hits_the_run_that_was_chosen_when_rows_reorder(project):
     others = [put_run(project, "top", began=3000, lease=DEAD)]
     chosen = put_run(project, "chosen", began=2000, lease=DEAD)
