@@ -27,6 +27,10 @@ def _condition(alert: Alert) -> tuple[str, str]:
     return alert.severity, re.sub(r"\d+|s\b", "", re.split("[,:(]", alert.cause)[0])
 
 
+def _conditions(workspace: Workspace) -> dict[str, tuple[str, str]]:
+    return {name: _condition(alert) for name, alert in workspace.report.attention.items()}
+
+
 class Announcing:
     def __init__(self, dashboard: "Dashboard") -> None:
         self._dashboard = dashboard
@@ -42,9 +46,7 @@ class Announcing:
     def take_in(self, workspace: Workspace, keys: set[Key]) -> None:
         if workspace not in self._known:
             if not workspace.loading:
-                self._known[workspace] = {
-                    name: _condition(a) for name, a in workspace.report.attention.items()
-                }
+                self._known[workspace] = _conditions(workspace)
         elif workspace not in self._touched and any(kind == "attention" for kind, _ in keys):
             self._touched.add(workspace)
             asyncio.get_running_loop().call_later(SETTLE, self._announce, workspace)
@@ -52,9 +54,7 @@ class Announcing:
     def _announce(self, workspace: Workspace) -> None:
         self._touched.discard(workspace)
         before = self._known[workspace]
-        now = self._known[workspace] = {
-            name: _condition(a) for name, a in workspace.report.attention.items()
-        }
+        now = self._known[workspace] = _conditions(workspace)
         new = [
             alert for name, alert in workspace.report.needs.items() if before.get(name) != now[name]
         ]

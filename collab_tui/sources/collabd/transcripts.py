@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from collab_tui.model.times import moment
+from collab_tui.model.usage import total_cost
 from collab_tui.sources.parsing import CamelModel, Count, Loose, Model, each_line, is_json
 from collab_tui.system import files
 from collab_tui.system.tail import Tail
@@ -54,8 +55,7 @@ class Turn:
 
     @property
     def credits(self) -> float | None:
-        known = [step[3] for step in self.steps.values() if step[3] is not None]
-        return sum(known) if known else None
+        return total_cost(step[3] for step in self.steps.values())
 
 
 class Transcript:
