@@ -88,9 +88,7 @@ class Schedules(View):
             ("repeats", it.rule),
             ("model", it.model),
         )
-        note = (
-            "It has run and will not run again; it is only clutter." if it.state == "zombie" else ""
-        )
+        note = "It is not due to run at any time; it is only clutter." * (it.state == "zombie")
         return [
             facts,
             prose("", Cell(note, "muted") if note else ""),
