@@ -3,24 +3,19 @@
 Events are hints: whoever gets one looks at the file, and sweeps now and then anyway.
 """
 
-import math
 import os
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from collab_tui.system import files
+from collab_tui.system import events, files
 
 Listener = Callable[[set[Path] | None], None]
 """Called in the watcher's thread with the paths to check, or None to check everything."""
 
 RETRY = 2.0
 AUDIT = 5.0
-_OVERLAP = 0.1
-_BUSY_STEP, _CALM_STEP, _CALM_AFTER = 5, 14, 20.0
-"""watchfiles wakes at each step, in milliseconds. Short steps would be most of the idle cost."""
 
 
 class _Interest:
@@ -43,18 +38,17 @@ class _Interest:
         for folder in wanted:
             try:
                 real = os.path.realpath(folder, strict=True)
-                real.encode()  # watchfiles takes only UTF-8 paths
                 self.inodes.add((real, os.stat(real).st_ino))
-            except (OSError, UnicodeError):
+            except OSError:
                 continue  # left to the sweep
             self.folders[real].append(folder)
 
-    def concerns(self, events: dict[str, set[str]]) -> set[Path] | None:
-        """The listener's share of some events; None if a folder itself came or went."""
+    def concerns(self, names: dict[str, set[str]]) -> set[Path] | None:
+        """Its share of each folder's changed names; None if a folder itself came or went."""
         found = set()
-        for real in events.keys() & self.folders.keys():
+        for real in names.keys() & self.folders.keys():
             for folder in self.folders[real]:
-                for name in events[real]:
+                for name in names[real]:
                     path = os.path.join(folder, name)
                     if path in self.above or path in self.paths:
                         return None
@@ -64,46 +58,32 @@ class _Interest:
 
 
 class _Watch(threading.Thread):
-    """One watchfiles watcher. Its folders are fixed, so a change of folders needs another."""
+    """The events of some folders. They are fixed, so a change of folders needs another."""
 
-    def __init__(self, folders: set[str], step: int, owner: "Watcher") -> None:
+    def __init__(self, folders: set[str], owner: "Watcher") -> None:
         super().__init__(name="watch", daemon=True)
-        self.folders, self.step = folders, step
+        self.folders = folders
+        self.events = events.Native()
         self.settled = threading.Event()
         self.armed = False
-        self.stop_at = math.inf
         self.error: Exception | None = None
         self._owner = owner
 
-    def is_set(self) -> bool:
-        """The stop event. watchfiles first asks once every watch is in place."""
-        if not self.armed:
-            self.armed = True
-            self.settled.set()
-        return time.monotonic() >= self.stop_at
+    def _arm(self) -> None:
+        self.armed = True
+        self.settled.set()
 
     def run(self) -> None:
         try:
-            import watchfiles  # 25 ms, which the first screen should not wait for
-
             tree = self.folders | {str(up) for each in self.folders for up in Path(each).parents}
-            for changes in watchfiles.watch(
-                *self.folders,
-                watch_filter=None,
-                step=self.step,
-                debounce=20,
-                rust_timeout=0,
-                stop_event=self,
-                recursive=False,
-                ignore_permission_denied=True,
-            ):
+            for burst in self.events.bursts(self.folders, self._arm):
                 # A folder that is moved or made again takes every watch below it along.
-                moved = {path for change, path in changes if change.name != "modified"} & tree
+                moved = {path for path, replaced in burst if replaced} & tree
                 lost = {
                     each for top in moved for each in self.folders if Path(each).is_relative_to(top)
                 }
-                self._owner.deliver({path for _, path in changes}, lost)
-        except Exception as error:  # a non-UTF-8 name, a vanished folder, no watches left
+                self._owner.deliver({path for path, _ in burst}, lost)
+        except Exception as error:  # a vanished folder, no watches left, too many events
             self.error = error
             self._owner.deliver(set(), self.folders)
         finally:
@@ -120,7 +100,6 @@ class Watcher:
         self._interests: dict[Listener, _Interest] = {}
         self._unsure: set[Listener] = set()
         self._lost: set[str] = set()
-        self._step, self._busy_at = _CALM_STEP, 0.0
         self._armed: set[str] = set()
         self._heard: set[str] = set()
         self._deaf: set[str] = set()
@@ -165,28 +144,20 @@ class Watcher:
 
     def deliver(self, paths: set[str], lost: set[str]) -> None:
         """Pass events on. The watches on `lost` folders are dead, even if they are made again."""
-        events = defaultdict(set)
+        names = defaultdict(set)
         for path in paths:
             folder, name = os.path.split(path)
-            events[folder].add(name)
+            names[folder].add(name)
         with self._lock:
             interests = list(self._interests.items())
             self._lost |= lost
-            self._heard |= events.keys() | paths & self._armed
-            self._deaf = self._deaf - events.keys()
+            self._heard |= names.keys() | paths & self._armed
+            self._deaf = self._deaf - names.keys()
         for listener, interest in interests:
-            changed = None if lost & interest.folders.keys() else interest.concerns(events)
+            changed = None if lost & interest.folders.keys() else interest.concerns(names)
             if changed is None or changed:
-                self._busy_at = time.monotonic()
                 listener(changed)
         if lost:
-            self._rearm.set()
-        self._pace()
-
-    def _pace(self) -> None:
-        step = _BUSY_STEP if time.monotonic() - self._busy_at < _CALM_AFTER else _CALM_STEP
-        if step != self._step:
-            self._step = step
             self._rearm.set()
 
     def _supervise(self) -> None:
@@ -200,7 +171,7 @@ class Watcher:
                 unsure, self._unsure = self._unsure, set()
             unsure |= {who for who, interest in interests.items() if lost & interest.folders.keys()}
             folders = {folder for interest in interests.values() for folder in interest.folders}
-            watch = _Watch(set(filter(os.path.isdir, folders)), self._step, self)
+            watch = _Watch(set(filter(os.path.isdir, folders)), self)
             watch.start()
             watch.settled.wait()
             failures = 0 if watch.armed else failures + 1
@@ -208,14 +179,13 @@ class Watcher:
                 self._armed = watch.folders if watch.armed else set()
             self.trouble = f"cannot watch files ({watch.error})" if failures > 2 else ""
             if watch.armed or failures > 2:
-                # The old watch runs on for a moment, so that no event falls between the two.
-                for old in watches:
-                    old.stop_at = min(old.stop_at, time.monotonic() + _OVERLAP)
+                for old in watches:  # only now, so that no event falls between the two
+                    old.events.stop()
             watches = [old for old in watches if old.is_alive()] + [watch]
             for listener in unsure:
                 listener(None)  # for what changed before its watch was in place
         for watch in watches:
-            watch.stop_at = 0
+            watch.events.stop()
             watch.join(1)
 
     def _audit(self) -> None:
@@ -223,7 +193,6 @@ class Watcher:
         armed: set[str] = set()
         seen: dict[str, float | None] = {}
         while not self._closed.wait(AUDIT):
-            self._pace()
             with self._lock:
                 heard, self._heard = self._heard, set()
             before, seen = seen, {folder: files.mtime(folder) for folder in self._armed}

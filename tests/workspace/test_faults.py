@@ -7,10 +7,9 @@ import time
 
 import psutil
 import pytest
-import watchfiles
 
 from collab_tui.sources.omo import source
-from collab_tui.system import files, watcher
+from collab_tui.system import events, files, watcher
 from collab_tui.workspace import live
 from tests.support.driving import operate
 from tests.support.omo import edit, put_run
@@ -35,14 +34,14 @@ async def other_tab_goes_on(operator, paths):
 
 
 async def test_no_watch_can_be_had(paths, monkeypatch):
-    real, broken = watchfiles.watch, [True]
+    real, broken = events.Native.bursts, [True]
 
     def watch(*arguments, **options):
         if broken:
             raise OSError("OS file watch limit reached")
         return real(*arguments, **options)
 
-    monkeypatch.setattr(watchfiles, "watch", watch)
+    monkeypatch.setattr(events.Native, "bursts", watch)
     async with operate(*projects(paths)) as operator:
         await operator.press("1")
         await operator.sees("Cannot watch files (OS file watch limit reached)", "polling")
@@ -55,7 +54,7 @@ async def test_no_watch_can_be_had(paths, monkeypatch):
 
 
 async def test_the_watcher_dies_and_is_replaced(paths, monkeypatch):
-    real, deaths = watchfiles.watch, []
+    real, deaths = events.Native.bursts, []
 
     def watch(*arguments, **options):
         for changes in real(*arguments, **options):
@@ -64,7 +63,7 @@ async def test_the_watcher_dies_and_is_replaced(paths, monkeypatch):
                 raise RuntimeError("the watcher has died")
             yield changes
 
-    monkeypatch.setattr(watchfiles, "watch", watch)
+    monkeypatch.setattr(events.Native, "bursts", watch)
     monkeypatch.setattr(live, "SWEEP", 3600)
     async with operate(*projects(paths)) as operator:
         await operator.press("1")
@@ -78,13 +77,13 @@ async def test_the_watcher_dies_and_is_replaced(paths, monkeypatch):
 
 
 async def test_no_events_arrive(paths, monkeypatch):
-    real = watchfiles.watch
+    real = events.Native.bursts
 
     def watch(*arguments, **options):
         for changes in real(*arguments, **options):
-            yield {change for change in changes if "/sick/" not in change[1]}
+            yield {change for change in changes if "/sick/" not in change[0]}
 
-    monkeypatch.setattr(watchfiles, "watch", watch)
+    monkeypatch.setattr(events.Native, "bursts", watch)
     monkeypatch.setattr(watcher, "AUDIT", 0.3)
     monkeypatch.setattr(live, "SWEEP", 3600)
     async with operate(*projects(paths)) as operator:

@@ -1,4 +1,4 @@
-"""Changes arrive by event: the sweep is put out of reach here."""
+"""Changes arrive by event: the sweep and the audit are put out of reach here."""
 
 import asyncio
 import os
@@ -9,7 +9,7 @@ import pytest
 from collab_tui.model.records import Run
 from collab_tui.model.target import Target
 from collab_tui.sources.base import Part
-from collab_tui.system import deaths
+from collab_tui.system import deaths, events, watcher
 from collab_tui.workspace import live
 from collab_tui.workspace.fleet import Fleet
 from collab_tui.workspace.workspace import Workspace
@@ -17,8 +17,10 @@ from tests.support.driving import until
 from tests.support.omo import edit, put_run
 
 
-@pytest.fixture
-async def follow(monkeypatch):
+@pytest.fixture(params=list(dict.fromkeys([events.Native, events.Portable])))
+async def follow(request, monkeypatch):
+    monkeypatch.setattr(events, "Native", request.param)
+    monkeypatch.setattr(watcher, "AUDIT", 3600)
     monkeypatch.setattr(live, "SWEEP", 3600)
     fleet = Fleet(lambda *_: None, lambda: None)
 
