@@ -1,7 +1,7 @@
 """The one widget: it shows the lines that a function gives it, and repaints only what changed."""
 
-from collections.abc import Callable
-from typing import ClassVar
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Self
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -14,7 +14,8 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from collab_tui.model.text import clean
-from collab_tui.views.lines import TONES, Line
+from collab_tui.ui.frame import Frame, separable
+from collab_tui.views.lines import TONES, Line, Span
 
 Draw = Callable[[int, int], list[Line]]
 """From a width and a height to lines."""
@@ -42,6 +43,10 @@ class Canvas(Widget):
         self._titles = "", ""
         self._room = 0
         self._tones: dict[tuple[str, bool], Style] = {}
+        self._frame: Frame | None = None
+        self._framed_by: object = None
+        self._strips: dict[tuple[Span, ...], Strip] = {}
+        """The lines on screen. One that only moves, as in a scroll, is not made again."""
 
     def redraw(self) -> None:
         width, height = self._drawn_for = self.size
@@ -56,7 +61,9 @@ class Canvas(Widget):
             return
         changed = [y for y in range(height) if before[y : y + 1] != self.lines[y : y + 1]]
         if changed:
-            self.refresh(*(Region(0, y, width, 1) for y in changed))
+            # With its sides, a line goes out whole, which is quicker than cutting it.
+            left, whole = -self.styles.gutter.left, self.outer_size.width
+            self.refresh(*(Region(left, y, whole, 1) for y in changed))
 
     def entitle(self, title: str, subtitle: str = "") -> None:
         if title != self._titles[0]:
@@ -72,19 +79,43 @@ class Canvas(Widget):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._tones = {}
+        self._tones, self._strips, self._frame = {}, {}, None
+
+    def refresh(self, *regions: Region, **options: bool) -> Self:
+        if not regions:
+            self._frame = None
+        return super().refresh(*regions, **options)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if self.size != self._drawn_for:
             width, height = self._drawn_for = self.size
             self.lines = self._draw(width, self._room or height)
-        return super().render_lines(crop)
+            self._frame = None
+        if self._frame is None and self._drawn_for and separable(self):
+            self._frame = Frame(self, super().render_lines)
+        frame = self._frame
+        if frame is None or crop != frame.region:
+            return super().render_lines(crop)
+        if (shape := (frame.region, frame.sides)) != self._framed_by:
+            self._framed_by, self._strips = shape, {}
+        height = self._drawn_for.height
+        lines = [*map(tuple, self.lines[:height]), *[()] * (height - len(self.lines))]
+        self._strips = strips = {
+            line: self._strips.get(line) or frame.around(self._segments(line))
+            for line in dict.fromkeys(lines)
+        }
+        return [*frame.top, *map(strips.__getitem__, lines), *frame.bottom]
 
     def render_line(self, y: int) -> Strip:
         line = self.lines[y] if y < len(self.lines) else []
+        return Strip(self._segments(line), self._drawn_for.width)
+
+    def _segments(self, line: Sequence[Span]) -> list[Segment]:
         selected = bool(line) and line[0].tone == "cursor"
-        strip = Strip([Segment(part.text, self._style(part.tone, selected)) for part in line])
-        return strip.adjust_cell_length(self._drawn_for.width, self._style("plain", selected))
+        segments = [Segment(text, self._style(tone, selected)) for text, tone, _ in line if text]
+        return Segment.adjust_line_length(
+            segments, self._drawn_for.width, self._style("plain", selected)
+        )
 
     def _style(self, tone: str, selected: bool) -> Style:
         if (tone, selected) not in self._tones:

@@ -73,12 +73,12 @@ class RunPage(RowPage):
             return str(reason)
 
     def _listed(self, nodes: list[Node]) -> list[Node]:
-        return by_start(nodes) if self.section == "Timeline" else ordered(nodes)
+        return by_start(nodes) if self.section == "Timeline" else list(ordered(nodes))
 
     def _selected(self, nodes: list[Node]) -> Node | None:
         found = next((node for node in nodes if node.id == self._node), None)
         if found is None and nodes:
-            found = next((node for node in nodes if node.state == "failed"), ordered(nodes)[0])
+            found = next((node for node in nodes if node.state == "failed"), next(ordered(nodes)))
             self._node = found.id
         return found
 

@@ -1,6 +1,9 @@
 """A run's node rows, in the order and the words of the OmO engine."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 
 from rich.cells import cell_len
 
@@ -8,20 +11,24 @@ from collab_tui.model.header import icon
 from collab_tui.model.records import FINISHED, Node
 from collab_tui.model.text import clean, cut
 from collab_tui.model.times import elapsed
-from collab_tui.views.lines import Line, fit, span, tone_of
+from collab_tui.views.lines import Line, Span, fit, span, tone_of, width_of
 
 SHOWN = 12
 MAX_WIDTH = 220
 _GROUPS = {"running": 0, "failed": 2, "completed": 3, "skipped": 4, "cancelled": 4}
 
 
-def ordered(nodes: Sequence[Node]) -> list[Node]:
-    def rank(node: Node) -> tuple[int, float]:
-        if node.state == "running":
-            return 0, node.started_at or float("inf")
-        return _GROUPS.get(node.state, 1), -(node.completed_at or node.started_at or 0)
-
-    return sorted(nodes, key=rank)
+def ordered(nodes: Sequence[Node]) -> Iterator[Node]:
+    """Lazily, since a row needs only the first few of what may be thousands."""
+    yield from sorted(
+        [node for node in nodes if node.state == "running"],
+        key=lambda node: node.started_at or math.inf,
+    )
+    for group in range(1, 5):
+        yield from sorted(
+            [node for node in nodes if _GROUPS.get(node.state, 1) == group],
+            key=lambda node: -(node.completed_at or node.started_at or 0),
+        )
 
 
 _foremost_of: dict[int, tuple[Sequence[Node], list[Node]]] = {}
@@ -32,8 +39,8 @@ def foremost(nodes: Sequence[Node]) -> list[Node]:
     if id(nodes) not in _foremost_of:
         if len(_foremost_of) >= 64:
             _foremost_of.clear()
-        limit = max(SHOWN, sum(node.state == "running" for node in nodes))
-        _foremost_of[id(nodes)] = nodes, ordered(nodes)[:limit]
+        limit = max(SHOWN, [node.state for node in nodes].count("running"))
+        _foremost_of[id(nodes)] = nodes, list(islice(ordered(nodes), limit))
     return _foremost_of[id(nodes)][1]
 
 
@@ -51,18 +58,25 @@ def stopwatch(node: Node, now: float) -> str:
 
 
 def node_row(node: Node, width: int, now: float) -> Line:
-    width = min(width, MAX_WIDTH)
+    watch, width = stopwatch(node, now), min(width, MAX_WIDTH)
+    start, about, fits = _before_stopwatch(node, width, len(watch))
+    line = [*start, Span(about + watch, "muted")]
+    return line if fits else fit(line, width)
+
+
+@lru_cache(maxsize=512)
+def _before_stopwatch(node: Node, width: int, digits: int) -> tuple[Line, str, bool]:
+    """All of a row that stays the same as its clock ticks, and whether the whole row fits."""
     label = cut(clean(node.label) or clean(node.id), 32)
     route = clean(node.route)
     note = clean(node.note) if width >= 60 and node.state not in FINISHED else ""
     attempts = f"x{node.attempt}" if node.attempt > 1 else ""
-    watch = stopwatch(node, now)
-    whole = [label, route, attempts, note, watch]
+    whole = [label, route, attempts, note, "0" * digits]
     if cell_len(" · ".join(filter(None, whole))) + 4 > width:
         whole = _shortened(whole, width - 4)
-    rest = "".join([f" · {part}" for part in whole[1:] if part])
-    start = [span("  "), span(f"{icon(node.state)} ", tone_of(node.state))]
-    return fit([*start, span(whole[0]), span(rest, "muted")], width)
+    rest = span("".join([f" · {part}" for part in whole[1:] if part]))
+    start = [span("  "), span(f"{icon(node.state)} ", tone_of(node.state)), span(whole[0])]
+    return start, rest.text.removesuffix(whole[-1]), width_of([*start, rest]) <= width
 
 
 def _shortened(parts: list[str], width: int) -> list[str]:

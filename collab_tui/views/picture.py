@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby, pairwise
 
-from rich.cells import cell_len
+from rich.cells import cached_cell_len, cell_len
 
 from collab_tui.model import graph
 from collab_tui.model.header import icon
@@ -16,6 +16,7 @@ from collab_tui.views.wiring import Point, Wiring
 NODE_LIMIT = 150
 EDGE_LIMIT = 500
 FOLDED = "\0folded"
+_GAP = Span(" ", "muted")
 _HEAVY = {"─": "━", "│": "┃"}
 
 
@@ -132,10 +133,11 @@ class Picture:
 def _row(cells: dict[Point, Span], y: int, left: int, right: int) -> Line:
     parts, x = [], left
     while x < right:
-        part = cells.get((x, y), Span(" ", "muted"))
-        if cell_len(part.text) > right - x:
+        part = cells.get((x, y), _GAP)
+        size = 1 if part is _GAP else cached_cell_len(part.text)
+        if size > right - x:
             part = part._replace(text=cut(part.text, right - x))
         parts.append(part)
-        x += max(cell_len(part.text), 1)
+        x += size or 1
     runs = groupby(parts, key=lambda part: part[1:])
     return [Span("".join(part.text for part in run), *style) for style, run in runs]

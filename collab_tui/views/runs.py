@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from collab_tui.model import header
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
 from collab_tui.model.header import Holder
-from collab_tui.model.records import FINISHED, Command, Detail, Run
+from collab_tui.model.records import FINISHED, Command, Detail, Node, Run
 from collab_tui.model.text import cut
 from collab_tui.views.claims import verdict_cell
 from collab_tui.views.lines import Line, fit, span, tone_of, width_of
@@ -30,6 +31,19 @@ def header_lines(row: Row, width: int, now: float) -> list[Line]:
     line = [icon, span(name, "plain" if run.status in FINISHED else "strong"), word]
     line = fit([*line, tally] if width - width_of(line) > 3 else line, width)
     return noted(line, [*row.report.notes(run, now), row.stale_note], width)
+
+
+@lru_cache(maxsize=16)
+def _small_graph(nodes: tuple[Node, ...], width: int) -> list[Line]:
+    """Nothing, if it does not fit."""
+    from collab_tui.views.picture import NoPicture, Picture
+
+    for label_width in (16, 8):
+        with suppress(NoPicture):
+            picture = Picture(nodes, (), label_width)
+            if picture.width <= width:
+                return [[], *picture.lines(width, picture.height)]
+    return []
 
 
 class Runs(View):
@@ -64,16 +78,8 @@ class Runs(View):
         return header.title(row.record)
 
     def illustration(self, row: Row, detail: Detail | None, width: int) -> list[Line]:
-        """The graph, if it fits."""
-        from collab_tui.views.picture import NoPicture, Picture
-
         nodes = row.record.nodes or (detail.nodes if detail else ())
-        for label_width in (16, 8) if 1 < len(nodes) <= SHOWN else ():
-            with suppress(NoPicture):
-                picture = Picture(nodes, (), label_width)
-                if picture.width <= width:
-                    return [[], *picture.lines(width, picture.height)]
-        return []
+        return _small_graph(nodes, width) if 1 < len(nodes) <= SHOWN else []
 
     def commands(self, row: Row) -> tuple[Command, ...]:
         session = row.record.session
