@@ -29,8 +29,7 @@ def run(invocation: Invocation, options: Namespace) -> int:
     workspaces = [
         Workspace(target._replace(all_nodes=options.json)) for target in invocation.start().targets
     ]
-    for workspace in workspaces:
-        workspace.report.dismissed = dismissals.of(workspace.target)
+    dismissals.restore(workspaces)
     read_all(workspaces)
     now = time.time()
     if options.json:

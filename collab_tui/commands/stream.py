@@ -1,7 +1,6 @@
 """`status --json --watch`: a snapshot, then changes, one JSON document a line."""
 
 import asyncio
-import gc
 import json
 import sys
 import time
@@ -32,8 +31,7 @@ class Stream:
         self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.fleet = Fleet(self._changed, lambda: self.write("alive") if self._begun else None)
         self._begun = False
-        for workspace in self.fleet.open(targets):
-            workspace.report.dismissed = dismissals.of(workspace.target)
+        dismissals.restore(self.fleet.open(targets))
         self.fleet.start()
         if at_once:
             self._begin()
@@ -69,16 +67,12 @@ class Stream:
         self.write("snapshot", **encode.document(reports, time.time(), pids.domain()))
 
     def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
-        loaded = not any(each.loading for each in self.fleet.workspaces)
-        if loaded and not gc.isenabled():
-            gc.freeze()
-            gc.enable()
         if self._begun:
             remaining = iter(sorted(keys))
             batches = [*iter(lambda: list(islice(remaining, _RECORDS_A_LINE)), [])] or [[]]
             for batch in batches:
                 self._write_change(workspace, batch, workspace.loading or batch is not batches[-1])
-        elif loaded:
+        elif not self.fleet.loading:
             self._begin()
 
     def _write_change(self, workspace: Workspace, keys: list[Key], loading: bool) -> None:

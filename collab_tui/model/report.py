@@ -1,8 +1,8 @@
 """One workspace as judged: what every output reads."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar
 
 from collab_tui.model import attention
 from collab_tui.model.header import Holder, expected_nodes, notes
@@ -22,6 +22,8 @@ from collab_tui.model.records import (
 )
 from collab_tui.model.text import plural
 from collab_tui.model.verdict import STALE, Judgement, Probe, judge, pid_to_probe
+
+T = TypeVar("T")
 
 _NEVER_NEED_ANYONE = frozenset({"usage", "memories", "lessons", "rules", "panels", "releases"})
 
@@ -44,8 +46,8 @@ class Report:
         """All attention is in one of these two: `hushed` has what the operator dismissed."""
         self.dismissed: dict[str, str] = {}
         """Each dismissed alert's fingerprint, which it must still have to stay dismissed."""
-        self.versions: Counter[str] = Counter()
-        """Goes up when records of a kind change, so that sums over them can be kept."""
+        self.derived: dict[object, tuple[frozenset[str], Any]] = {}
+        """The answers of `derived_from` functions, with the kinds that would outdate each."""
         self.stale: dict[Key, float] = {}
         """Records that are last good data, with when their source began to fail."""
         self.deadlines: dict[Key, float] = {}
@@ -84,18 +86,21 @@ class Report:
             if alert != self.attention.get(alert_id):
                 changed.add(("attention", alert_id))
                 self._file(alert_id, alert)
-        self.versions.update({kind for kind, _ in changed})
+        self._outdate({kind for kind, _ in changed})
         return changed
 
     def dismiss(self, names: list[str], dismiss: bool) -> set[Key]:
         for name in names:
             self.dismissed[name] = attention.fingerprint(self.attention[name]) if dismiss else ""
             self._file(name, self.attention[name])
-        self.versions["attention"] += 1
+        self._outdate({"attention"})
         return {("attention", name) for name in names}
 
     def dismissals(self) -> dict[str, str]:
         return {name: self.dismissed[name] for name in self.hushed}
+
+    def _outdate(self, kinds: set[str]) -> None:
+        self.derived = {who: it for who, it in self.derived.items() if kinds.isdisjoint(it[0])}
 
     def _file(self, name: str, alert: Alert | None) -> None:
         if self.hushed.pop(name, None) and alert is None:
@@ -157,3 +162,19 @@ class Report:
             self.deadlines.pop(key, None)
         else:
             self.deadlines[key] = at
+
+
+def derived_from(*kinds: str) -> Callable[[Callable[[Report], T]], Callable[[Report], T]]:
+    """Keep a function's answer for a report until a record of one of these kinds changes."""
+
+    def decorate(work_out: Callable[[Report], T]) -> Callable[[Report], T]:
+        @wraps(work_out)
+        def kept(report: Report) -> T:
+            if work_out not in report.derived:
+                report.derived[work_out] = frozenset(kinds), work_out(report)
+            answer: T = report.derived[work_out][1]
+            return answer
+
+        return kept
+
+    return decorate

@@ -112,9 +112,7 @@ class Desk:
             entry = self._last(workspace)
             if entry.id != entry_id:
                 raise Refused("that is no longer this workspace's last release")
-            reader = workspace.readers.get(entry.source)
-            if reader is None:
-                raise Refused("its store is gone")
+            reader = workspace.reader(entry.source)
             about = entry.model_dump(include={"source", "claim", "subject", "holder"})
             intend(action="undo", undoes=entry.id, **about)
             return reader.call(lambda source: source.undo(entry.receipt, workspace.clock()))

@@ -34,15 +34,15 @@ class Prober:
     """Probes for one moment: each pid is looked at once."""
 
     def __init__(self) -> None:
-        self.seen: dict[int, Probe] = {}
+        self._seen: dict[int, Probe] = {}
         self._contained: set[int] | None = None
 
     def __call__(self, pid: int) -> Probe:
-        if pid not in self.seen:
+        if pid not in self._seen:
             if self._contained is None:
                 self._contained = _container_pids()
-            self.seen[pid] = _probe(pid)._replace(in_container=pid in self._contained)
-        return self.seen[pid]
+            self._seen[pid] = _probe(pid)._replace(in_container=pid in self._contained)
+        return self._seen[pid]
 
 
 def _probe(pid: int) -> Probe:

@@ -1,7 +1,6 @@
 """The app: it wires the fleet, the screens and the keys together."""
 
 import asyncio
-import gc
 import time
 from contextlib import ExitStack
 from typing import Any
@@ -95,8 +94,7 @@ class Dashboard(App[None], inherit_bindings=False):
         if settings.theme != self.settings.theme:
             self.theme = f"textual-{settings.theme}"
         self.settings = settings
-        for workspace in self.fleet.open(settings.targets):
-            workspace.report.dismissed = self.dismissing.store.of(workspace.target)
+        self.dismissing.store.restore(self.fleet.open(settings.targets))
         self.board.bind_tabs(self.fleet.workspaces, first)
 
     async def on_event(self, event: events.Event) -> None:
@@ -114,12 +112,9 @@ class Dashboard(App[None], inherit_bindings=False):
         self.details.outdate(workspace, keys)
         self.announcing.take_in(workspace, keys)
         self.dismissing.take_in(workspace)
-        launching = not gc.isenabled() and any(each.loading for each in self.fleet.workspaces)
-        if not launching and not gc.isenabled():
-            gc.freeze()
-            gc.enable()
         # Progress is painted now and then; any other change is painted at once.
-        progress = workspace.backlog > 0 or (launching and self.board.tab.workspaces != [workspace])
+        elsewhere = self.board.tab.workspaces != [workspace]
+        progress = workspace.backlog > 0 or (self.fleet.launching and elsewhere)
         self._redraw_in(self._progress_at + _PROGRESS_EVERY - time.monotonic() if progress else 0)
         if keys or not workspace.loading:
             self._first_paint.close()
@@ -150,8 +145,6 @@ class Dashboard(App[None], inherit_bindings=False):
             if isinstance(screen, Stage):
                 screen.tick()
         self._ticks += 1
-        if self._ticks > 30:
-            gc.enable()  # even if some workspace never finishes loading
         if jumped := self.fleet.jumped:
             way = "ahead, or the machine slept" if jumped > 0 else "back"
             self.notices.say(

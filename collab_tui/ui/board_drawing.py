@@ -42,7 +42,7 @@ class BoardDrawing:
     def _draw_top(self, width: int, height: int) -> list[Line]:
         board = self._board
         tab, views, current = board.tab, board.tab.views, board.tab.view
-        badges = [badge(workspace) for workspace in board.overview.workspaces]
+        badges = [badge(workspace.report) for workspace in board.overview.workspaces]
         worst = next(
             (each for mark in "●▲○" for each in badges if each.text.startswith(mark)), Span("")
         )

@@ -25,11 +25,7 @@ class Details:
     def get(self, workspace: Workspace, key: Key, section: str = "") -> Detail | None:
         """The last answer, if any. A workspace has one question out at a time."""
         question = workspace, key, section
-        if (
-            question not in self._current
-            and workspace not in self.loading
-            and not workspace.previewing
-        ):
+        if question not in self._current and workspace not in self.loading:
             self.loading.add(workspace)
             self._current.add(question)
             asyncio.get_running_loop().call_later(_AFTER_PAINT, self._ask, question)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -22,8 +21,6 @@ if TYPE_CHECKING:
     from collab_tui.release.desk import Desk
     from collab_tui.ui.app import Dashboard
 
-_PREVIEW_LIMIT = 10.0
-
 
 def _claim_of(view: View, row: Row) -> Holder:
     holder = view.holder(row)
@@ -35,14 +32,6 @@ def _claim_of(view: View, row: Row) -> Holder:
         raise Refused("it is last good data, and its store cannot be read")
     needs_force(holder)
     return holder
-
-
-async def _readable(workspaces: list[Workspace]) -> None:
-    """Wait for the sources behind previewed rows, which show before they can be acted on."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_PREVIEW_LIMIT):
-            while any(workspace.previewing for workspace in workspaces):
-                await asyncio.sleep(0.01)
 
 
 class Releasing:
@@ -167,7 +156,6 @@ class Releasing:
     ) -> None:
         async def finish() -> None:
             async with self.turn:
-                await _readable(touched)
                 outcomes = await in_thread(act)
             for workspace in set(touched):
                 self._dashboard.fleet.sweep(workspace)

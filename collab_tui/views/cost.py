@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from collab_tui.model.blocks import Block, Cell, fields, when
 from collab_tui.model.records import Detail, Usage
-from collab_tui.model.report import Report
+from collab_tui.model.report import Report, derived_from
 from collab_tui.model.text import amount
 from collab_tui.model.usage import ESTIMATE, price, token_text, total_cost, total_tokens
 from collab_tui.views.lines import Line, Span, span, wrap
@@ -14,36 +13,28 @@ from collab_tui.views.view import Column, Row, View
 from collab_tui.workspace.workspace import Workspace
 
 _GROUPS = {"turns": 0, "model": 1, "schedule": 2, "run": 3, "session": 4, "subagent": 5, "day": 6}
-_totals: WeakKeyDictionary[Report, tuple[int, str, str]] = WeakKeyDictionary()
 
 
+@derived_from("usage")
 def total(report: Report) -> tuple[str, str]:
     """A workspace's cost, in each unit apart, and the rest of what its total has to say."""
-    if _totals.get(report, (-1,))[0] != report.versions["usage"]:
-        counted: list[Usage] = [each for each in report.tables["usage"].values() if each.counted]
-        by_unit = defaultdict(list)
-        for each in counted:
-            by_unit[each.unit].append(each)
-        costs = [
-            price(total_cost(each.cost for each in rows), unit, any(each.partial for each in rows))
-            for unit, rows in sorted(by_unit.items())
-        ]
-        tokens, partial = (
-            total_tokens(each.tokens for each in counted),
-            sum(bool(each.partial) for each in counted),
-        )
-        remarks = [
-            f"partial in {partial:,} of {len(counted):,}" if partial else "",
-            "( ) is not added again" if len(counted) < len(report.tables["usage"]) else "",
-            "~ is a list-price estimate" if ESTIMATE in by_unit else "",
-            f"tokens {token_text(tokens)}" if tokens else "",
-        ]
-        _totals[report] = (
-            report.versions["usage"],
-            " + ".join(costs),
-            " · ".join(filter(None, remarks)),
-        )
-    return _totals[report][1:]
+    counted: list[Usage] = [each for each in report.tables["usage"].values() if each.counted]
+    by_unit = defaultdict(list)
+    for each in counted:
+        by_unit[each.unit].append(each)
+    costs = [
+        price(total_cost(each.cost for each in rows), unit, any(each.partial for each in rows))
+        for unit, rows in sorted(by_unit.items())
+    ]
+    tokens = total_tokens(each.tokens for each in counted)
+    partial = sum(bool(each.partial) for each in counted)
+    remarks = [
+        f"partial in {partial:,} of {len(counted):,}" if partial else "",
+        "( ) is not added again" if len(counted) < len(report.tables["usage"]) else "",
+        "~ is a list-price estimate" if ESTIMATE in by_unit else "",
+        f"tokens {token_text(tokens)}" if tokens else "",
+    ]
+    return " + ".join(costs), " · ".join(filter(None, remarks))
 
 
 def _name(row: Row) -> Span:

@@ -2,17 +2,25 @@
 
 from collections import Counter
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from collab_tui.model.blocks import Block, Cell, fields, prose, when
 from collab_tui.model.records import Command, Detail, Memory, Proposal
-from collab_tui.model.report import Report
+from collab_tui.model.report import Report, derived_from
 from collab_tui.views.lines import Line, Span, span, wrap
 from collab_tui.views.panels import command_block
 from collab_tui.views.view import Column, Row, View, age_span
 from collab_tui.workspace.workspace import Workspace
 
-_tallies: WeakKeyDictionary[Report, tuple[int, str]] = WeakKeyDictionary()
+
+@derived_from("memories")
+def _tally(report: Report) -> str:
+    memories = report.tables["memories"].values()
+    counts = [
+        *sorted(Counter([memory.layer for memory in memories]).items()),
+        ("hidden", sum([it.hidden for it in memories])),
+        ("flagged", sum([it.flag != "" for it in memories])),
+    ]
+    return " · ".join(f"{n:,} {word}" for word, n in counts if n)
 
 
 def _title(row: Row) -> Span:
@@ -41,22 +49,9 @@ class Memories(View):
     )
 
     def summary(self, workspace: Workspace, width: int) -> list[Line]:
-        report = workspace.report
-        if workspace.loading:
-            return [[span("counting...", "muted")]]
-        if _tallies.get(report, (-1,))[0] != report.versions[self.kind]:
-            memories = self.records(report).values()
-            layers = Counter([memory.layer for memory in memories])
-            extra = {
-                "hidden": sum([it.hidden for it in memories]),
-                "flagged": sum([it.flag != "" for it in memories]),
-            }
-            counts = [*sorted(layers.items()), *extra.items()]
-            _tallies[report] = (
-                report.versions[self.kind],
-                " · ".join(f"{n:,} {word}" for word, n in counts if n),
-            )
-        return wrap(span(_tallies[report][1], "muted"), width)
+        return wrap(
+            span("counting..." if workspace.loading else _tally(workspace.report), "muted"), width
+        )
 
     def order(self, row: Row) -> Any:
         return row.record.layer, -(row.record.created_at or 0)

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from collab_tui.model import attention
 from collab_tui.model.blocks import Block, Cell, fields, prose
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import releasable
 from collab_tui.model.records import FINISHED, Alert, Command, Detail
-from collab_tui.model.report import Report
+from collab_tui.model.report import Report, derived_from
 from collab_tui.model.text import clean, cut, plural
 from collab_tui.model.times import age
 from collab_tui.model.verdict import STALE
@@ -20,7 +19,6 @@ from collab_tui.views.view import Row, View, noted
 from collab_tui.workspace.workspace import Workspace
 
 _MARKS = {"critical": Span("●", "bad"), "warning": Span("▲", "warn"), "info": Span("○", "muted")}
-_contents: WeakKeyDictionary[Report, tuple[int, Span, str]] = WeakKeyDictionary()
 
 
 def subject_of(row: Row) -> tuple[View, Row] | None:
@@ -111,27 +109,20 @@ class Dismissed(Needs):
         return report.hushed
 
 
-def _digest(report: Report) -> tuple[Span, str]:
-    """The worst severity's mark and what the workspace holds, worked out once per change."""
-    version = report.versions.total()
-    if _contents.get(report, (-1,))[0] != version:
-        worst = min(map(attention.rank, report.needs.values()), default=None)
-        unfinished = sum([run.status not in FINISHED for run in report.runs.values()])
-        states = Counter([session.state for session in report.tables["sessions"].values()])
-        stale = sum(holder.judgement.verdict in STALE for holder in report.listed.values())
-        parts = [
-            _counted(len(report.runs), "run", {"open": unfinished}),
-            _counted(len(report.listed), "claim", {"stale": stale}),
-            _counted(
-                states.total(), "session", {word: states[word] for word in ("busy", "waiting")}
-            ),
-            _counted(len(report.tables["lessons"]), "lesson", {}),
-            _counted(len(report.tables["memories"]), "memory node", {}),
-            _counted(len(report.problems), "problem", {}),
-        ]
-        mark = list(_MARKS.values())[worst[0]] if worst else Span("")
-        _contents[report] = version, mark, " · ".join(filter(None, parts))
-    return _contents[report][1:]
+@derived_from("runs", "claims", "sessions", "lessons", "memories", "problems")
+def _contents(report: Report) -> str:
+    unfinished = sum([run.status not in FINISHED for run in report.runs.values()])
+    states = Counter([session.state for session in report.tables["sessions"].values()])
+    stale = sum(holder.judgement.verdict in STALE for holder in report.listed.values())
+    parts = [
+        _counted(len(report.runs), "run", {"open": unfinished}),
+        _counted(len(report.listed), "claim", {"stale": stale}),
+        _counted(states.total(), "session", {word: states[word] for word in ("busy", "waiting")}),
+        _counted(len(report.tables["lessons"]), "lesson", {}),
+        _counted(len(report.tables["memories"]), "memory node", {}),
+        _counted(len(report.problems), "problem", {}),
+    ]
+    return " · ".join(filter(None, parts))
 
 
 def _counted(count: int, noun: str, of_which: dict[str, int]) -> str:
@@ -139,11 +130,12 @@ def _counted(count: int, noun: str, of_which: dict[str, int]) -> str:
     return (plural(count, noun) + (f" ({details})" if details else "")) if count else ""
 
 
-def badge(workspace: Workspace) -> Span:
+@derived_from("attention")
+def badge(report: Report) -> Span:
     """How many things in a workspace need a human, marked as the worst of them."""
-    needs = workspace.report.needs
-    mark = _digest(workspace.report)[0] if needs else Span("")
-    return mark._replace(text=f"{mark.text}{len(needs) or ''}")
+    present = {alert.severity for alert in report.needs.values()}
+    mark = next((mark for severity, mark in _MARKS.items() if severity in present), Span(""))
+    return mark._replace(text=f"{mark.text}{len(report.needs) or ''}")
 
 
 def freshness(workspace: Workspace) -> Span:
@@ -170,12 +162,12 @@ def offline(workspace: Workspace) -> str:
 
 
 def summary_line(workspace: Workspace, width: int) -> Line:
-    contents = _digest(workspace.report)[1]
+    contents = _contents(workspace.report)
     if not contents and not workspace.loading:
         contents = ", ".join(workspace.found) or "nothing found"
     state = [freshness(workspace)]
     line = [pad(span(clean(workspace.target.name), "strong"), min(18, width // 6)), span(" ")]
-    line += [pad(badge(workspace), 5), span(contents, "muted")]
+    line += [pad(badge(workspace.report), 5), span(contents, "muted")]
     return spread(fit(line, width - width_of(state) - 2), state, width)
 
 

@@ -34,13 +34,11 @@ class Wiring:
         widths: Mapping[str, int],
     ) -> None:
         self.places: dict[str, Point] = {}
-        self.columns: list[int] = []
         self.cells: dict[Point, str] = {}
         self._wave = {name: index for index, wave in enumerate(waves) for name in wave}
         self._hops: dict[tuple[int, str, str], _Hop] = {}
         rows, x = {name: row for row, name in enumerate(waves[0])}, 0
         for index, wave in enumerate(waves):
-            self.columns.append(x)
             self.places |= {name: (x, rows[name]) for name in wave}
             if index + 1 == len(waves):
                 break

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from collab_tui.model.target import Target
 from collab_tui.system import files
+from collab_tui.workspace.workspace import Workspace
 
 
 class Dismissals:
@@ -20,8 +21,11 @@ class Dismissals:
         except (OSError, ValueError, LookupError, TypeError, AttributeError, files.Unreadable):
             return {}
 
-    def of(self, target: Target) -> dict[str, str]:
-        return self._load().get(target.address, {})
+    def restore(self, workspaces: list[Workspace]) -> None:
+        """Before their first reading."""
+        marks = self._load() if workspaces else {}
+        for workspace in workspaces:
+            workspace.report.dismissed = dict(marks.get(workspace.target.address, {}))
 
     def save(self, target: Target, marks: dict[str, str]) -> None:
         """Raises OSError."""

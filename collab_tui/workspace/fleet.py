@@ -1,23 +1,28 @@
 """All open workspaces, with the one watcher, clock and set of holders that they share."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Callable, Iterable
 
 from collab_tui.model.records import Key
 from collab_tui.model.target import Target
 from collab_tui.system.deaths import Deaths
+from collab_tui.system.pids import Prober
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.live import PAINT, Live
 from collab_tui.workspace.workspace import Clock, Workspace
 
 TICK = 1.0
 _JUMP = 30.0
+_PROBE_EVERY = 10
+"""In ticks. No event tells that a dead pid has been reused."""
 _APART = 0.012
 _WATCH_BY = 2.0
 """Watching waits for the first reading, but no longer. What it missed is swept up as it starts."""
 _HEAD_START = 0.4
 """The longest that the first workspace has the interpreter to itself, to fill the first screen."""
+_LAUNCHED_BY = 30.0
 
 
 class Fleet:
@@ -41,8 +46,15 @@ class Fleet:
         self._loop = asyncio.get_running_loop()
         self._deaths = Deaths(lambda pid: self._check({pid}))
         self._timer = self._loop.call_later(TICK, self._tick)
+        self._ticks = 0
         self._follow_due = False
         self._all_started = False
+        self.launching = True
+        """Until every workspace has been read once, or one has taken too long."""
+
+    @property
+    def loading(self) -> bool:
+        return any(each.loading for each in self.workspaces)
 
     def open(self, targets: Iterable[Target]) -> list[Workspace]:
         """Have exactly these workspaces. Returns the new ones; the others keep their data."""
@@ -53,7 +65,7 @@ class Fleet:
                 workspace = Workspace(target, self._clock)
                 new.append(workspace)
                 workspace.listeners.append(self._changed)
-                before[target] = Live(workspace, self.watcher)
+                before[target] = Live(workspace, self.watcher, phase=len(self._lives))
             self._lives[target] = before.pop(target)
         for live in before.values():
             live.close()
@@ -68,6 +80,13 @@ class Fleet:
         for live in list(self._lives.values())[:1]:
             live.start()
         self._loop.call_later(_HEAD_START, self._start_all)
+        self._loop.call_later(_LAUNCHED_BY, self._launched)
+
+    def _launched(self) -> None:
+        self.launching = False
+        if not gc.isenabled():  # the command line turned it off for the launch
+            gc.freeze()
+            gc.enable()
 
     def _start_all(self) -> None:
         if not self._all_started:
@@ -88,7 +107,8 @@ class Fleet:
             and (keys or not workspace.loading)
         ):
             self._loop.call_later(PAINT, self._start_all)
-        if not self.watcher.started and not any(each.loading for each in self.workspaces):
+        if self.launching and not self.loading:
+            self._launched()
             self._loop.call_later(PAINT, self.watcher.start)
         self._follow_soon()
         self._on_change(workspace, keys)
@@ -103,8 +123,9 @@ class Fleet:
         self._deaths.follow({pid for live in self._lives.values() for pid in live.pids()})
 
     def _check(self, pids: set[int]) -> None:
+        probe = Prober()
         for live in self._lives.values():
-            live.check(pids)
+            live.check(pids, probe)
 
     def _tick(self) -> None:
         self._timer = self._loop.call_later(TICK, self._tick)
@@ -117,6 +138,11 @@ class Fleet:
             self._check(set(self._deaths.polled))
         for live in self._lives.values():
             live.tick()
+        self._ticks += 1
+        if self._ticks % _PROBE_EVERY == 0:
+            probe = Prober()
+            for workspace in self.workspaces:
+                workspace.probe_again(probe)
         self._follow()
         self._on_tick()
 

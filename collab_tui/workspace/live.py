@@ -7,14 +7,13 @@ from pathlib import Path
 from collab_tui.model.records import Problem
 from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.kept import Backoff
-from collab_tui.system.pids import network_filesystem, running
+from collab_tui.system.pids import Prober, network_filesystem, running
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.background import Job
 from collab_tui.workspace.reader import Batch, Reader
 from collab_tui.workspace.workspace import TARGET, Discovery, Workspace, discover
 
 SWEEP = 60.0
-PROBE_AGAIN = 10.0
 SWEEP_WITHOUT_EVENTS = 2.0
 HUNG = 10.0
 PAINT = 0.015
@@ -54,13 +53,13 @@ class _Reading:
 
 
 class Live:
-    def __init__(self, workspace: Workspace, watcher: Watcher) -> None:
+    def __init__(self, workspace: Workspace, watcher: Watcher, phase: int) -> None:
+        """`phase` keeps the sweeps of many workspaces apart, as their threads would contend."""
         self.workspace = workspace
         self._watcher = watcher
         self._readings: dict[str, _Reading] = {}
         self._discovery = Job(self._discover)
-        self._swept_at = time.monotonic()
-        self._probed_at = self._swept_at
+        self._swept_at = time.monotonic() - phase % (SWEEP / 2)
         self._shared_disk: bool | None = None
         self.started = False
 
@@ -97,10 +96,10 @@ class Live:
         }
         return held.union(*(reading.watch.pids for reading in self._readings.values()))
 
-    def check(self, pids: set[int]) -> None:
+    def check(self, pids: set[int], probe: Prober) -> None:
         """These processes may have exited."""
         if not pids.isdisjoint(self.workspace.probes):
-            self.workspace.probe_again(pids)
+            self.workspace.probe_again(probe, pids)
         for reading in self._readings.values():
             if not all(map(running, pids & reading.watch.pids)):
                 reading.job.poke(set())
@@ -121,9 +120,6 @@ class Live:
         )
         if elapsed - self._swept_at >= (SWEEP_WITHOUT_EVENTS if polling else SWEEP):
             self.sweep()
-        elif elapsed - self._probed_at >= PROBE_AGAIN:  # no event tells that a dead pid is reused
-            self._probed_at = elapsed
-            self.workspace.probe_again()
         self.workspace.tick()
 
     def _notice_hang(self, name: str, job: Job, elapsed: float) -> None:
@@ -137,7 +133,7 @@ class Live:
         self._swept_at = time.monotonic()
         for job in self._jobs():
             job.poke()
-        self.workspace.probe_again()
+        self.workspace.probe_again(Prober())
 
     def _jobs(self) -> list[Job]:
         return [self._discovery, *(reading.job for reading in self._readings.values())]

@@ -25,6 +25,7 @@ Preview = dict[str, list[Part]]
 """Some parts of each source, read ahead of the workspace's own reading."""
 
 TARGET = "target"
+_PREVIEW_LIMIT = 10.0
 
 
 class Discovery(NamedTuple):
@@ -58,7 +59,7 @@ def discover(target: Target) -> Discovery:
 
 
 class Workspace:
-    """Change it from one thread only. `detail` and `reader_of(...).call` are for other threads."""
+    """Change it from one thread only. `detail` and `reader(...).call` are for other threads."""
 
     def __init__(self, target: Target, clock: Clock = time.time) -> None:
         self.target = target
@@ -81,6 +82,7 @@ class Workspace:
         self._unrecognisable: set[str] = set()
         self._judged_at = 0.0
         self._outline = True, 0, 0
+        self._askable = threading.Event()
 
     @property
     def loading(self) -> bool:
@@ -166,6 +168,7 @@ class Workspace:
         """Report a fault that the source could not report itself."""
         self._facts.fail(name, failure, self.clock())
         self._backlogs.pop(name, None)
+        self.previewing.discard(name)
         if name == TARGET:
             self._unrecognisable.add(name)
             self.places = self.places or []
@@ -182,28 +185,26 @@ class Workspace:
         if due:
             self._judge(due)
 
-    def probe_again(self, pids: set[int] | None = None) -> None:
+    def probe_again(self, probe: Prober, pids: set[int] | None = None) -> None:
         """Look at these holders again, or at all, and judge the claims of those that changed."""
         claims = [
             (pid, claim.id) for claim in self.report.claims.values() if (pid := pid_to_probe(claim))
         ]
         self.probes = {pid: self.probes[pid] for pid, _ in claims}
-        if not claims:
-            return
-        probe = Prober()
         wanted = self.probes.keys() if pids is None else pids & self.probes.keys()
         if changed := {pid for pid in wanted if probe(pid) != self.probes[pid]}:
             self._judge({("claims", name) for pid, name in claims if pid in changed}, probe)
 
     def _judge(self, keys: set[Key], probe: Prober | None = None) -> None:
-        probe = probe or Prober()
-        changed = self.report.judge(keys, probe, self.clock())
+        probe, seen = probe or Prober(), dict[int, Probe]()
+        changed = self.report.judge(keys, lambda p: seen.setdefault(p, probe(p)), self.clock())
         # Other claims may name a pid that has just been found changed.
-        moved = {pid for pid, found in probe.seen.items() if self.probes.get(pid, found) != found}
-        self.probes |= probe.seen
+        moved = {pid for pid, found in seen.items() if self.probes.get(pid, found) != found}
+        self.probes |= seen
         if moved:
             others = {("claims", c.id) for c in self.report.claims.values() if c.pid in moved}
             changed |= self.report.judge(others - keys, probe, self.clock())
+        (self._askable.clear if self.previewing else self._askable.set)()
         self.tell(changed)
 
     def tell(self, changed: set[Key]) -> None:
@@ -213,11 +214,16 @@ class Workspace:
             for listener in self.listeners:
                 listener(self, changed)
 
-    def reader_of(self, key: Key) -> Reader:
-        reader = self.readers.get(self._facts.source_of(key) or "")
-        if reader is None:
+    def reader(self, name: str) -> Reader:
+        """It waits for the source behind previewed rows. Raises Refused."""
+        if self.previewing:
+            self._askable.wait(_PREVIEW_LIMIT)
+        if (reader := self.readers.get(name)) is None:
             raise Refused("it is gone, or its store cannot be read")
         return reader
+
+    def reader_of(self, key: Key) -> Reader:
+        return self.reader(self._facts.source_of(key) or "")
 
     def detail(self, key: Key, section: str = "") -> Detail:
         """It blocks. A failure comes back as text to show."""

@@ -5,7 +5,7 @@ import pytest
 from rich.cells import cell_len
 
 from collab_tui.demo.omo import Step
-from tests.support.driving import operate, tree, until
+from tests.support.driving import operate, refresh, tree, until
 from tests.support.omo import DEAD, edit, load, put_run
 
 
@@ -48,10 +48,12 @@ async def test_a_release_confirmed_on_previewed_rows_waits_for_their_source(proj
     path = put_run(project, lease=DEAD)
     async with operate(project) as operator:
         workspace = operator.app.fleet.workspaces[0]
-        reader, workspace.previewing = workspace.readers.pop("omo"), {"omo"}
+        reader = workspace.readers.pop("omo")
+        workspace.preview({"omo": []})
         await operator.press("x", "y")
         await operator.pilot.pause(0.2)
-        workspace.readers["omo"], workspace.previewing = reader, set()
+        workspace.readers["omo"] = reader
+        refresh(workspace)
         await operator.sees("Released rollout")
     assert "leaseHolderPid" not in load(path)
 

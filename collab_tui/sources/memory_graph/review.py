@@ -30,6 +30,10 @@ class _Proposed(Model):
     actor: Loose[str] = ""
     extra: Loose[_Extra | None] = None
 
+    @property
+    def readable(self) -> bool:
+        return sensitivity_of(self.extra and self.extra.sensitivity) in READABLE
+
 
 class _Decided(Model):
     pid: str
@@ -62,8 +66,7 @@ class Review:
             for chunk in tail.read():
                 if tail is self._inbox:
                     for it in each_line(_Proposed, chunk.splitlines()):
-                        readable = sensitivity_of(it.extra and it.extra.sensitivity) in READABLE
-                        it.content = it.content[: SEARCHED * 4] if readable else ""
+                        it.content = it.content[: SEARCHED * 4] if it.readable else ""
                         self._proposed[it.pid] = it
                 else:
                     self._decided |= {it.pid: it for it in each_line(_Decided, chunk.splitlines())}
@@ -84,9 +87,7 @@ class Review:
                 created_at=moment(it.t),
                 commands=commands,
             )
-            if sensitivity_of(it.extra and it.extra.sensitivity) in READABLE and not is_hidden(
-                it.id
-            ):
+            if it.readable and not is_hidden(it.id):
                 target = f"change {it.id}" if it.kind == "mutation" else it.id
                 proposal = proposal._replace(
                     hidden=False,
