@@ -12,6 +12,7 @@ from pydantic import (
     ValidationError,
     ValidatorFunctionWrapHandler,
     WrapValidator,
+    with_config,
 )
 from pydantic.alias_generators import to_camel
 from pydantic_core import PydanticUseDefault
@@ -29,6 +30,9 @@ class CamelModel(Model):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
+leaf = with_config(Model.model_config)
+"""For a TypedDict that stands for a model of which there are many: it is made in half the time."""
+
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
@@ -37,7 +41,8 @@ _ESCAPES = re.compile(rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
 
 
 def parse(model: type[M], data: bytes, path: AnyPath) -> M:
-    return parse_with(model.model_validate_json, data, path)
+    validate: Callable[[bytes], M] = model.__pydantic_validator__.validate_json
+    return parse_with(validate, data, path)
 
 
 def parse_with(validate: Callable[[bytes], T], data: bytes, path: AnyPath) -> T:

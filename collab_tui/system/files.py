@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import IncrementalNewlineDecoder
 from pathlib import Path
@@ -31,6 +31,9 @@ class Unreadable(Exception):
         self.reason = reason
         self.as_of = as_of
         """When it last gave any, if that was well before this was noticed."""
+
+
+Reading = tuple[bytes, os.stat_result] | FileNotFoundError | Unreadable
 
 
 def reason_of(error: OSError) -> str:
@@ -88,6 +91,25 @@ def read(
         raise Unreadable(path, reason_of(error)) from error
     finally:
         os.close(descriptor)
+
+
+def read_each(paths: Iterable[AnyPath]) -> Iterator[Reading]:
+    """`read` for each path, or what it raised.
+
+    It reads a little ahead, since system calls between parses evict the parser from the caches.
+    """
+    ahead: list[Reading] = []
+    size = 0
+    for path in paths:
+        try:
+            ahead.append(found := read(path))
+            size += len(found[0])
+        except (FileNotFoundError, Unreadable) as error:
+            ahead.append(error)
+        if size > MIB // 4 or len(ahead) >= 32:
+            yield from ahead
+            ahead, size = [], 0
+    yield from ahead
 
 
 def decode(data: bytes, path: AnyPath) -> str:

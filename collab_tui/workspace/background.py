@@ -29,6 +29,29 @@ def in_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
     return waiter
 
 
+class Turns:
+    """Lets one thread at a time do its bulk work, but lets no slow one hold up the others.
+
+    Threads that all make system calls spend most of their time handing the interpreter over.
+    """
+
+    LONGEST = 0.06
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._taken_at = 0.0
+
+    def take(self, work: Callable[[], T]) -> T:
+        while not (lock := self._lock).acquire(timeout=self.LONGEST):
+            if time.monotonic() - self._taken_at > self.LONGEST:
+                self._lock, self._taken_at = threading.Lock(), time.monotonic()
+        self._taken_at = time.monotonic()
+        try:
+            return work()
+        finally:
+            lock.release()
+
+
 class Job:
     """Work that runs when poked, never twice at once. Pokes during a run add up to one more."""
 

@@ -10,6 +10,7 @@ from collab_tui.model.target import Target
 from collab_tui.system.deaths import Deaths
 from collab_tui.system.pids import Prober
 from collab_tui.system.watcher import Watcher
+from collab_tui.workspace.background import Turns
 from collab_tui.workspace.live import PAINT, Live
 from collab_tui.workspace.workspace import Clock, Workspace
 
@@ -17,7 +18,6 @@ TICK = 1.0
 _JUMP = 30.0
 _PROBE_EVERY = 10
 """In ticks. No event tells that a dead pid has been reused."""
-_APART = 0.012
 _WATCH_BY = 2.0
 """Watching waits for the first reading, but no longer. What it missed is swept up as it starts."""
 _HEAD_START = 0.4
@@ -46,6 +46,7 @@ class Fleet:
         self._loop = asyncio.get_running_loop()
         self._deaths = Deaths(lambda pid: self._check({pid}))
         self._timer = self._loop.call_later(TICK, self._tick)
+        self._turns = Turns()
         self._ticks = 0
         self._follow_due = False
         self._all_started = False
@@ -65,7 +66,7 @@ class Fleet:
                 workspace = Workspace(target, self._clock)
                 new.append(workspace)
                 workspace.listeners.append(self._changed)
-                before[target] = Live(workspace, self.watcher, phase=len(self._lives))
+                before[target] = Live(workspace, self.watcher, self._turns)
             self._lives[target] = before.pop(target)
         for live in before.values():
             live.close()
@@ -92,9 +93,8 @@ class Fleet:
         if not self._all_started:
             self._all_started = True
             self._loop.call_later(_WATCH_BY, self.watcher.start)
-            # One after another, since twenty threads at once would starve the keys.
-            for number, live in enumerate(self._lives.values()):
-                self._loop.call_later(number * _APART, live.start)
+            for live in self._lives.values():
+                live.start()
 
     def sweep(self, workspace: Workspace) -> None:
         if live := self._lives.get(workspace.target):

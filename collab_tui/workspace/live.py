@@ -1,17 +1,21 @@
 """Keeps one workspace current: when to look for stores, and when to read them."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from collab_tui.model.records import Problem
 from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.kept import Backoff
 from collab_tui.system.pids import Prober, network_filesystem, running
 from collab_tui.system.watcher import Watcher
-from collab_tui.workspace.background import Job
+from collab_tui.workspace.background import Job, Turns
 from collab_tui.workspace.reader import Batch, Reader
 from collab_tui.workspace.workspace import TARGET, Discovery, Workspace, discover
+
+T = TypeVar("T")
 
 SWEEP = 60.0
 SWEEP_WITHOUT_EVENTS = 2.0
@@ -35,7 +39,10 @@ class _Reading:
         if changed == set() and self.retry.at:
             return  # a source that has failed may still wake us as it ends
         previewed = self.reader.name in self._live.workspace.previewing
-        for number, batch in enumerate(self.reader.batches(changed, self._live.workspace.clock())):
+        batches = self.reader.batches(changed, self._live.workspace.clock())
+        if changed is None:
+            batches = iter(partial(self._live.in_turn, partial(next, batches, None)), None)
+        for number, batch in enumerate(batches):
             self.job.on_loop(partial(self._apply, batch))
             if number == 0 and not (batch.last or previewed):
                 time.sleep(PAINT)  # the first rows have the interpreter until they are on screen
@@ -53,13 +60,13 @@ class _Reading:
 
 
 class Live:
-    def __init__(self, workspace: Workspace, watcher: Watcher, phase: int) -> None:
-        """`phase` keeps the sweeps of many workspaces apart, as their threads would contend."""
+    def __init__(self, workspace: Workspace, watcher: Watcher, turns: Turns) -> None:
         self.workspace = workspace
         self._watcher = watcher
+        self._turns = turns
         self._readings: dict[str, _Reading] = {}
         self._discovery = Job(self._discover)
-        self._swept_at = time.monotonic() - phase % (SWEEP / 2)
+        self._swept_at = time.monotonic()
         self._shared_disk: bool | None = None
         self.started = False
 
@@ -68,17 +75,22 @@ class Live:
             self.started = True
             self._discovery.poke()
 
+    def in_turn(self, work: Callable[[], T]) -> T:
+        """Work that waits on a network takes no turn."""
+        far = self.workspace.target.url or self._shared_disk
+        return work() if far else self._turns.take(work)
+
     def follow(self, job: Job, paths: tuple[Path, ...] | list[Path]) -> None:
-        self._watcher.follow(job.poke, paths)
+        self.in_turn(partial(self._watcher.follow, job.poke, paths))
         if job.closed:
             self._watcher.forget(job.poke)
 
     def _discover(self, changed: Changed) -> None:
-        found = discover(self.workspace.target)
+        found = self.in_turn(partial(discover, self.workspace.target))
         self._discovery.on_loop(partial(self._adopt, found))
         self.follow(self._discovery, found.places)
         if self._shared_disk is None and (path := self.workspace.target.path):
-            self._shared_disk = bool(network_filesystem(path))
+            self._shared_disk = bool(self.in_turn(partial(network_filesystem, path)))
 
     def _adopt(self, found: Discovery) -> None:
         new = self.workspace.adopt(found)

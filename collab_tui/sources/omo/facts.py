@@ -43,13 +43,13 @@ def nodes_of(checkpoint: Checkpoint, activity: dict[str, float]) -> tuple[Node, 
 
 def run_of(run_id: str, checkpoint: Summary, activity: dict[str, float]) -> Run:
     states = {node.id: state_of(node) for node in checkpoint.nodes}
-    progress = graph.progress(states, [wave.node_ids for wave in checkpoint.waves])
+    progress = graph.progress(states, [wave.get("nodeIds", ()) for wave in checkpoint.waves])
     return Run(
         run_id,
         checkpoint.name,
         checkpoint.status,
         progress,
-        nodes_of(checkpoint, activity) if isinstance(checkpoint, Checkpoint) else None,
+        nodes_of(checkpoint, activity) if type(checkpoint) is Checkpoint else None,
         checkpoint.critical_path,
         checkpoint.parent_session_id,
         _first_error(checkpoint) if progress.failed else "",

@@ -3,21 +3,23 @@
 from typing import Any, Literal, TypeVar
 
 from pydantic import Field, ValidationError
+from typing_extensions import TypedDict
 
 from collab_tui.model.records import MOST_NODES
-from collab_tui.sources.parsing import CamelModel, Count, Model, parse
+from collab_tui.sources.parsing import CamelModel, Count, Model, leaf, parse
 from collab_tui.system.files import AnyPath, Unreadable
 
 
-class Stats(Model):
-    tool_calls: Count | None = None
-    input_tokens: Count | None = None
-    output_tokens: Count | None = None
-    cache_read_tokens: Count | None = None
-    cache_write_tokens: Count | None = None
-    cost_usd: float | None = None
-    token_status: str = "complete"
-    cost_status: str = "reported"
+@leaf
+class Stats(TypedDict, total=False):
+    tool_calls: Count | None
+    input_tokens: Count | None
+    output_tokens: Count | None
+    cache_read_tokens: Count | None
+    cache_write_tokens: Count | None
+    cost_usd: float | None
+    token_status: str
+    cost_status: str
 
 
 class Route(Model):
@@ -57,8 +59,9 @@ class CheckpointNode(NodeSummary):
     completed_at: str = ""
 
 
-class Wave(CamelModel):
-    node_ids: tuple[str, ...] = ()
+@leaf
+class Wave(TypedDict, total=False):
+    nodeIds: tuple[str, ...]
 
 
 class Pause(Model):

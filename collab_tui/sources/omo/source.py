@@ -37,10 +37,7 @@ class OmoSource(Source):
         if changed is None:
             yield Part("/config", self._problems)
         due = self._sweep() if changed is None else self._named(changed)
-        self.backlog = len(due)
-        for run_id in due:
-            self.backlog -= 1
-            yield self._read_run(run_id)
+        yield from self._read_runs(due)
         if self._retried and (changed is None or not self._retried.isdisjoint(due)):
             yield from self._count_retries()
 
@@ -52,8 +49,7 @@ class OmoSource(Source):
             if number % 500 == 0:
                 self.backlog = len(unread) - number
                 yield SHOW
-        self.backlog = 0
-        yield from map(self._read_run, sorted(self._retried & owners))
+        yield from self._read_runs(sorted(self._retried & owners))
 
     def _sweep(self) -> list[str]:
         """The runs whose files differ from what was read, newest first."""
@@ -76,13 +72,22 @@ class OmoSource(Source):
             due |= {run for run, beside in self._beside.items() if not changed.isdisjoint(beside)}
         return list(due)
 
-    def _read_run(self, run_id: str) -> Part:
+    def _read_runs(self, due: list[str]) -> Iterator[Part]:
+        self.backlog = len(due)
+        readings = files.read_each(map(self._store.checkpoint, due))
+        for run_id, reading in zip(due, readings, strict=True):
+            self.backlog -= 1
+            yield self._part(run_id, reading)
+
+    def _part(self, run_id: str, reading: files.Reading) -> Part:
         self._beside.pop(run_id, None)
         self._unread.discard(run_id)
         self._retried.discard(run_id)
         path = self._store.checkpoint(run_id)
         try:
-            data, status = files.read(path)
+            if isinstance(reading, Exception):
+                raise reading
+            data, status = reading
             checkpoint = parse_checkpoint(Checkpoint if self._all_nodes else Summary, data, path)
             if checkpoint.status not in FINISHED and not self._all_nodes:
                 checkpoint = parse_checkpoint(Checkpoint, data, path)
@@ -96,7 +101,7 @@ class OmoSource(Source):
         claim = claim_of(run_id, checkpoint, status.st_mtime, self._doubt)
         records: list[Record] = [claim] if claim else []
         activity = {}
-        if isinstance(checkpoint, Checkpoint) and checkpoint.status not in FINISHED:
+        if checkpoint.status not in FINISHED and isinstance(checkpoint, Checkpoint):
             if checkpoint.status == "running" or (claim and claim.role == "lease"):
                 activity = self._activity(run_id, checkpoint)
             if claim is None:
@@ -104,13 +109,11 @@ class OmoSource(Source):
         run = run_of(run_id, checkpoint, activity)
         if any(map(retried, checkpoint.nodes)):
             self._retried.add(run_id)
-            records += filter(
-                None, [usage_of(run, [stats for _, stats in self._tasks.attempts(checkpoint)])]
-            )
-        elif started := [
-            node.run_stats for node in checkpoint.nodes if node.attempt or node.run_stats
-        ]:
-            records += filter(None, [usage_of(run, started)])
+            attempts = [stats for _, stats in self._tasks.attempts(checkpoint)]
+        else:
+            attempts = [n.run_stats for n in checkpoint.nodes if n.attempt or n.run_stats]
+        if usage := usage_of(run, attempts):
+            records.append(usage)
         return Part(run_id, (run, *records))
 
     def _depend_on(self, run_id: str, path: Path) -> Signature | None:

@@ -12,18 +12,25 @@ from collab_tui.system import files
 
 
 def tokens_of(stats: Stats | None) -> Tokens | None:
-    if stats is None or (stats.input_tokens is None and stats.output_tokens is None):
-        return None
-    return Tokens(
-        stats.input_tokens or 0,
-        stats.output_tokens or 0,
-        stats.cache_read_tokens or 0,
-        stats.cache_write_tokens or 0,
-    )
+    return _sum_tokens([stats] if stats else [])[0]
+
+
+def _sum_tokens(attempts: list[Stats]) -> tuple[Tokens | None, int]:
+    """And how many of them have counts."""
+    counted = given = made = read = written = 0
+    for stats in attempts:
+        if stats.get("input_tokens") is not None or stats.get("output_tokens") is not None:
+            counted += 1
+            given += stats.get("input_tokens") or 0
+            made += stats.get("output_tokens") or 0
+            read += stats.get("cache_read_tokens") or 0
+            written += stats.get("cache_write_tokens") or 0
+    return Tokens(given, made, read, written) if counted else None, counted
 
 
 def cost_of(stats: Stats | None) -> float | None:
-    return stats.cost_usd if stats and stats.cost_status == "reported" else None
+    reported = stats and stats.get("cost_status", "reported") == "reported"
+    return stats.get("cost_usd") if stats and reported else None
 
 
 def retried(node: NodeSummary) -> bool:
@@ -80,26 +87,20 @@ class TaskIndex:
 
 
 def usage_of(run: Run, attempts: list[Stats | None]) -> Usage | None:
-    """One pass, because a store's every run goes through here at launch."""
-    priced = counted = calls = given = made = read = written = 0
-    cost, whole = 0.0, True
-    for stats in filter(None, attempts):
-        calls += stats.tool_calls or 0
-        if (known := cost_of(stats)) is not None:
-            priced, cost = priced + 1, cost + known
-        if stats.input_tokens is not None or stats.output_tokens is not None:
-            counted += 1
-            given += stats.input_tokens or 0
-            made += stats.output_tokens or 0
-            read += stats.cache_read_tokens or 0
-            written += stats.cache_write_tokens or 0
-        whole = whole and stats.token_status == "complete"
-    partial = "" if whole and counted == len(attempts) else "some token counts are incomplete"
+    if not attempts:
+        return None
+    known = [stats for stats in attempts if stats]
+    tokens, counted = _sum_tokens(known)
+    priced, calls, cost, whole = 0, 0, 0.0, counted == len(attempts)
+    for stats in known:
+        calls += stats.get("tool_calls") or 0
+        if (price := cost_of(stats)) is not None:
+            priced, cost = priced + 1, cost + price
+        whole = whole and stats.get("token_status", "complete") == "complete"
+    partial = "" if whole else "some token counts are incomplete"
     if priced < len(attempts):
         partial = f"{len(attempts) - priced} of {len(attempts)} attempts have no cost on record"
-    tokens = Tokens(given, made, read, written) if counted else None
-    known_calls = calls if any(attempts) else None
-    usage = Usage(
+    return Usage(
         run.id,
         run.name,
         "run",
@@ -107,8 +108,7 @@ def usage_of(run: Run, attempts: list[Stats | None]) -> Usage | None:
         cost if priced else None,
         DOLLARS,
         partial,
-        known_calls,
+        calls if known else None,
         cost / calls if calls and not partial else None,
         at=run.updated_at,
     )
-    return usage if attempts else None
