@@ -89,9 +89,10 @@ def parser(model: type[M]) -> Callable[[bytes, AnyPath], M]:
 
 def each_line(model: type[M], lines: Iterable[bytes]) -> Iterator[M]:
     """The lines of a log that parse. Logs are appended to unlocked, so torn lines are normal."""
+    validate = model.__pydantic_validator__.validate_json
     for line in lines:
         try:
-            yield parse(model, line, "")
+            yield parse_with(validate, line, "")
         except Unreadable:
             continue
 

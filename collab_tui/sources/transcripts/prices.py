@@ -12,20 +12,22 @@ def band_of(prompt_tokens: int) -> int:
     return bisect_left(_BANDS, prompt_tokens)
 
 
+@lru_cache(maxsize=1024)
+def _prices(model: str, day: str) -> object | None:
+    import genai_prices  # 100 ms
+
+    noon = datetime.fromisoformat(day).replace(hour=12, tzinfo=UTC) if day[:1].isdigit() else None
+    try:
+        found = genai_prices.calc_price(genai_prices.Usage(), model, genai_request_timestamp=noon)
+    except LookupError:
+        return None
+    return found.model_price
+
+
 @lru_cache(maxsize=4096)
 def rates(model: str, day: str, band: int) -> tuple[float, ...] | None:
     """Dollars a token for input, output, cache reads, and 5-minute and 1-hour cache writes."""
-    import genai_prices  # 85 ms
-
-    try:
-        when = (
-            datetime.fromisoformat(day).replace(hour=12, tzinfo=UTC) if day[:1].isdigit() else None
-        )
-        prices = genai_prices.calc_price(
-            genai_prices.Usage(), model, genai_request_timestamp=when
-        ).model_price
-    except LookupError:
-        return None
+    prices = _prices(model, day)
 
     def rate(name: str) -> float | None:
         price = getattr(prices, f"{name}_mtok", None)
