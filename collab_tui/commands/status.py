@@ -1,23 +1,11 @@
 """`collab-tui status`: one reading, without Textual."""
 
 import json
-import re
 import time
 from argparse import Namespace
-from collections.abc import Iterator
 
-from collab_tui.model.text import clean
 from collab_tui.settings import Invocation, UsageError
-from collab_tui.snapshot import encode
 from collab_tui.system import pids
-from collab_tui.views.blocks import document
-from collab_tui.views.catalogue import views_of
-from collab_tui.views.empty import nothing_found
-from collab_tui.views.lines import Line, span, text_of
-from collab_tui.views.listing import Listing
-from collab_tui.views.nodes import MAX_WIDTH
-from collab_tui.views.overview import DISMISSED, NEEDS
-from collab_tui.views.panels import footnote_lines, footnotes
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.workspace import Workspace, read_all
 
@@ -33,12 +21,14 @@ def run(invocation: Invocation, options: Namespace) -> int:
     read_all(workspaces)
     now = time.time()
     if options.json:
+        from collab_tui.snapshot import encode
+
         reports = [(each.target, each.report) for each in workspaces]
-        print(json.dumps(encode.document(reports, now, pids.domain())))
-    elif options.line:
-        print(_line(workspaces))
+        print(json.dumps(encode.document(reports, now, pids.domain()), check_circular=False))
     else:
-        print("\n".join(text_of(line).rstrip() for line in _text(workspaces, now)))
+        from collab_tui.views import printout
+
+        print(printout.as_line(workspaces) if options.line else printout.as_text(workspaces, now))
     return int(options.check and any(each.report.needs for each in workspaces))
 
 
@@ -58,54 +48,3 @@ def _watch(invocation: Invocation, options: Namespace, dismissals: Dismissals) -
             )
         )
     return 0
-
-
-def _line(workspaces: list[Workspace]) -> str:
-    """Only counts and plain names, since tmux and shell prompts interpret what they are given."""
-    needy = sorted(
-        (each for each in workspaces if each.report.needs), key=lambda each: -len(each.report.needs)
-    )
-    if not needy and (dismissed := sum(len(each.report.hushed) for each in workspaces)):
-        return f"{dismissed} dismissed, nothing else"
-    if not needy:
-        return "all clear" if any(views_of(each.report) for each in workspaces) else "nothing found"
-    alerts = [alert for each in needy for alert in each.report.needs.values()]
-    critical = sum(alert.severity == "critical" for alert in alerts)
-    names = [
-        re.sub(r"[^\w.:-]+", "_", clean(each.target.name))[:20] + f" {len(each.report.needs)}"
-        for each in needy
-    ]
-    summary = f"{len(alerts)} need{'s' * (len(alerts) == 1)} you" + f", {critical} critical" * bool(
-        critical
-    )
-    return f"{summary}: {', '.join(names[:4])}{', ...' * (len(names) > 4)}"
-
-
-def _rows(listing: Listing, now: float) -> Iterator[Line]:
-    for index in range(len(listing)):
-        yield from listing.view.printed(listing[index], now)
-
-
-def _text(workspaces: list[Workspace], now: float) -> Iterator[Line]:
-    needs, dismissed = Listing(NEEDS, workspaces), len(Listing(DISMISSED, workspaces))
-    if any(views_of(each.report) for each in workspaces):
-        heading = f"Needs you ({len(needs):,})" if len(needs) else NEEDS.empty
-        yield from (
-            [span(heading + f" ({dismissed:,} dismissed)" * bool(dismissed))],
-            *_rows(needs, now),
-            [],
-        )
-    yield from [[span("No project has had activity in the last week.")]] * (not workspaces)
-    for workspace in workspaces:
-        yield [span(f"== {workspace.target.name}  {workspace.target.address}")]
-        views = views_of(workspace.report)
-        if not views:
-            yield from document(nothing_found(workspace), MAX_WIDTH, now)
-        for view in views:
-            count = view.count(workspace.report)
-            yield from ([], [span(f"-- {view.title}" + ("" if count is None else f" ({count:,})"))])
-            yield from view.summary(workspace, MAX_WIDTH)
-            if view.in_status:
-                yield from _rows(Listing(view, [workspace]), now)
-            yield from footnote_lines(footnotes(workspace.report, view), MAX_WIDTH, now)
-        yield []

@@ -1,7 +1,8 @@
 """Reports as JSON values: every fact, and what was derived from it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 from collab_tui.model import attention, header
@@ -23,25 +24,38 @@ LOCAL = frozenset({"basis", "editable", "edit_warning"})
 """Fields that do not travel: how to judge a holder, and a path for this machine's editor."""
 
 
+_AS_THEY_ARE = (None, "")
+_moment = lru_cache(maxsize=256)(iso)  # the nodes of a run share many
+
+
 def is_moment(field: str) -> bool:
     return field == "at" or field.endswith("_at")
 
 
-def plain(value: Any, name: str = "") -> Any:
+def plain(value: Any) -> Any:
     """A record, or any value in one, as JSON that is safe to print."""
     if isinstance(value, str):
         return scrub(value)
     if isinstance(value, tuple):
-        if names := getattr(value, "_fields", None):
-            return {
-                name: plain(item, name)
-                for name, item in zip(names, value, strict=True)
-                if name not in LOCAL
-            }
-        return [plain(item) for item in value]
-    if isinstance(value, float | int) and is_moment(name):
-        return iso(value)
+        if (fields := _travelling(type(value))) is None:
+            return [plain(item) for item in value]
+        return {
+            name: item if (item := value[at]) in _AS_THEY_ARE else convert(item)
+            for at, name, convert in fields
+        }
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@cache
+def _travelling(kind: type) -> list[tuple[int, str, Callable[[Any], Any]]] | None:
+    """Each field's place, name and conversion, if it is a record."""
+    if (names := getattr(kind, "_fields", None)) is None:
+        return None
+    return [
+        (at, name, _moment if is_moment(name) else plain)
+        for at, name in enumerate(names)
+        if name not in LOCAL
+    ]
 
 
 def record(report: Report, key: Key, now: float) -> tuple[str, dict[str, Any]]:
