@@ -61,6 +61,19 @@ class Kept(Generic[T]):
         return before != (self.value, self.modified_at, self.problem)
 
 
+class Latest(Generic[T]):
+    """What was last worked out from a file, for as long as that file stays as it is."""
+
+    def __init__(self) -> None:
+        self._known: tuple[object, T] | None = None
+
+    def of(self, path: files.AnyPath, work_out: Callable[[], T]) -> T:
+        basis = path, files.signature(path)
+        if self._known is None or self._known[0] != basis or basis[1] is None:
+            self._known = basis, work_out()
+        return self._known[1]
+
+
 def first_problem(*problems: Problem | None) -> Problem | None:
     return next(filter(None, problems), None)
 

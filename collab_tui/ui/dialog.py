@@ -9,7 +9,6 @@ from collab_tui.ui import typed
 from collab_tui.ui.canvas import Canvas
 from collab_tui.ui.scroller import Scroller
 from collab_tui.ui.stage import Stage
-from collab_tui.views.blocks import document
 from collab_tui.views.lines import Line, fit, span
 
 
@@ -100,7 +99,7 @@ class Confirm(Dialog):
                     cancel,
                 ],
             ]
-        body = document(self._blocks, width, self.dashboard.clock())
+        body = self._scroller.layout.lines(self._blocks, width, self.dashboard.clock())
         body = self._scroller.crop(body, max(height - len(foot), 1))
         self.canvases[0].entitle(self._heading, self._scroller.position)
         return body + foot

@@ -10,7 +10,6 @@ from collab_tui.ui.acting import Acting
 from collab_tui.ui.canvas import Canvas
 from collab_tui.ui.scroller import Scroller
 from collab_tui.ui.stage import Stage
-from collab_tui.views.blocks import document
 from collab_tui.views.lines import Line
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
@@ -32,7 +31,6 @@ class Page(Stage):
         self.scroller = Scroller()
         self.sheet = Canvas(self.draw, "page")
         self.canvases = [self.sheet, Canvas(self._draw_foot, "foot")]
-        self._drawn: tuple[object, list[Line]] = None, []
 
     def compose(self) -> ComposeResult:
         yield from self.canvases
@@ -41,14 +39,8 @@ class Page(Stage):
         raise NotImplementedError
 
     def draw(self, width: int, height: int) -> list[Line]:
-        blocks, now = self.blocks(), self.dashboard.clock()
-        if self._drawn[0] != (
-            blocks,
-            width,
-            int(now),
-        ):  # scrolling need not lay a long page out again
-            self._drawn = (blocks, width, int(now)), document(blocks, width, now)
-        lines = self.scroller.crop(self._drawn[1], height)
+        lines = self.scroller.layout.lines(self.blocks(), width, self.dashboard.clock())
+        lines = self.scroller.crop(lines, height)
         self.sheet.entitle(self.heading, self.scroller.position)
         return lines
 

@@ -1,27 +1,43 @@
 """A run in depth: its graph, its timeline and its events, with the selected node's details."""
 
+from itertools import compress
+
 from textual.app import ComposeResult
 from textual.containers import Container
 
 from collab_tui.model.blocks import Block, Cell, fields, prose
 from collab_tui.model.header import Holder, icon
-from collab_tui.model.records import Node
+from collab_tui.model.records import MOST_NODES, Detail, Node, Run
+from collab_tui.model.report import Report, derived_from
 from collab_tui.model.text import some
 from collab_tui.ui.canvas import Canvas
 from collab_tui.ui.page import Page, RowPage
 from collab_tui.ui.scroller import Scroller
-from collab_tui.views.blocks import document
 from collab_tui.views.catalogue import CLAIMS, RUNS, locate
 from collab_tui.views.claims import verdict_cell
 from collab_tui.views.lines import Line, fit, span
-from collab_tui.views.nodes import node_row, ordered, stopwatch
-from collab_tui.views.picture import FOLDED, NoPicture, Picture, folded
+from collab_tui.views.nodes import node_row, stopwatch
+from collab_tui.views.outline import Outline
+from collab_tui.views.picture import FOLDED, Picture, folded
 from collab_tui.views.runs import header_lines
-from collab_tui.views.timeline import Timeline, by_start
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
 
 SECTIONS = ("Graph", "Timeline", "Events")
+_STEPS = {
+    "up": -1,
+    "down": 1,
+    "page_up": -10,
+    "page_down": 10,
+    "first": -MOST_NODES,
+    "last": MOST_NODES,
+}
+
+
+@derived_from("claims")
+def _verdicts(report: Report) -> object:
+    """Stands for the verdicts as they are, so that a change of any can be told at a glance."""
+    return object()
 
 
 class RunPage(RowPage):
@@ -35,6 +51,7 @@ class RunPage(RowPage):
         self._node = ""
         self._folded = False
         self._corner = 0, 0
+        self._outlined: tuple[object, Outline] = None, Outline((), ())
         self._pane_scroll = Scroller()
         self.sheet = Canvas(self.draw, "graph")
         self._pane = Canvas(self._draw_pane, "node", wheel="pane_")
@@ -46,41 +63,39 @@ class RunPage(RowPage):
 
     def tick(self) -> None:
         """Logs grow without the run's record changing."""
-        self.dashboard.details.outdate(self._opened.workspace, {self._opened.key})
+        opened = self._opened
+        self.dashboard.details.outdate(opened.workspace, {opened.key}, sections_only=True)
 
-    def _ask(self, section: str = "") -> tuple[tuple[Block, ...], tuple[Node, ...]]:
-        return self.dashboard.details.get(self._opened.workspace, self._opened.key, section) or (
-            (),
-            (),
-        )
+    def _ask(self, section: str = "") -> Detail:
+        opened = self._opened
+        return self.dashboard.details.get(opened.workspace, opened.key, section) or Detail()
 
-    def _shown(self) -> list[Node]:
-        row = self.row
-        if row is None:
-            return []
-        nodes = (
-            list(self._ask()[1])
-            if row.record.nodes is None
-            else row.report.judged_nodes(row.record.nodes)
-        )
-        return folded(nodes) if self._folded and self.section == "Graph" else nodes
+    @property
+    def _outline(self) -> Outline:
+        run: Run = self.row.record if self.row else Run("", "", "", nodes=())
+        given = self._ask().nodes if run.nodes is None else run.nodes
+        report, fold = self._opened.report, self._folded and self.section == "Graph"
+        if (basis := (given, run.critical_path, fold, _verdicts(report))) != self._outlined[0]:
+            nodes = report.judged_nodes(given)
+            self._outlined = basis, Outline(folded(nodes) if fold else nodes, run.critical_path)
+        return self._outlined[1]
 
-    def _picture(self, nodes: list[Node]) -> Picture | str:
-        """The picture, or why there is none."""
-        try:
-            return Picture(nodes, (self.row or self._opened).record.critical_path)
-        except NoPicture as reason:
-            return str(reason)
+    @property
+    def _selected(self) -> Node | None:
+        outline = self._outline
+        if outline.nodes and self._node not in outline.by_id:
+            self._node = outline.foremost
+        return outline.by_id.get(self._node)
 
-    def _listed(self, nodes: list[Node]) -> list[Node]:
-        return by_start(nodes) if self.section == "Timeline" else list(ordered(nodes))
+    @property
+    def _picture(self) -> Picture | str:
+        """Or why the graph has none, or nothing in another section."""
+        return self._outline.picture if self.section == "Graph" else ""
 
-    def _selected(self, nodes: list[Node]) -> Node | None:
-        found = next((node for node in nodes if node.id == self._node), None)
-        if found is None and nodes:
-            found = next((node for node in nodes if node.state == "failed"), next(ordered(nodes)))
-            self._node = found.id
-        return found
+    def _order(self) -> list[str]:
+        if isinstance(picture := self._picture, Picture):
+            return sorted(picture.places, key=picture.places.__getitem__)
+        return self._outline.timeline.order if self.section == "Timeline" else self._outline.listed
 
     def _draw_top(self, width: int, height: int) -> list[Line]:
         row = self.row
@@ -96,54 +111,50 @@ class RunPage(RowPage):
         return [*([span(" "), *line] for line in top[:2]), fit(tabs, width)]
 
     def draw(self, width: int, height: int) -> list[Line]:
-        now, nodes = self.dashboard.clock(), self._shown()
         if self.section == "Events":
-            lines = document(self._ask("events")[0], width, now) or [[span("No events.", "muted")]]
-            lines = self.scroller.crop(lines, height)
-            self.sheet.entitle(
-                self.heading,
-                self.scroller.position if "↓" in self.scroller.position else "following",
-            )
-            return lines
-        selected = self._selected(nodes)
-        picture = self._picture(nodes) if self.section == "Graph" else ""
-        if isinstance(picture, Picture):
-            self._corner = x, y = picture.corner(self._node, self._corner, width, height)
-            ways = (
-                "←" * (x > 0)
-                + "↑" * (y > 0)
-                + "↓" * (y + height < picture.height)
-                + "→" * (x + width < picture.width)
-            )
-            self.sheet.entitle(
-                self.heading, " · ".join(filter(None, ["* critical path", ways and f"{ways} more"]))
-            )
-            return picture.lines(width, height, self._corner, self._node)
-        timeline = None if picture else Timeline(nodes, width - 1, now)
-        head = (
-            [span(" "), *timeline.axis()]
-            if timeline
-            else [span(f"Shown as a list: {picture}.", "muted")]
-        )
-        listed = self._listed(nodes)
-        at = listed.index(selected) if selected else 0
-        first = max(min(at - (height - 1) // 2, len(listed) - height + 1), 0)
-        self.sheet.entitle(self.heading, f"{at + 1}/{len(listed)}" if listed else "")
-        lines = [fit(head, width)]
-        for node in listed[first : first + height - 1]:
-            line = timeline.row(node) if timeline else node_row(node, width - 1, now)
-            link = "pick", node.id
-            lines.append(
-                [span("▌", "cursor", link) if node is selected else span(" ", "plain", link), *line]
-            )
+            lines, remark = self._draw_events(width, height)
+        elif self._selected and isinstance(picture := self._picture, Picture):
+            lines, remark = self._draw_picture(picture, width, height)
+        else:
+            lines, remark = self._draw_list(width, height)
+        self.sheet.entitle(self.heading, remark)
         return lines
+
+    def _draw_events(self, width: int, height: int) -> tuple[list[Line], str]:
+        scroller, blocks = self.scroller, self._ask("events").blocks
+        lines = scroller.layout.lines(blocks, width, self.dashboard.clock())
+        lines = scroller.crop(lines or [[span("No events.", "muted")]], height)
+        return lines, scroller.position if "↓" in scroller.position else "following"
+
+    def _draw_picture(self, picture: Picture, width: int, height: int) -> tuple[list[Line], str]:
+        self._corner = x, y = picture.corner(self._node, self._corner, width, height)
+        beyond = x > 0, y > 0, y + height < picture.height, x + width < picture.width
+        ways = "".join(compress("←↑↓→", beyond))
+        remark = " · ".join(filter(None, ["* critical path", ways and f"{ways} more"]))
+        return picture.lines(width, height, self._corner, self._node), remark
+
+    def _draw_list(self, width: int, height: int) -> tuple[list[Line], str]:
+        outline, order, now = self._outline, self._order(), self.dashboard.clock()
+        at = order.index(self._node) if self._selected else 0
+        first = max(min(at - (height - 1) // 2, len(order) - height + 1), 0)
+        nodes = [outline.by_id[name] for name in order[first : first + height - 1]]
+        if self.section == "Timeline":
+            axis, *rows = outline.timeline.lines(nodes, width - 1, now)
+            head = [span(" "), *axis]
+        else:
+            head = [span(f"Shown as a list: {outline.picture}.", "muted")]
+            rows = [node_row(node, width - 1, now) for node in nodes]
+        lines = [fit(head, width)]
+        for node, row in zip(nodes, rows, strict=True):
+            bar, tone = ("▌", "cursor") if node.id == self._node else (" ", "plain")
+            lines.append([span(bar, tone, ("pick", node.id)), *row])
+        return lines, f"{at + 1}/{len(order)}" if order else ""
 
     def _holder(self, node: Node | None) -> Holder | None:
         return self._opened.report.listed.get(node.claim) if node and node.claim else None
 
     def node_blocks(self) -> list[Block]:
-        nodes = self._shown()
-        node = self._selected(nodes)
+        node = self._selected
         if node is None or node.id == FOLDED:
             return [prose("", Cell("Finished nodes, folded into one." if node else "", "muted"))]
         holder, watch = self._holder(node), stopwatch(node, self.dashboard.clock())
@@ -156,52 +167,38 @@ class RunPage(RowPage):
             ("claim", verdict_cell(holder) if holder else None),
             ("note", "" if holder else node.note),
             ("needs", some([needed for needed in node.depends_on if needed != FOLDED], 12)),
-            ("needed by", some([other.id for other in nodes if node.id in other.depends_on], 12)),
+            ("needed by", some(self._outline.dependents.get(node.id, []), 12)),
         )
-        own = list(self._ask(f"node:{node.id}")[0])
+        own = list(self._ask(f"node:{node.id}").blocks)
         if own and own[0].kind == "fields":
             facts = facts._replace(rows=facts.rows + own.pop(0).rows)
         return [facts, *own]
 
     def _draw_pane(self, width: int, height: int) -> list[Line]:
-        node = self._selected(self._shown())
-        lines = self._pane_scroll.crop(
-            document(self.node_blocks(), width, self.dashboard.clock()), height
-        )
-        self._pane.entitle(node.label or node.id if node else "", self._pane_scroll.position)
+        node, scroller = self._selected, self._pane_scroll
+        lines = scroller.layout.lines(self.node_blocks(), width, self.dashboard.clock())
+        lines = scroller.crop(lines, height)
+        self._pane.entitle(node.label or node.id if node else "", scroller.position)
         return lines
 
     def focus_of(self) -> tuple[View, Row | None, Workspace | None]:
-        holder = self._holder(self._selected(self._shown()))
+        holder = self._holder(self._selected)
         found = locate(self._opened.workspace, ("claims", holder.claim.id)) if holder else None
         return (CLAIMS, found[1], found[1].workspace) if found else super().focus_of()
 
     def move(self, action: str) -> bool:
-        nodes = self._shown()
-        selected = self._selected(nodes)
-        picture = self._picture(nodes) if self.section == "Graph" else ""
-        steps = {
-            "up": -1,
-            "down": 1,
-            "page_up": -10,
-            "page_down": 10,
-            "first": -len(nodes),
-            "last": len(nodes),
-        }
+        selected, picture = self._selected, self._picture
         if isinstance(picture, Picture) and action in ("left", "right", "up", "down"):
             self.do_pick(picture.step(self._node, action))
         elif action in ("left", "right"):
             self.do_next_view(1 if action == "right" else -1)
         elif self.section == "Events":
             return self.scroller.act(action)
-        elif action in steps and selected:
-            names = [node.id for node in self._listed(nodes)]
-            if isinstance(picture, Picture):
-                names.sort(key=picture.places.__getitem__)
-            self.do_pick(
-                names[max(min(names.index(selected.id) + steps[action], len(names) - 1), 0)]
-            )
-        return action in ("left", "right", *steps)
+        elif action in _STEPS and selected:
+            order = self._order()
+            at = order.index(selected.id) + _STEPS[action]
+            self.do_pick(order[max(min(at, len(order) - 1), 0)])
+        return action in ("left", "right", *_STEPS)
 
     def do_pick(self, name: str) -> None:
         self._node, self._pane_scroll = name, Scroller()
@@ -227,12 +224,12 @@ class RunPage(RowPage):
     def do_fold(self) -> None:
         self.do_section("Graph")
         self._folded = not self._folded
-        if self._folded and all(node.id != FOLDED for node in self._shown()):
+        if self._folded and FOLDED not in self._outline.by_id:
             self._folded = False
             self.dashboard.notices.say("There is no finished beginning to fold.")
 
     def do_open(self) -> None:
-        node = self._selected(self._shown())
+        node = self._selected
         if node and node.id == FOLDED:
             self.do_fold()
         elif node:

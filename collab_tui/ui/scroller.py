@@ -1,5 +1,6 @@
 """A scroll position in a list of lines."""
 
+from collab_tui.views.blocks import Layout
 from collab_tui.views.lines import Line
 
 _END = 1 << 30
@@ -13,6 +14,8 @@ class Scroller:
         self._offset = _END if follow else 0
         self._height = 1
         self._last = 0
+        self.layout = Layout()
+        """For the blocks that it scrolls."""
 
     @property
     def position(self) -> str:

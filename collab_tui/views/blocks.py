@@ -1,6 +1,7 @@
 """Blocks as lines."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
@@ -11,15 +12,37 @@ from collab_tui.views.lines import Line, Span, cell_span, fit, pad, span, wrap
 GAP = "  "
 
 
-def document(blocks: Iterable[Block], width: int, now: float) -> list[Line]:
-    """Blocks one below the other. Those with nothing in them are left out."""
-    lines: list[Line] = []
-    for block in blocks:
-        if block.rows or block.values:
+class _Laid(NamedTuple):
+    block: Block
+    width: int
+    second: int | None
+    """When it was laid out, if it tells any time."""
+    lines: list[Line]
+
+
+class Layout:
+    """Blocks one below the other. Each is laid out again only when it could look different."""
+
+    def __init__(self) -> None:
+        self._laid: dict[int, _Laid] = {}
+
+    def lines(self, blocks: Iterable[Block], width: int, now: float) -> list[Line]:
+        """Blocks with nothing in them are left out."""
+        lines: list[Line] = []
+        for number, block in enumerate(each for each in blocks if each.rows or each.values):
+            laid = self._laid.get(number)
+            if not laid or laid[:2] != (block, width) or laid.second not in (None, int(now)):
+                timed = any(cell.at is not None for row in block.rows for cell in row)
+                own = [fit([span(block.title, "strong")], width)] if block.title else []
+                own += _DRAW[block.kind](block, width, now)
+                laid = self._laid[number] = _Laid(block, width, int(now) if timed else None, own)
             lines += [[]] if lines else []
-            lines += [fit([span(block.title, "strong")], width)] if block.title else []
-            lines += _DRAW[block.kind](block, width, now)
-    return lines
+            lines += laid.lines
+        return lines
+
+
+def document(blocks: Iterable[Block], width: int, now: float) -> list[Line]:
+    return Layout().lines(blocks, width, now)
 
 
 def _text(block: Block, width: int, now: float) -> list[Line]:

@@ -1,7 +1,7 @@
 """A run's graph as a picture, and walking about in it."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
 
 from rich.cells import cached_cell_len, cell_len
@@ -66,6 +66,7 @@ class Picture:
         if len(nodes) > NODE_LIMIT or sum(len(node.depends_on) for node in nodes) > EDGE_LIMIT:
             raise NoPicture(f"it has over {NODE_LIMIT} nodes or {EDGE_LIMIT} edges")
         self._critical = critical_path
+        self._drawn: tuple[object, list[Line]] = None, []
         self._labels = {
             name: cut(clean(node.label) or clean(name) or "?", label_width)
             + "*" * (name in critical_path)
@@ -111,23 +112,34 @@ class Picture:
     def lines(
         self, width: int, height: int, corner: Point = (0, 0), selected: str = ""
     ) -> list[Line]:
+        if (view := (width, height, corner, selected)) != self._drawn[0]:
+            cells, (left, top) = self._cells | self._highlight(selected), corner
+            rows = range(top, min(top + height, self.height))
+            self._drawn = view, [_row(cells, y, left, left + width) for y in rows]
+        return self._drawn[1]
+
+    @cached_property
+    def _cells(self) -> dict[Point, Span]:
         cells = {point: Span(glyph, "muted") for point, glyph in self.wiring.cells.items()}
         for edge in pairwise(self._critical):
             for point in self.wiring.path(*edge):
                 cells[point] = Span(_HEAVY.get(glyph := self.wiring.cells[point], glyph), "plain")
-        edges = [(needed, name) for name, node in self.nodes.items() for needed in node.depends_on]
-        for edge in edges:
-            for point in self.wiring.path(*edge) if selected in edge else ():
-                cells[point] = Span(cells[point].text, "key")
         for name, (x, y) in self.places.items():
             state, link = self.nodes[name].state, ("pick_node", name)
             cells[x, y] = Span(icon(state), tone_of(state), link)
-            tone = "chosen" if name == selected else "strong" if state == "running" else "plain"
+            tone = "strong" if state == "running" else "plain"
             cells[x + 2, y] = Span(self._labels[name], tone, link)
-        left, top = corner
-        return [
-            _row(cells, y, left, left + width) for y in range(top, min(top + height, self.height))
-        ]
+        return cells
+
+    def _highlight(self, selected: str) -> dict[Point, Span]:
+        if selected not in self.places:
+            return {}
+        edges = [(needed, selected) for needed in self.nodes[selected].depends_on]
+        edges += [(selected, n.id) for n in self.nodes.values() if selected in n.depends_on]
+        x, y = self.places[selected]
+        tones = {point: "key" for edge in edges for point in self.wiring.path(*edge)}
+        tones[x + 2, y] = "chosen"
+        return {point: self._cells[point]._replace(tone=tone) for point, tone in tones.items()}
 
 
 def _row(cells: dict[Point, Span], y: int, left: int, right: int) -> Line:

@@ -1,5 +1,6 @@
 """When each of a run's nodes ran."""
 
+import math
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -14,53 +15,41 @@ from collab_tui.views.nodes import stopwatch
 _WATCH = 11
 
 
-def by_start(nodes: Sequence[Node]) -> list[Node]:
-    return sorted(nodes, key=lambda node: node.started_at or float("inf"))
+def _end(node: Node, now: float) -> float:
+    return (node.completed_at or node.started_at or now) if node.state in FINISHED else now
 
 
 class Timeline:
-    def __init__(self, nodes: Sequence[Node], width: int, now: float) -> None:
-        self._now, self._width = now, width
-        self._spans = {
-            node.id: (
-                node.started_at,
-                (node.completed_at or node.started_at) if node.state in FINISHED else now,
-            )
-            for node in nodes
-            if node.started_at is not None
-        }
-        self._start = min((start for start, _ in self._spans.values()), default=now)
-        self._length = max([1.0, *(end - self._start for _, end in self._spans.values())])
-        self._label = min(
-            max([cell_len(clean(n.label or n.id)) for n in nodes], default=0), width // 4
-        )
-        self._track = max(width - self._label - _WATCH - 5, 4)
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self.order = [n.id for n in sorted(nodes, key=lambda n: n.started_at or math.inf)]
+        started = [node for node in nodes if node.started_at is not None]
+        self._start = min((node.started_at or 0 for node in started), default=None)
+        self._ended = max((_end(node, 0) for node in started), default=0)
+        self._open = any(node.state not in FINISHED for node in started)
+        self._widest = max([cell_len(clean(n.label or n.id)) for n in nodes], default=0)
 
-    def axis(self) -> Line:
-        if not self._spans:
-            return [span("No node has a start time.", "muted")]
+    def lines(self, nodes: Sequence[Node], width: int, now: float) -> list[Line]:
+        """The axis, and a row for each of these nodes."""
+        label = min(self._widest, width // 4)
+        track = max(width - label - _WATCH - 5, 4)
+        start = now if self._start is None else self._start
+        length = max(1.0, self._ended - start, (now - start) * self._open)
         ends = (
-            [span(local(self._start, "%m-%d %H:%M:%S"), "muted")],
-            [span(f"+{elapsed(self._length)}", "muted")],
+            [span(local(start, "%m-%d %H:%M:%S"), "muted")],
+            [span(f"+{elapsed(length)}", "muted")],
         )
-        return [span(" " * (self._label + 3)), *spread(*ends, self._track)]
-
-    def row(self, node: Node) -> Line:
-        bar, watch = span(node.state, "muted"), ""
-        if node.id in self._spans:
-            first, last = (
-                round((at - self._start) / self._length * self._track)
-                for at in self._spans[node.id]
-            )
-            first = min(first, self._track - 1)
-            glyph = "█" if node.state in FINISHED else "▒"
-            bar, watch = (
-                span(" " * first + glyph * max(last - first, 1), tone_of(node.state)),
-                stopwatch(node, self._now),
-            )
-        name = pad(span(clean(node.label or node.id)), self._label)
-        start = [span(f"{icon(node.state)} ", tone_of(node.state)), name, span(" ")]
-        return fit(
-            [*start, pad(bar, self._track), pad(span(watch, "muted"), _WATCH + 1, right=True)],
-            self._width,
-        )
+        axis = [span(" " * (label + 3)), *spread(*ends, track)]
+        lines = [[span("No node has a start time.", "muted")] if self._start is None else axis]
+        for node in nodes:
+            bar, watch, tone = span(node.state, "muted"), "", tone_of(node.state)
+            if node.started_at is not None:
+                first = min(round((node.started_at - start) / length * track), track - 1)
+                last = round((_end(node, now) - start) / length * track)
+                glyph = "█" if node.state in FINISHED else "▒"
+                bar = span(" " * first + glyph * max(last - first, 1), tone)
+                watch = stopwatch(node, now)
+            name = pad(span(clean(node.label or node.id)), label)
+            clock = pad(span(watch, "muted"), _WATCH + 1, right=True)
+            row = [span(f"{icon(node.state)} ", tone), name, span(" "), pad(bar, track), clock]
+            lines.append(fit(row, width))
+        return lines

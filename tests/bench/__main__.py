@@ -2,27 +2,27 @@
 
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
-from tests.bench import collabd, dashboard, endurance, far, memory, transcripts
+from tests.bench import collabd, dashboard, endurance, far, memory, pages, shapes, transcripts
 from tests.bench.rig import Rig
 
 SECTIONS = (
-    *(
-        dashboard.launch,
-        endurance.peers,
-        dashboard.keys,
-        dashboard.changes,
-        dashboard.idle,
-        dashboard.commands,
-    ),
-    *(collabd.collabd, memory.memory, transcripts.transcripts, far.ssh, far.http),
-    *(endurance.shapes, endurance.scale, endurance.endurance),
+    *(dashboard.launch, dashboard.peers, dashboard.keys, dashboard.changes, dashboard.idle),
+    *(dashboard.commands, pages.pages, collabd.collabd, memory.memory, memory.lessons),
+    *(transcripts.transcripts, transcripts.codex, far.ssh, far.http, far.snapshot),
+    *(shapes.shapes, shapes.scale, endurance.endurance),
 )
 
-with tempfile.TemporaryDirectory(prefix="collab-tui-bench-") as folder:
-    rig = Rig(Path(folder))
-    for section in SECTIONS:
-        if section.__name__ in (sys.argv[1:] or [section.__name__]):
-            section(rig)
+known = {section.__name__: section for section in SECTIONS}
+if not known.keys() >= set(sys.argv[1:]):
+    sys.exit(f"the sections are: {' '.join(known)}")
+with (
+    tempfile.TemporaryDirectory(prefix="collab-tui-bench-") as folder,
+    closing(Rig(Path(folder))) as rig,
+):
+    for name in sys.argv[1:] or known:
+        print(f"\n{name}", flush=True)
+        known[name](rig)
     print(f"\n{len(rig.missed)} missed" + "".join(f"\n  {name}" for name in rig.missed))

@@ -33,11 +33,11 @@ def loaded(app):
 
 def launch(rig):
     first, whole, keys, small = [], [], [], []
-    for _ in range(5):
+    for _ in range(7):
         with rig.start(*fleet(rig)) as app:
             first.append(app.until("holder dead", app.began))
             whole.append(loaded(app))
-        with rig.start(*fleet(rig)) as app:
+        with rig.start(*fleet(rig), busy=True) as app:
             app.until("holder dead", app.began)
             keys += [app.timed(f"{n}", f"small-{n - 1} · ") for n in range(2, 7)]
         with rig.start(rig.root / "small-1") as app:
@@ -71,6 +71,9 @@ def keys(rig):
         rig.ratio("Cursor key, overview", median(app.timed("j", "▌") for _ in range(40)), 5, "key")
         switches = [app.timed("10"[n % 2], (LOADED, "Workspaces")[n % 2]) for n in range(20)]
         rig.ratio("Tab switch, overview", median(switches), 10, "key")
+        app.send("/")
+        typed = [app.timed(key, "▏") for key in "big dead\x7f\x7f\x7f\x7f\x7f\x7f\x7f\x7f"]
+        rig.ratio("Filter keystroke, overview", median(typed), 30, "key")
 
 
 def changes(rig):
@@ -84,12 +87,13 @@ def changes(rig):
             took.append(app.timed(save, f"edit-{n}") if n else save() and app.rest(0.5))
         rig.ratio("File change to paint", median(took[1:]), 15, "key")
 
-        took = []
-        for _ in range(15):
+        def death(alive, dead):
             with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as holder:
-                held = document | {"leaseHolderPid": holder.pid}
-                app.timed(partial(stores.save, big, held), "resuming")
-                took.append(app.timed(holder.kill, "suspended"))
+                held = document | {"name": "edit-held", "leaseHolderPid": holder.pid}
+                app.timed(partial(stores.save, big, held), alive)
+                return app.timed(holder.kill, dead)
+
+        took = [death("resuming", "suspended") for _ in range(15)]
         rig.ratio("Holder's death to paint", median(took), 6, "key")
         app.timed("0", "Needs you")
         app.send("/edit-")
@@ -99,6 +103,8 @@ def changes(rig):
             for n in range(100, 120)
         ]
         rig.ratio("File change to paint, overview", median(took), 15, "key")
+        took = [death("Nothing matches", "edit-held") for _ in range(15)]
+        rig.ratio("Holder's death to paint, overview", median(took), 6, "key")
         os.unlink(stores.save(big, document))
 
         sheet = "#list {{ background: #0000{:02x}; }}"
@@ -115,12 +121,6 @@ def idle(rig):
         rig.plain("Idle CPU, clocks ticking", app.cpu_percent(60), "%", 1)
         app.timed("0", "Needs you")
         rig.plain("Idle CPU, overview", app.cpu_percent(60), "%", 1)
-        document = stores.checkpoint("after-the-calm", "paused", 6, time.time())
-        app.timed("1", LOADED)
-        app.send("g")
-        took = app.timed(partial(stores.save, rig.root / "big", document), "Runs 10,001")
-        os.unlink(stores.save(rig.root / "big", document))
-        rig.ratio("File change to paint after a long calm, once", took, 15, "key")
         rig.ratio("Memory", app.megabytes(), 2.5, "memory")
         app.timed("?", "Workspace by number")
         app.rest(1)
@@ -149,3 +149,22 @@ def commands(rig):
         rig.ratio(
             f"undo, {label}", rig.whole_process("undo", project, "--yes", runs=1), None, "launch"
         )
+
+
+def peers(rig):
+    """Set COLLAB_TUI_PEERS to a folder that has `tl`, `posting` and `harlequin`."""
+    folder, log = os.environ.get("COLLAB_TUI_PEERS", ""), rig.root / "peer.log"
+    write(log, "a-line-of-the-log\n" * 100)
+    for program, arguments, text in (
+        ("tl", [log], "a-line-of-the-log"),
+        ("posting", [], "Collection"),
+        ("harlequin", [], "Data Catalog"),
+    ):
+        if not os.path.exists(path := os.path.join(folder, program)):
+            print(f"{program}: skipped, since it is not in COLLAB_TUI_PEERS")
+            continue
+        launches = []
+        for _ in range(6):
+            with rig.start(*arguments, command=[path]) as app:
+                launches.append(app.until(text, app.began))
+        rig.ratio(f"Launch of {program}", median(launches[1:]), None, "launch")

@@ -1,5 +1,6 @@
-"""Workspaces that are read over ssh and HTTP."""
+"""Workspaces that are read over ssh, over HTTP, and from a snapshot."""
 
+import json
 import os
 import time
 from functools import partial
@@ -65,3 +66,20 @@ def http(rig):
         rig.plain("board by URL: change to paint, polled", median(took), "ms")
     rig.ratio("board by URL: status", rig.whole_process("status", server.url), None, "launch")
     server.close()
+
+
+def snapshot(rig):
+    """A file of 2,000 runs, which its writer replaces whole."""
+    nodes = [{"id": f"step-{n}", "state": "completed"} for n in range(6)]
+    runs = [{"id": f"job-{n}", "status": "completed", "nodes": nodes} for n in range(1, 2000)]
+
+    def text(name):
+        first = {"id": "first", "name": name, "status": "running"}
+        return json.dumps({"schema": 1, "workspaces": [{"runs": [first, *runs]}]})
+
+    write(path := rig.root / "snapshot.json", text("the-first"))
+    with rig.start(path) as app:
+        rig.ratio("snapshot: launch to 2,000 runs", app.until("Runs 2,", app.began), 7, "launch")
+        app.rest(2)
+        took = [app.timed(partial(write, path, text(f"edit-{n}")), f"edit-{n}") for n in range(15)]
+        rig.ratio("snapshot: change to paint", median(took), None, "key")

@@ -1,11 +1,14 @@
-"""A memory graph of 14,000 nodes in 95 buckets."""
+"""The two stores of agents' memories. The graph has 14,000 nodes in 95 buckets."""
 
+import json
 import os
 import random
 import time
 from functools import partial
 
-from collab_tui.demo.memory import write_node
+from collab_tui.demo.memory import json_lines, write_node
+from collab_tui.demo.omo import write
+from collab_tui.model.times import iso
 from tests.bench.rig import median, p95
 from tests.bench.stores import WORDS
 
@@ -36,7 +39,7 @@ def memory(rig):
         with rig.start(root) as app:
             first.append(app.until("mem_", app.began))
             whole.append(app.until("Memories 14,000", app.began))
-        with rig.start(root) as app:
+        with rig.start(root, busy=True) as app:
             app.until("mem_", app.began)
             keys += [app.timed("j", "▌") for _ in range(6)]
     rig.ratio("memory graph: launch to first rows", median(first), 1.9, "launch")
@@ -59,3 +62,34 @@ def memory(rig):
         typed = [app.timed(key, "▏") for key in "parser note"]
         rig.ratio("memory graph: filter keystroke", median(typed), 30, "key")
         rig.ratio("memory graph: filter keystroke, the slowest", max(typed), 30, "key")
+
+
+def lessons(rig):
+    """A pitfall store of 2,000 lessons and 20,000 observations."""
+    store, now = rig.root / ".dsh-pitfall-memory", time.time()
+    about = [{"signature": f"git:rule-{n}:", "title": f"lesson-{n}"} for n in range(2000)]
+    entries = [each | {"status": "active", "advice": "Mind it; always."} for each in about]
+    document = {"schema": "dsh-pitfall-memory/lessons.v1", "lessons": entries}
+    write(store / "lessons.json", json.dumps(document))
+
+    def observe(*which):
+        seen = ({"at": iso(now - random.uniform(0, 9e5)), "tool": "bash"} | it for it in which)
+        json_lines(store / "observations.ndjson", *seen)
+
+    observe(*random.choices(about, k=20_000))
+    rig.ratio("lessons: status", rig.whole_process("status", store, runs=3), None, "launch")
+    with rig.start(store) as app:
+        rig.ratio("lessons: launch to all", app.until("Lessons 2,000", app.began), 7, "launch")
+        app.rest(2)
+        rig.ratio("lessons: cursor key", median(app.timed("j", "▌") for _ in range(30)), 5, "key")
+        app.send("g")
+
+        def fail_again(number):
+            entries[0] |= {"title": f"again-{number}", "occurrences": number + 2}
+            observe(about[0])
+            write(store / "lessons.json", json.dumps(document))
+
+        app.timed(partial(fail_again, 0), "again-0")
+        app.send("g")
+        took = [app.timed(partial(fail_again, n), f"again-{n}") for n in range(1, 12)]
+        rig.ratio("lessons: change to paint", median(took), 15, "key")

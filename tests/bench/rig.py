@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import deque
 from contextlib import closing
 from pathlib import Path
 
@@ -22,7 +23,8 @@ def p95(samples):
 
 
 class Watched(Pty):
-    def __init__(self, command, env):
+    def __init__(self, command, env, pair=None):
+        self._pair = pair
         self.began = time.perf_counter()
         super().__init__(list(map(str, command)), (120, 40), env)
 
@@ -46,6 +48,9 @@ class Watched(Pty):
 
     def timed(self, action, text):
         self.rest()
+        if self._pair:
+            self._pair()
+            self.rest()
         since = time.perf_counter()
         self.send(action) if isinstance(action, str) else action()
         return self.until(text, since)
@@ -61,45 +66,60 @@ class Watched(Pty):
 
 
 class Rig:
+    """The machine's speed drifts, so each sample is paired with one of the bare app."""
+
     def __init__(self, root):
         self.root = root
         self.env = scratch_environment(root / "home")
         self.missed = []
-        launches = []
-        for _ in range(7):
-            with self.start(command=BARE) as app:
-                launches.append(app.until("bare-0", app.began))
-        with self.start(command=BARE) as app:
-            app.until("bare-0", app.began)
-            keys = [app.timed("k", f"bare-{n}") for n in range(1, 41)]
-            self.bare = {"launch": median(launches), "key": median(keys), "memory": app.megabytes()}
-        print(
-            "bare app: launch {launch:.0f} ms, key {key:.1f} ms, {memory:.0f} MB\n".format(
-                **self.bare
-            )
-        )
+        self.yardsticks = {"launch": deque(maxlen=9), "key": deque(maxlen=30)}
+        for _ in range(5):
+            self._launch_bare()
+        self._bare, self._presses = Watched(BARE, self.env), 0
+        self._bare.until("bare-0", self._bare.began)
+        for _ in range(30):
+            self._bare.rest()
+            self._press_bare()
+        self.yardsticks["memory"] = [self._bare.megabytes()]
 
-    def start(self, *arguments, command=COMMAND):
-        return closing(Watched([*command, *arguments], self.env))
+    def close(self):
+        self._bare.close()
 
-    def whole_process(self, *arguments, command=COMMAND, runs=7):
-        samples = []
-        for _ in range(runs):
-            since = time.perf_counter()
-            words = [*command, *map(str, arguments)]
-            subprocess.run(words, env=self.env, stdout=subprocess.DEVNULL, check=True)
-            samples.append((time.perf_counter() - since) * 1000)
-        return median(samples)
+    def _launch_bare(self):
+        with closing(Watched(BARE, self.env)) as app:
+            self.yardsticks["launch"].append(app.until("bare-0", app.began))
+
+    def _press_bare(self):
+        self._presses += 1
+        self._bare.output.clear()
+        since = time.perf_counter()
+        self._bare.send("k")
+        self.yardsticks["key"].append(self._bare.until(f"bare-{self._presses}", since))
+
+    def start(self, *arguments, command=COMMAND, busy=False):
+        """Keys are not paired while the machine is `busy`, which would slow the bare app too."""
+        self._launch_bare()
+        pair = None if busy else self._press_bare
+        return closing(Watched([*command, *arguments], self.env, pair))
+
+    def once(self, *arguments, command=COMMAND):
+        self._launch_bare()
+        since, words = time.perf_counter(), [*command, *map(str, arguments)]
+        subprocess.run(words, env=self.env, stdout=subprocess.DEVNULL, check=True)
+        return (time.perf_counter() - since) * 1000
+
+    def whole_process(self, *arguments, runs=9):
+        return median(self.once(*arguments) for _ in range(runs))
 
     def ratio(self, name, value, limit, yardstick):
         unit = "MB" if yardstick == "memory" else "ms"
-        ratio = value / self.bare[yardstick]
+        bare = median(self.yardsticks[yardstick])
         self._row(
             name,
             f"{value:.1f} {unit}",
-            f"{ratio:.2f}x {yardstick}",
+            f"{value / bare:.2f}x {yardstick} ({bare:.{int(bare < 20)}f})",
             limit and f"{limit}x",
-            ratio <= (limit or ratio),
+            not limit or value / bare <= limit,
         )
 
     def plain(self, name, value, unit, limit=None):
@@ -108,5 +128,5 @@ class Rig:
 
     def _row(self, name, value, ratio, target, met):
         verdict = f"target {target:<8} {'met' if met else 'MISSED'}" if target else ""
-        print(f"{name:<58}{value:>11}  {ratio:<15}{verdict}".rstrip(), flush=True)
+        print(f"{name:<58}{value:>11}  {ratio:<23}{verdict}".rstrip(), flush=True)
         self.missed += [] if met else [name]

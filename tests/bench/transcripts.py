@@ -1,4 +1,4 @@
-"""370 MB of Claude Code transcripts, beside ccusage."""
+"""390 MB of Claude Code transcripts, beside ccusage, and 3,000 Codex sessions."""
 
 import os
 import random
@@ -7,7 +7,7 @@ from functools import partial
 
 from collab_tui.demo.agents import ClaudeHome
 from tests.bench.rig import median
-from tests.support.corpus import CCUSAGE, claude_corpus, compact_lines
+from tests.support.corpus import CCUSAGE, claude_corpus, codex_corpus, compact_lines
 
 
 def transcripts(rig):
@@ -18,28 +18,26 @@ def transcripts(rig):
     os.sync()
     size = sum(path.stat().st_size for path in claude.home.rglob("*.jsonl")) / 1e6
     usual, rig.env = rig.env, rig.env | {"CLAUDE_CONFIG_DIR": str(claude.home)}
-    if CCUSAGE:
-        rig.bare["ccusage"] = rig.whole_process(
-            "claude", "daily", "--json", "--offline", command=[CCUSAGE], runs=5
-        )
-        rig.plain(f"ccusage on {size:.0f} MB", rig.bare["ccusage"], "ms")
-    beside_ccusage = (
-        partial(rig.ratio, yardstick="ccusage")
-        if CCUSAGE
-        else lambda name, took, _: rig.plain(name, took, "ms")
-    )
-    beside_ccusage(
-        f"transcripts: status on {size:.0f} MB",
-        rig.whole_process("status", claude.project, runs=3),
-        4,
-    )
-    first = []
+    statuses, rig.yardsticks["ccusage"] = [], []
+    for _ in range(5):
+        statuses.append(rig.once("status", claude.project))
+        if CCUSAGE:
+            peer = rig.once("claude", "daily", "--json", "--offline", command=[CCUSAGE])
+            rig.yardsticks["ccusage"].append(peer)
+
+    def beside_ccusage(name, took, limit):
+        rig.ratio(name, took, limit, "ccusage") if CCUSAGE else rig.plain(name, took, "ms")
+
+    beside_ccusage(f"transcripts: status on {size:.0f} MB", median(statuses), 4)
+    first, whole = [], []
     for _ in range(5):
         with rig.start(claude.project) as app:
             first.append(app.until("live-one", app.began))
+            whole.append(app.until("1.0k", app.began))
     rig.ratio("transcripts: launch to first rows", median(first), 1.9, "launch")
+    beside_ccusage("transcripts: launch to all read", median(whole), 4)
     with rig.start(claude.project) as app:
-        beside_ccusage("transcripts: launch to all read", app.until("1.0k", app.began), 4)
+        app.until("1.0k", app.began)
         app.rest(2)
         lines = [claude.reply("live-one", f"next{n}", 101_000 + 1000 * n, 5) for n in range(20)]
         took = [
@@ -50,4 +48,18 @@ def transcripts(rig):
         ]
         beside_ccusage("transcripts: appended line to paint", median(took), 0.1)
         rig.ratio("transcripts: memory", app.megabytes(), None, "memory")
+    rig.env = usual
+
+
+def codex(rig):
+    project, home = rig.root / "service", rig.root / "codex-home"
+    project.mkdir()
+    codex_corpus(home, project, random.Random(), 3000, time.time())
+    usual, rig.env = rig.env, rig.env | {"CODEX_HOME": str(home)}
+    rig.ratio("Codex: status", rig.whole_process("status", project, runs=3), None, "launch")
+    with rig.start(project) as app:
+        rig.ratio("Codex: launch to all read", app.until("live\x1b", app.began), None, "launch")
+        app.rest(2)
+        rig.ratio("Codex: cursor key", median(app.timed("j", "▌") for _ in range(30)), 5, "key")
+        rig.plain("Codex: idle CPU", app.cpu_percent(20), "%", 1)
     rig.env = usual

@@ -93,8 +93,7 @@ def show_everything(workspace, rng):
             detail = workspace.detail(row.key) if view.loads_detail else None
             blocks = view.describe(row, detail)
             if view is RUNS and (nodes := row.record.nodes or detail.nodes):
-                timeline = Timeline(nodes, width, now)
-                lines += [timeline.axis(), *map(timeline.row, nodes)]
+                lines += Timeline(nodes).lines(nodes, width, now)
                 for section in ("events", f"node:{rng.choice(nodes).id}"):
                     blocks += workspace.detail(row.key, section).blocks
             lines += (

@@ -1,6 +1,7 @@
 """What is read only for the selected run: its errors, events, nodes and costs."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -60,8 +61,8 @@ def of_run(checkpoint: Checkpoint) -> Detail:
     )
 
 
-def of_events(store: Store, run_id: str) -> Detail:
-    events = list(each_line(_Event, last_lines(store.events(run_id), files.MIB)[-EVENTS_SHOWN:]))
+def of_events(log: Path) -> Detail:
+    events = list(each_line(_Event, last_lines(log, files.MIB)[-EVENTS_SHOWN:]))
     rows: list[tuple[Cell | str, ...]] = [
         (
             Cell(local(at, "%m-%d %H:%M:%S") if (at := moment(each.at)) else "?", "muted"),
@@ -99,7 +100,7 @@ def of_cost(checkpoint: Checkpoint, tasks: TaskIndex) -> Detail:
             price(cost_of(stats), DOLLARS),
             amount(sum(tokens)) if (tokens := tokens_of(stats)) else "",
         )
-        for node, stats in tasks.attempts(checkpoint)
+        for node, stats in tasks.attempts(checkpoint.run_id, checkpoint.nodes)
     ]
     return Detail((table("Each attempt", ("node", "cost", "tokens"), rows),))
 
@@ -119,7 +120,7 @@ def of_node(
     ]
     stats = node.run_stats or (task.run_stats if task else None)
     attempts = [
-        price(cost_of(each), DOLLARS) for owner, each in tasks.attempts(checkpoint) if owner is node
+        price(cost_of(each), DOLLARS) for _, each in tasks.attempts(checkpoint.run_id, [node])
     ]
     facts = fields(
         "",

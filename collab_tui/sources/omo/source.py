@@ -7,6 +7,7 @@ from collab_tui.model.permission import Outcome
 from collab_tui.model.records import FINISHED, Claim, Detail, Key, Problem, Record, Verdict
 from collab_tui.model.target import Target
 from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch, failed, problem
+from collab_tui.sources.kept import Latest
 from collab_tui.sources.omo import release
 from collab_tui.sources.omo.facts import claim_of, held_by, run_of, state_of
 from collab_tui.sources.omo.formats import Checkpoint, Summary, parse_checkpoint
@@ -29,6 +30,7 @@ class OmoSource(Source):
         self._unread: set[str] = set()
         self._beside: dict[str, dict[Path, Signature | None]] = {}
         """For each active run, the task files that its records also depend on."""
+        self._last_opened, self._last_events = Latest[Checkpoint](), Latest[Detail]()
 
     def watched(self) -> Watch:
         return Watch((self._store.runs, self._store.tasks, self._store.logs))
@@ -109,7 +111,9 @@ class OmoSource(Source):
         run = run_of(run_id, checkpoint, activity)
         if any(map(retried, checkpoint.nodes)):
             self._retried.add(run_id)
-            attempts = [stats for _, stats in self._tasks.attempts(checkpoint)]
+            attempts = [
+                stats for _, stats in self._tasks.attempts(checkpoint.run_id, checkpoint.nodes)
+            ]
         else:
             attempts = [n.run_stats for n in checkpoint.nodes if n.attempt or n.run_stats]
         if usage := usage_of(run, attempts):
@@ -151,8 +155,11 @@ class OmoSource(Source):
 
         kind, run_id = key
         if section == "events":
-            return detail.of_events(self._store, run_id)
-        checkpoint = self._store.load(run_id).checkpoint
+            log = self._store.events(run_id)
+            return self._last_events.of(log, lambda: detail.of_events(log))
+        checkpoint = self._last_opened.of(
+            self._store.checkpoint(run_id), lambda: self._store.load(run_id).checkpoint
+        )
         if section.startswith("node:"):
             return detail.of_node(self._store, run_id, checkpoint, section[5:], self._tasks)
         return (

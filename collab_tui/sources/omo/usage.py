@@ -1,12 +1,12 @@
 """What runs have used. A retry clears its node's figures, which survive only in task records."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from collab_tui.model.records import Run, Tokens, Usage
 from collab_tui.model.usage import DOLLARS
-from collab_tui.sources.omo.formats import NodeSummary, Stats, Summary, Task
+from collab_tui.sources.omo.formats import NodeSummary, Stats, Task
 from collab_tui.sources.omo.store import Store, load_task
 from collab_tui.system import files
 
@@ -69,16 +69,16 @@ class TaskIndex:
             return found[0] if found else None
         return None
 
-    def attempts(self, checkpoint: Summary) -> Iterator[tuple[NodeSummary, Stats | None]]:
+    def attempts(
+        self, run_id: str, nodes: Sequence[NodeSummary]
+    ) -> Iterator[tuple[NodeSummary, Stats | None]]:
         """Each attempt at each node, the earlier ones first, with its figures if they are known."""
         earlier = defaultdict(list)
-        current = {node.task_id for node in checkpoint.nodes}
-        for task_id in (
-            self._of_run.get(checkpoint.run_id, ()) if any(map(retried, checkpoint.nodes)) else ()
-        ):
+        current = {node.task_id for node in nodes}
+        for task_id in self._of_run.get(run_id, ()) if any(map(retried, nodes)) else ():
             if task_id not in current and (task := self._load(task_id)) and task.owner:
                 earlier[task.owner.node_id].append(task.run_stats)
-        for node in checkpoint.nodes:
+        for node in nodes:
             found = earlier.get(node.id, []) if retried(node) else []
             lost = min(node.attempt - 1, 99) - len(found)
             yield from ((node, stats) for stats in (*found, *[None] * lost))
