@@ -1,7 +1,9 @@
 """Moments are epoch seconds inside the program and ISO 8601 outside it."""
 
 from datetime import UTC, datetime
+from functools import lru_cache
 
+UNDATED = "undated"
 _LATEST = 32_503_680_000  # the year 3000, beyond which Windows cannot format a time
 
 
@@ -25,6 +27,23 @@ def iso(seconds: float) -> str:
 
 def local(seconds: float, form: str = "%Y-%m-%d %H:%M:%S") -> str:
     return datetime.fromtimestamp(seconds).strftime(form)
+
+
+def _day(timestamp: str) -> str:
+    at = moment(timestamp)
+    return UNDATED if at is None else local(at, "%Y-%m-%d")
+
+
+@lru_cache(maxsize=16_384)
+def _day_of_hour(utc_hour: str) -> str | None:
+    """None if midnight falls within it, as it can in a zone that is off by half an hour."""
+    first, last = _day(f"{utc_hour}:00:00Z"), _day(f"{utc_hour}:59:59Z")
+    return first if first == last else None
+
+
+def day_of(timestamp: str) -> str:
+    """The local day, or `UNDATED`. It is quick enough for every line of a log."""
+    return (timestamp[-1:] == "Z" and _day_of_hour(timestamp[:13])) or _day(timestamp)
 
 
 def elapsed(seconds: float) -> str:

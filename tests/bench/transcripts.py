@@ -5,7 +5,7 @@ import random
 import time
 from functools import partial
 
-from collab_tui.demo.agents import ClaudeHome
+from collab_tui.demo.agents import ClaudeHome, codex_event, codex_usage, rollout
 from tests.bench.rig import median
 from tests.support.corpus import CCUSAGE, claude_corpus, codex_corpus, compact_lines
 
@@ -61,5 +61,17 @@ def codex(rig):
         rig.ratio("Codex: launch to all read", app.until("live\x1b", app.began), None, "launch")
         app.rest(2)
         rig.ratio("Codex: cursor key", median(app.timed("j", "▌") for _ in range(30)), 5, "key")
-        rig.plain("Codex: idle CPU", app.cpu_percent(20), "%", 1)
+        rig.plain("Codex: idle CPU", app.cpu_percent(60), "%", 1)
+        app.send("g")
+        path = rollout(home, project, "the newest", time.time())
+
+        def use(thousands):
+            usage = codex_usage(thousands * 1000, 0, 1)
+            info = {"total_token_usage": usage, "last_token_usage": usage}
+            compact_lines(path, [codex_event("token_count", time.time(), info=info)])
+
+        app.rest(1)
+        app.send("g")
+        took = [app.timed(partial(use, n), f"{n}.0k") for n in range(701, 721)]
+        rig.ratio("Codex: appended line to paint", median(took), 15, "key")
     rig.env = usual

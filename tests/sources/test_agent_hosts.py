@@ -288,3 +288,44 @@ async def test_all_finds_every_source_and_picks_up_new_projects(home, tmp_path):
         "site",
         "far",
     ]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_following_changes_gives_what_a_fresh_reading_does(claude, home, seed):
+    rng, serial = random.Random(seed), iter(range(1, 9999))
+    names = ["a", "b", "c"]
+
+    def reply(name):
+        path = claude.transcript(name, rng.choice(["", "", "helper"]))
+        json_lines(path, claude.reply(name, str(next(serial)), rng.randint(200, 9000), 5))
+        return path
+
+    def register(name):
+        pid = DEAD + names.index(name)
+        return claude.register(name, pid, rng.choice(["busy", "idle"]))
+
+    def turn(name):
+        path = rollout(home / "codex", claude.project, f"thread {name}", claude.now)
+        usage = codex_usage(next(serial), 0, 2)
+        count = codex_event("token_count", claude.now, info={"last_token_usage": usage})
+        json_lines(path, count, codex_event(rng.choice(["task_started", "task_complete"]), 1))
+        return path
+
+    def remove(_):
+        found = sorted([*claude.home.rglob("*.json*"), *home.glob("codex/**/*.jsonl")])
+        (path := rng.choice(found)).unlink()
+        return path
+
+    def seen(report):
+        usage = {it._replace(cost=round(it.cost, 9)) for it in report.tables["usage"].values()}
+        return {*report.tables["sessions"].values(), *report.attention.values(), *usage}
+
+    for name in names:
+        reply(name), turn(name)
+    json_lines(claude.transcript("kept"), claude.reply("kept", "kept", 200, 5))
+    followed = read(claude.project)
+    for _ in range(25):
+        path = rng.choice([reply, reply, register, turn, turn, remove])(rng.choice(names))
+        report, fresh = refresh(followed, rng.choice([None, {path}])), read(claude.project).report
+        assert report.tables["sessions"]
+        assert seen(report) == seen(fresh), path

@@ -25,10 +25,11 @@ def read(path, now=None, **settings):
     return Workspace(Target(Path(path).name, Path(path), **settings), clock).read_once()
 
 
-def refresh(workspace):
-    """Read again with the same sources, as a sweep does."""
+def refresh(workspace, changed=None):
+    """Read again with the same sources, as a sweep does, or as events for some paths do."""
     for reader in workspace.readers.values():
-        for batch in reader.batches(None, workspace.clock()):
+        own = changed and {p for p in changed if p.is_relative_to(workspace.found[reader.name])}
+        for batch in reader.batches(own, workspace.clock()):
             workspace.apply(reader, batch)
     return workspace.report
 

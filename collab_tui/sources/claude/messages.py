@@ -3,11 +3,12 @@
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from collab_tui.model.times import day_of
 from collab_tui.sources.parsing import Count, Model, each_line, leaf
 from collab_tui.sources.transcripts.prices import band_of
 from collab_tui.sources.transcripts.projects import lines_with
 from collab_tui.sources.transcripts.reading import Transcript
-from collab_tui.sources.transcripts.tally import Bucket, Counts, Tally, day_of
+from collab_tui.sources.transcripts.tally import Bucket, Counts, Tally
 
 
 @leaf

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from collab_tui.model.records import Alert, Detail, Key, Session
+from collab_tui.model.records import Detail, Key, Session
 from collab_tui.model.target import Target
 from collab_tui.sources import claude
 from collab_tui.sources.base import SHOW, Changed, Part, Watch, problem
@@ -15,7 +15,7 @@ from collab_tui.sources.claude.tasks import TaskLists
 from collab_tui.sources.kept import Kept
 from collab_tui.sources.parsing import CamelModel, Loose, parse, parser
 from collab_tui.sources.transcripts.projects import Project, opening
-from collab_tui.sources.transcripts.reading import Transcript, TranscriptSource
+from collab_tui.sources.transcripts.reading import Described, Transcript, TranscriptSource
 from collab_tui.system import files, pids
 
 
@@ -35,6 +35,7 @@ class ClaudeSource(TranscriptSource):
         self._folders: list[Path] = []
         self._registrations: dict[Path, Kept[Registration]] = {}
         self._processes: dict[str, Judged] = {}
+        self._registers = False
         self._messages = Messages()
         self._tasks = TaskLists(self._home)
 
@@ -42,8 +43,9 @@ class ClaudeSource(TranscriptSource):
         live = {name: each.live_pid for name, each in self._processes.items() if each.live_pid}
         mains = [
             each.tail.path
-            for each in self.transcripts.values()
-            if each.session in live and not each.subagent
+            for name in live
+            for each in self.by_session.get(name, ())
+            if not each.subagent
         ]
         subagents = [path.with_suffix("") / "subagents" for path in mains]
         paths = (
@@ -71,10 +73,10 @@ class ClaudeSource(TranscriptSource):
         if first:
             yield from (*self._sessions(changed), SHOW)
         yield from self.follow(dict.fromkeys(filter(self.transcripts.__contains__, named)))
-        for name, transcripts in self.by_session().items():
+        for name in self.outdated(self._processes) & self.by_session.keys():
             title = self._processes[name].session.title if name in self._processes else ""
             self.tally.rename(name, title or f"claude {name[:8]}")
-            for each in transcripts:
+            for each in self.by_session[name]:
                 if each.subagent and each.subagent not in self.tally.names:
                     self.tally.names[each.subagent] = f"{_kind_of(each)} of {name[:8]}"
         yield from self.tally.parts()
@@ -133,7 +135,7 @@ class ClaudeSource(TranscriptSource):
             self.faults[path] = problem(error)
             return
         if parent or cwd in self._project or (not cwd and session in self._processes):
-            self.transcripts[path] = Transcript(path, session, subagent, cwd)
+            self.add(Transcript(path, session, subagent, cwd))
 
     def take(self, transcript: Transcript, chunk: bytes) -> None:
         self._messages.take(transcript, chunk, self.tally)
@@ -142,24 +144,21 @@ class ClaudeSource(TranscriptSource):
         self._messages = Messages()
 
     def _sessions(self, changed: Changed) -> Iterator[Part]:
-        transcripts, found = self.by_session(), dict[str, tuple[Session | Alert, ...]]()
-        registered = os.path.isdir(self._home / "sessions")
-        for name in transcripts.keys() | self._processes.keys():
-            if process := self._processes.get(name):
-                session, died = process.session, process.died_busy
-            elif registered:
-                session, died = Session(name, "", "ended", "no process is registered for it"), False
-            else:
-                session, died = (
-                    Session(name, "", "unknown", "this Claude Code registers no processes"),
-                    False,
-                )
-            found[name] = self.described(session, transcripts.get(name, []), died)
-        yield from self.changed_sessions(found)
-        sessions = {
-            name: first for name, (first, *_) in found.items() if isinstance(first, Session)
-        }
+        if self._registers != (registers := os.path.isdir(self._home / "sessions")):
+            self._registers = registers
+            self.outdate_all()
+        yield from self.session_parts(self._processes.keys(), self._session)
+        sessions = {name: it[0] for name, it in self.shown.items() if isinstance(it[0], Session)}
         yield from self._tasks.parts(changed, self._project, sessions)
+
+    def _session(self, name: str) -> Described:
+        if process := self._processes.get(name):
+            return self.described(process.session, process.died_busy)
+        if self._registers:
+            return self.described(Session(name, "", "ended", "no process is registered for it"))
+        return self.described(
+            Session(name, "", "unknown", "this Claude Code registers no processes")
+        )
 
     def detail(self, key: Key, section: str) -> Detail:
         return self._tasks.detail(key[1], section) if key[0] == "runs" else Detail()

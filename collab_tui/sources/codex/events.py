@@ -2,10 +2,11 @@
 
 from collections import deque
 
+from collab_tui.model.times import day_of
 from collab_tui.sources.parsing import Count, Model, each_line
 from collab_tui.sources.transcripts.prices import band_of
 from collab_tui.sources.transcripts.reading import Transcript
-from collab_tui.sources.transcripts.tally import Tally, day_of
+from collab_tui.sources.transcripts.tally import Tally
 
 _SIGNS = (b'"token_', b'"turn_', b'"task_')
 _Vector = tuple[int, int, int, int]

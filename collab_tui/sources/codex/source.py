@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from collab_tui.model.records import Alert, Panel, Session, SessionState
+from collab_tui.model.records import Panel, Session, SessionState
 from collab_tui.model.target import Target
 from collab_tui.model.text import plural
 from collab_tui.sources import codex
 from collab_tui.sources.base import Changed, Part, Watch, problem
 from collab_tui.sources.codex.events import Events, Rollout
 from collab_tui.sources.transcripts.projects import Project, opening
-from collab_tui.sources.transcripts.reading import Transcript, TranscriptSource
+from collab_tui.sources.transcripts.reading import Described, Transcript, TranscriptSource
 from collab_tui.system import files, pids
 
 _NEWS_FOR = 7 * 86400
@@ -30,11 +30,13 @@ class CodexSource(TranscriptSource):
         self._events = Events()
         self._parents: dict[str, str] = {}
         self._writers: dict[str, int] = {}
+        self._folders: dict[str, Path] = {}
         self._compressed = 0
 
     def watched(self) -> Watch:
-        folders = {Path(os.path.dirname(path)) for path in self.transcripts}
-        return Watch((codex.todays_folder(), *sorted(folders)), frozenset(self._writers.values()))
+        return Watch(
+            (codex.todays_folder(), *self._folders.values()), frozenset(self._writers.values())
+        )
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
         named = [
@@ -59,16 +61,14 @@ class CodexSource(TranscriptSource):
         ]
         yield from self.follow(due)
         self._find_writers(due)
-        groups = self.by_session()
-        for name in groups:
+        live = {self.transcripts[p].session for p in self._writers if p in self.transcripts}
+        for name in self.outdated(live):
             self.tally.rename(name, f"codex {name[:8]}")
         yield from self.tally.parts()
-        yield from self.changed_sessions(
-            {name: self._session(name, group, now) for name, group in groups.items()}
-        )
+        yield from self.session_parts(live, lambda name: self._session(name, now))
         note = f"{plural(self._compressed, 'compressed rollout')} on this machine are not read"
         lacking = Panel("codex", "Cost", "Codex", note, "warn")
-        yield Part("/compressed", (lacking,) if self._compressed and groups else ())
+        yield Part("/compressed", (lacking,) if self._compressed and self.transcripts else ())
 
     def _consider(self, path: str) -> None:
         if path in self.transcripts:
@@ -83,9 +83,9 @@ class CodexSource(TranscriptSource):
         if head.get("cwd", "") in self._project:
             if parent := spawner or head.get("forked_from_id"):
                 self._parents[name] = parent
-            self.transcripts[path] = Rollout(
-                path, spawner or name, name if spawner else "", head["cwd"]
-            )
+            self.add(Rollout(path, spawner or name, name if spawner else "", head["cwd"]))
+            if (folder := os.path.dirname(path)) not in self._folders:
+                self._folders[folder] = Path(folder)
 
     def _family(self, name: str) -> str:
         for _ in self._parents:  # bounded, in case they form a cycle
@@ -113,16 +113,15 @@ class CodexSource(TranscriptSource):
             writers = pids.writers(codex.home(), "codex", None if search else known)
             self._writers = {
                 p: writers[real]
-                for p in {*self._writers, *grown}
+                for p in ({*self._writers, *grown} if writers else ())
                 if (real := os.path.realpath(p)) in writers
             }
 
-    def _session(
-        self, name: str, group: list[Transcript], now: float
-    ) -> tuple[Session | Alert, ...]:
+    def _session(self, name: str, now: float) -> Described:
+        group = self.by_session[name]
         main = next((each for each in group if not each.subagent), group[0])
         pid, working = (
-            self._writers.get(str(main.tail.path)),
+            self._writers.get(main.path),
             isinstance(main, Rollout) and main.working,
         )
         state: SessionState = (
@@ -134,4 +133,4 @@ class CodexSource(TranscriptSource):
         if state == "busy":
             evidence += "; Codex does not record a wait for approval"
         died = state == "ended" and working and now - (main.tail.modified_at or 0) < _NEWS_FOR
-        return self.described(Session(name, "", state, evidence), group, died)
+        return self.described(Session(name, "", state, evidence), died)

@@ -68,8 +68,8 @@ def cards(lessons: Iterable[Lesson], limit: int) -> list[Rule]:
     found: list[Rule] = []
     per_family: Counter[str] = Counter()
     for lesson in sorted(lessons, key=lambda it: (-it.severity, -it.occurrences)):
-        line = card_line(lesson.advice)
-        if line and lesson.status == "active" and per_family[lesson.family] < 2:
+        wanted = lesson.status == "active" and per_family[lesson.family] < 2
+        if line := card_line(lesson.advice) if wanted else "":
             per_family[lesson.family] += 1
             found.append(Rule(lesson.id, lesson.id, line, lesson.family, len(found)))
     return found[:limit]

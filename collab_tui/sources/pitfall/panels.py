@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from collab_tui.model.blocks import Block, Cell, Tone, bars, fields, table, when
 from collab_tui.model.records import Lesson, Panel
 from collab_tui.model.text import plural, some
-from collab_tui.model.times import moment
+from collab_tui.model.times import UNDATED, day_of, moment
 from collab_tui.sources.pitfall import derive
 from collab_tui.sources.pitfall.formats import Beat, Item, Observation, Summary
 
@@ -45,7 +45,8 @@ def patterns(lessons: Iterable[Lesson]) -> Panel:
 
 
 def trend(observations: Iterable[Observation]) -> Panel:
-    days = Counter(date.fromtimestamp(at) for each in observations if (at := moment(each.at)))
+    counted = Counter([day_of(each.at) for each in observations])
+    days = Counter({date.fromisoformat(day): n for day, n in counted.items() if day != UNDATED})
     span = [max(days) - timedelta(back) for back in range(_TREND_DAYS)] if days else []
     block = bars("", [(day.isoformat(), days[day]) for day in span if day >= min(days)])
     summary = "as far back as the logs go" if days else "none recorded"

@@ -2,7 +2,7 @@
 
 import time
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from pathlib import Path
 
 from collab_tui.model.records import Alert, Command, Problem, Session
@@ -15,11 +15,15 @@ from collab_tui.system.tail import Tail
 _TOTALS_EVERY = 1.0
 _CHUNKS_AT_A_TIME = 16
 
+Described = tuple[Session | Alert, ...]
+"""A session, and its alert if it has one."""
+
 
 class Transcript:
     """One file, and the latest that it says of its session."""
 
     def __init__(self, path: str, session: str, subagent: str, folder: str) -> None:
+        self.path = path
         self.tail = Tail(Path(path), complete=is_json)
         self.session, self.subagent, self.folder = session, subagent, folder
         self.model = ""
@@ -34,13 +38,24 @@ class TranscriptSource(Source):
         self.transcripts: dict[str, Transcript] = {}
         self.tally = Tally(self.host)
         self.faults: dict[str, Problem] = {}
-        self._shown: dict[str, tuple[Session | Alert, ...]] = {}
+        self.by_session: dict[str, list[Transcript]] = {}
+        self.shown: dict[str, Described] = {}
+        self._touched: set[str] = set()
+        self._volatile: set[str] = set()
 
     @abstractmethod
     def take(self, transcript: Transcript, chunk: bytes) -> None: ...
 
     @abstractmethod
     def forget_counts(self) -> None: ...
+
+    def add(self, transcript: Transcript) -> None:
+        self.transcripts[transcript.path] = transcript
+        self.by_session.setdefault(transcript.session, []).append(transcript)
+        self._touched.add(transcript.session)
+
+    def outdate_all(self) -> None:
+        self._touched.update(self.shown)
 
     def follow(self, paths: Iterable[str]) -> Iterator[Part]:
         """Read these. If one has shrunk or gone, all are counted anew: its copies may now count."""
@@ -50,11 +65,11 @@ class TranscriptSource(Source):
             yield from self.tally.removals()
             self.tally = Tally(self.host)
             self.forget_counts()
-            self.transcripts = {
-                path: type(each)(path, each.session, each.subagent, each.folder)
-                for path, each in self.transcripts.items()
-                if each.tail.modified_at is not None
-            }
+            self.outdate_all()
+            before, self.transcripts, self.by_session = self.transcripts, {}, {}
+            for each in before.values():
+                if each.tail.modified_at is not None:
+                    self.add(type(each)(each.path, each.session, each.subagent, each.folder))
             yield from self._read(list(self.transcripts.values()))
         yield Part("/faults", tuple(self.faults.values()))
 
@@ -62,7 +77,8 @@ class TranscriptSource(Source):
         totalled_at, chunks = time.monotonic(), 0
         for number, transcript in enumerate(due):
             self.backlog = len(due) - number - 1
-            self.faults.pop(str(transcript.tail.path), None)
+            self.faults.pop(transcript.path, None)
+            self._touched.add(transcript.session)
             try:
                 for chunk in transcript.tail.read():
                     self.take(transcript, chunk)
@@ -74,22 +90,27 @@ class TranscriptSource(Source):
                 yield from self.tally.parts()
                 totalled_at = time.monotonic()
 
-    def changed_sessions(self, sessions: dict[str, tuple[Session | Alert, ...]]) -> Iterator[Part]:
-        before, self._shown = self._shown, sessions
-        for name in before.keys() | sessions.keys():
-            if before.get(name) != sessions.get(name):
-                yield Part(f"/{name}", sessions.get(name, ()))
+    def outdated(self, live: Iterable[str]) -> set[str]:
+        """The sessions that may differ: those just read, and those that are or were live."""
+        return self._touched.union(self._volatile, live, self.tally.recounted)
 
-    def by_session(self) -> dict[str, list[Transcript]]:
-        found: dict[str, list[Transcript]] = {}
-        for transcript in self.transcripts.values():
-            found.setdefault(transcript.session, []).append(transcript)
-        return found
+    def session_parts(self, live: Set[str], describe: Callable[[str], Described]) -> Iterator[Part]:
+        """A session is known by its transcripts, or by being `live`."""
+        due = self.outdated(live)
+        self._touched, self._volatile, self.tally.recounted = set(), set(live), set()
+        for name in due:
+            before = self.shown.pop(name, ())
+            after = describe(name) if name in self.by_session or name in live else ()
+            if after:
+                self.shown[name] = after
+            if len(after) > 1:  # an alert can lapse
+                self._volatile.add(name)
+            if after != before:
+                yield Part(f"/{name}", after)
 
-    def described(
-        self, session: Session, transcripts: list[Transcript], died: bool
-    ) -> tuple[Session | Alert, ...]:
+    def described(self, session: Session, died: bool = False) -> Described:
         """A session with what its transcripts add. `died` says that it did so at work."""
+        transcripts = self.by_session.get(session.id, [])
         main = next((each for each in transcripts if not each.subagent), None)
         moments = [session.active_at, *(each.tail.modified_at for each in transcripts)]
         session = session._replace(

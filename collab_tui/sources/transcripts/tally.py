@@ -3,12 +3,11 @@
 import operator
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from collab_tui.model.records import Tokens, Usage
 from collab_tui.model.text import some
-from collab_tui.model.times import local, moment
+from collab_tui.model.times import moment
 from collab_tui.model.usage import ESTIMATE, total_cost
 from collab_tui.sources.base import Part
 from collab_tui.sources.transcripts import prices
@@ -40,29 +39,14 @@ class Bucket:
         self.cost: float | None = None
 
 
-def _day(timestamp: str) -> str:
-    at = moment(timestamp)
-    return "undated" if at is None else local(at, "%Y-%m-%d")
-
-
-@lru_cache(maxsize=16_384)
-def _day_of_hour(utc_hour: str) -> str | None:
-    """None if midnight falls within it, as it can in a zone that is off by half an hour."""
-    first, last = _day(f"{utc_hour}:00:00Z"), _day(f"{utc_hour}:59:59Z")
-    return first if first == last else None
-
-
-def day_of(timestamp: str) -> str:
-    """The local day."""
-    return (timestamp[-1:] == "Z" and _day_of_hour(timestamp[:13])) or _day(timestamp)
-
-
 class Tally:
     def __init__(self, host: str) -> None:
         self.names: dict[str, str] = {}
         """What to call each session and subagent."""
         self.tokens: dict[str, Tokens] = {}
         """Each session's, with its subagents', as of the last `parts`."""
+        self.recounted: set[str] = set()
+        """The sessions whose `tokens` have changed, until this is cleared."""
         self._host = host
         self._buckets: dict[tuple[object, ...], Bucket] = {}
         self._rows: dict[tuple[str, str], list[Bucket]] = defaultdict(list)
@@ -101,6 +85,7 @@ class Tally:
             usage = self._usage(group, name)
             if group == "session":
                 self.tokens[name] = usage.tokens or Tokens()
+                self.recounted.add(name)
             yield Part(f"{group}/{name}", (usage,) if usage.tokens else ())
 
     def _usage(self, group: str, name: str) -> Usage:
