@@ -6,7 +6,8 @@ from pathlib import Path
 
 from collab_tui.system import files
 
-CHUNK = files.MIB // 4
+CHUNK = 96 << 10
+"""Small enough for the processor's cache, and for malloc not to map new pages for each."""
 LINE_LIMIT = 64 * files.MIB
 _MEMORY = 64
 

@@ -73,7 +73,10 @@ def lessons(rig):
     write(store / "lessons.json", json.dumps(document))
 
     def observe(*which):
-        seen = ({"at": iso(now - random.uniform(0, 9e5)), "tool": "bash"} | it for it in which)
+        seen = (
+            {"at": iso(now - random.uniform(0, 9e5)), "sessionId": f"s{random.randrange(900)}"} | it
+            for it in which
+        )
         json_lines(store / "observations.ndjson", *seen)
 
     observe(*random.choices(about, k=20_000))

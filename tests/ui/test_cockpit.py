@@ -3,11 +3,13 @@ import os
 import random
 import re
 import shutil
+import time
 
 import pytest
 from rich.cells import cell_len
 
 from collab_tui.demo.fleet import demo_fleet
+from collab_tui.demo.memory import json_lines
 from collab_tui.demo.omo import Step, write
 from collab_tui.keys import DEFAULTS
 from collab_tui.ui import announcing
@@ -302,3 +304,23 @@ async def test_a_mark_that_the_filter_hides_is_not_released_and_ones_own_release
         await operator.sees("Released shown", "Claims 1")
         await operator.settled()
         assert not operator.app.query("Toast")
+
+
+async def test_an_open_run_follows_its_files_and_the_clock(project):
+    path, shift = put_run(project, status="running"), [0]
+    log = path.parent.with_name("events") / f"{path.stem}.jsonl"
+    async with operate(project, clock=lambda: time.time() + shift[0]) as operator:
+        await operator.press("enter")
+        await operator.sees("Take care of 'left'")
+        write(path, path.read_text().replace("Take care of", "Look after"))
+        await operator.sees("Look after 'left'")
+        left, *others = load(path)["nodes"]
+        edit(path, nodes=[left | {"state": "failed"}, *others])
+        await operator.sees("✗ left", "✗ failed")
+        await operator.press("tab")
+        shift[0] = 7200
+        await operator.sees("+2h 1m", "2h 0m ago")
+        await operator.press("tab")
+        await operator.sees("following")
+        json_lines(log, {"type": "dag.run.amended"})
+        await operator.sees("run.amended")

@@ -32,6 +32,9 @@ class StoreSource(Source):
         self._beats = History(store / ".heartbeat.jsonl", Beat)
         self._summaries: dict[str, Kept[Summary]] = {}
         self._revivals = derive.Revivals()
+        self._derived: tuple[Record, ...] = ()
+        self._by_signature: dict[str, Lesson] = {}
+        self._revived: list[Alert] = []
         self._plugin: frozenset[int] = frozenset()
 
     def watched(self) -> Watch:
@@ -40,18 +43,15 @@ class StoreSource(Source):
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
         if not files.is_folder(self._store):
             raise files.Unreadable(self._store, "no pitfall store here")
-        news = (
-            self._lessons.refresh(changed)
-            | self._observations.refresh()
-            | self._refresh_summaries(changed)
-        )
+        if revised := self._lessons.refresh(changed):
+            self._derive()
+        news = self._observations.refresh() | self._refresh_summaries(changed) | revised
         self._beats.refresh()
-        entries, observations = self._entries(), self._observed()
-        shown = bool(entries or observations or not self._project)
+        observations = self._observed()
+        shown = bool(self._by_signature or observations or not self._project)
         if news:
-            yield Part(
-                "lessons", tuple(self._of_lessons(entries, observations)), self._lessons.problem
-            )
+            alerts = *_recurrences(self._by_signature, observations), *self._revived
+            yield Part("lessons", (*self._derived, *alerts), self._lessons.problem)
             made = (panels.trend(observations), panels.observed(observations)) if shown else ()
             yield Part("observations", made, self._observations.problem)
             yield Part("summaries", tuple(self._of_summaries()))
@@ -77,25 +77,21 @@ class StoreSource(Source):
             if not self._project or it.project in self._project
         ]
 
-    def _of_lessons(
-        self, entries: list[StoredLesson], observations: list[Observation]
-    ) -> Iterator[Record]:
-        locked = "" if self._url else _NO_API
+    def _derive(self) -> None:
+        entries, locked = self._entries(), "" if self._url else _NO_API
         filed = [derive.lesson_of(it, derive.family_of(it), locked) for it in entries]
         listed = derive.in_list_order(filed)
-        yield from listed
         # A project gets the cards that its agents are briefed with.
-        yield from (
+        cards = (
             derive.cards(listed, derive.BRIEFING_CARDS)
             if self._project
             else derive.cards(filed, derive.ALL_CARDS)
         )
-        yield from [panels.patterns(filed)] * bool(filed)
-        by_signature = {
+        self._derived = *listed, *cards, *[panels.patterns(filed)] * bool(filed)
+        self._by_signature = {
             entry.signature: lesson for entry, lesson in zip(entries, filed, strict=True)
         }
-        yield from _recurrences(by_signature, observations)
-        yield from self._revivals.alerts(listed)
+        self._revived = self._revivals.alerts(listed)
 
     def _refresh_summaries(self, changed: Changed) -> bool:
         found = files.signatures_in(self._store / "summaries", ".json")
@@ -162,9 +158,10 @@ def _recurrences(lessons: dict[str, Lesson], observations: list[Observation]) ->
     counts: Counter[tuple[str, str]] = Counter()
     latest = {}
     for it in observations:
-        counts[it.signature, it.session_id] += 1
-        if it.session_id and counts[it.signature, it.session_id] > 1:
-            latest[it.signature] = it
+        if session := it.session_id:
+            counts[key := (it.signature, session)] += 1
+            if counts[key] > 1:
+                latest[it.signature] = it
     for signature, it in latest.items():
         if (lesson := lessons.get(signature)) and lesson.status == "active":
             cause = f"failed {counts[signature, it.session_id]} times in {it.session_id}"

@@ -1,5 +1,6 @@
 """Which project a transcript belongs to. Only its recorded folder can say: slugs collide."""
 
+import io
 import json
 import os
 from collections.abc import Iterator
@@ -15,13 +16,8 @@ _KEPT = ("cwd", "id", "forked_from_id", "parent_thread_id")
 
 
 def lines_with(chunk: bytes, sign: bytes) -> Iterator[bytes]:
-    """The lines that hold some bytes. Most of a transcript is never split or parsed."""
-    found = chunk.find(sign)
-    while found >= 0:
-        end = chunk.find(b"\n", found)
-        end = len(chunk) if end < 0 else end
-        yield chunk[chunk.rfind(b"\n", 0, found) + 1 : end]
-        found = chunk.find(sign, end)
+    """The lines that hold some bytes. The rest of a transcript is never parsed."""
+    return (line for line in io.BytesIO(chunk) if sign in line)
 
 
 def opening(path: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from collab_tui.system.files import Unreadable
 from collab_tui.system.tail import Tail
 
 _TOTALS_EVERY = 1.0
-_CHUNKS_AT_A_TIME = 16
+_CHUNKS_AT_A_TIME = 48
 
 Described = tuple[Session | Alert, ...]
 """A session, and its alert if it has one."""

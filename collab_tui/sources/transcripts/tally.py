@@ -90,14 +90,12 @@ class Tally:
 
     def _usage(self, group: str, name: str) -> Usage:
         buckets = [each for each in self._rows[group, name] if any(each.counts)]
-        given, made, read, brief, long = map(
-            sum, zip([0] * 5, *(each.counts for each in buckets), strict=True)
-        )
-        unpriced = sorted(
-            {each.label.model or "an unnamed model" for each in buckets if each.cost is None}
-        )
+        counts = [each.counts for each in buckets]
+        given, made, read, brief, long = map(sum, zip([0] * 5, *counts, strict=True))
+        odd = [each for each in buckets if each.cost is None or each.label.fast]
+        unpriced = sorted({it.label.model or "an unnamed model" for it in odd if it.cost is None})
         partial = f"no price is known for {some(unpriced)}" if unpriced else ""
-        if any(each.label.fast and not each.label.priced for each in buckets):
+        if any(each.label.fast and not each.label.priced for each in odd):
             partial = partial or "fast mode costs more than the standard price used here"
         title = (
             f"{name} · {self._host}" if group == "day" else self.names.get(name, name) or "unnamed"
@@ -107,7 +105,7 @@ class Tally:
             name=title,
             group=group,
             tokens=Tokens(given, made, read, brief + long) if buckets else None,
-            cost=total_cost(each.cost for each in buckets),
+            cost=total_cost([each.cost for each in buckets]),
             unit=ESTIMATE,
             partial=partial,
             counted=group == "session",
