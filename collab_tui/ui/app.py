@@ -115,11 +115,15 @@ class Dashboard(App[None], inherit_bindings=False):
         # Progress is painted now and then; any other change is painted at once.
         elsewhere = self.board.tab.workspaces != [workspace]
         progress = workspace.backlog > 0 or (self.fleet.launching and elsewhere)
-        self._redraw_in(self._progress_at + _PROGRESS_EVERY - time.monotonic() if progress else 0)
+        now, first_rows = time.monotonic(), keys and not self._progress_at
+        if progress and not first_rows:
+            self._redraw_in((self._progress_at or now) + _PROGRESS_EVERY - now)
+        else:
+            self._redraw_in(0)
+        if progress and first_rows:
+            self._progress_at = now
         if keys or not workspace.loading:
             self._first_paint.close()
-        if progress and keys and not self._progress_at:
-            self._progress_at = time.monotonic()
 
     def _redraw_in(self, wait: float) -> None:
         loop = asyncio.get_running_loop()
