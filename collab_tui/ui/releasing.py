@@ -93,7 +93,7 @@ class Releasing:
                 left_out.append(f"{view.name(row)}: {refusal}")
         if not chosen:
             raise Refused(left_out[0] if rows else "nothing is selected")
-        return list(chosen.values()), left_out
+        return list(chosen.values()), list(dict.fromkeys(left_out))
 
     def recall(self, workspaces: Iterable[Workspace]) -> None:
         """Load these workspaces' past releases."""

@@ -12,6 +12,8 @@ from collab_tui.model.times import iso
 from collab_tui.sources import pitfall
 from collab_tui.sources.pitfall import derive
 from collab_tui.sources.pitfall.api import Api
+from collab_tui.sources.pitfall.formats import Observation
+from collab_tui.sources.pitfall.panels import trend
 from tests.support.collabd import panel_text
 from tests.support.driving import (
     needs,
@@ -260,3 +262,9 @@ async def test_the_keys_go_through_the_api(store, serve, config_file, read_only)
             await operator.press("*", "V", "y")
             await operator.sees("Changed 4 of 4")
     assert (len(server.requests), tree(store)) == (0 if read_only else 8, before)
+
+
+@pytest.mark.parametrize(("days", "said"), [(13, "as far back as"), (14, "the last 14 days")])
+def test_the_trend_says_when_it_leaves_older_failures_out(days, said):
+    moments = [iso(1_800_000_000 - back * 86400) for back in (0, days)]
+    assert trend([Observation(at=at, signature="a") for at in moments]).summary.startswith(said)

@@ -67,6 +67,8 @@ def test_omo(shot, shop, size, keys):
 @SIZES
 def test_empty(shot, home, size, monkeypatch):
     monkeypatch.setattr("collab_tui.sources.omo.project_key", lambda path: "shop-0123456789ab")
+    today = home / "codex/sessions/2027/01/15"
+    monkeypatch.setattr("collab_tui.sources.codex.todays_folder", lambda: today)
     (home / "shop").mkdir()
     assert shot(size, "", home / "shop")
 

@@ -31,7 +31,11 @@ def toned(word: str) -> Cell:
 def criterion(value: str) -> Cell:
     if passes(value):
         return Cell("✓ pass", "good")
-    return Cell("✗ fail", "bad") if value.strip().lower() == "fail" else Cell(f"? {value}", "warn")
+    return (
+        Cell("✗ fail", "bad")
+        if value.strip().lower() == "fail"
+        else Cell(f"? {value.strip('? ') or 'unknown'}", "warn")
+    )
 
 
 def goal(scene: Scene) -> Panel:

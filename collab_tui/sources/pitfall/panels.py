@@ -50,6 +50,8 @@ def trend(observations: Iterable[Observation]) -> Panel:
     span = [max(days) - timedelta(back) for back in range(_TREND_DAYS)] if days else []
     block = bars("", [(day.isoformat(), days[day]) for day in span if day >= min(days)])
     summary = "as far back as the logs go" if days else "none recorded"
+    if days and min(days) < span[-1]:
+        summary = f"the last {_TREND_DAYS} days, up to the newest failure"
     return Panel("trend", "Patterns", "Failures by day", summary, "muted", (block,), order=101)
 
 
