@@ -289,6 +289,7 @@ class Detail(NamedTuple):
 
     blocks: tuple[Block, ...] = ()
     nodes: tuple[Node, ...] = ()
+    failed: bool = False
 
 
 class Release(NamedTuple):

@@ -38,7 +38,7 @@ def _day(timestamp: str) -> str:
 def _day_of_hour(utc_hour: str) -> str | None:
     """None if midnight falls within it, as it can in a zone that is off by half an hour."""
     first, last = _day(f"{utc_hour}:00:00Z"), _day(f"{utc_hour}:59:59Z")
-    return first if first == last else None
+    return first if first == last != UNDATED else None
 
 
 def day_of(timestamp: str) -> str:

@@ -84,7 +84,7 @@ class Inotify:
                 try:
                     watched[inotify.add_watch(folder, wanted | flags.ONLYDIR)].append(folder)
                 except PermissionError:
-                    continue  # its reader reports that
+                    continue  # the audit finds that it changes unheard
                 except OSError as error:
                     if error.errno == errno.ENOSPC:  # whose own words blame the disk
                         raise OSError("fs.inotify.max_user_watches is used up") from error

@@ -18,6 +18,10 @@ RETRY = 2.0
 AUDIT = 5.0
 
 
+def _watchable(folder: str) -> bool:
+    return os.path.isdir(folder) and os.access(folder, os.R_OK)
+
+
 class _Interest:
     """One listener's paths, and the real folders whose events can concern them."""
 
@@ -135,6 +139,15 @@ class Watcher:
             if interest.inodes != (before.inodes if before else set()):
                 self._unsure.add(listener)
                 self._rearm.set()
+        self._mend({listener: interest})
+
+    def _mend(self, interests: dict[Listener, _Interest]) -> None:
+        """Watch folders that were missing or denied. One made again may even have its old inode."""
+        for listener, interest in interests.items():
+            if any(map(_watchable, interest.folders.keys() - self._armed)):
+                with self._lock:
+                    self._unsure.add(listener)
+                self._rearm.set()
 
     def forget(self, listener: Listener) -> None:
         with self._lock:
@@ -171,7 +184,7 @@ class Watcher:
                 unsure, self._unsure = self._unsure, set()
             unsure |= {who for who, interest in interests.items() if lost & interest.folders.keys()}
             folders = {folder for interest in interests.values() for folder in interest.folders}
-            watch = _Watch(set(filter(os.path.isdir, folders)), self)
+            watch = _Watch(set(filter(_watchable, folders)), self)
             watch.start()
             watch.settled.wait()
             failures = 0 if watch.armed else failures + 1
@@ -195,6 +208,8 @@ class Watcher:
         while not self._closed.wait(AUDIT):
             with self._lock:
                 heard, self._heard = self._heard, set()
+                interests = dict(self._interests)
+            self._mend(interests)
             before, seen = seen, {folder: files.mtime(folder) for folder in self._armed}
             changed = {folder for folder in seen if seen[folder] != before.get(folder)}
             if changed and armed is self._armed:

@@ -148,6 +148,7 @@ class Dashboard(App[None], inherit_bindings=False):
         for screen in {self.board, self.screen}:
             if isinstance(screen, Stage):
                 screen.tick()
+        self.details.retry()
         self._ticks += 1
         if jumped := self.fleet.jumped:
             way = "ahead, or the machine slept" if jumped > 0 else "back"

@@ -35,12 +35,12 @@ class Details:
             asyncio.get_running_loop().call_later(_AFTER_PAINT, self._ask, question)
         return self._answers.get(question)
 
-    def outdate(self, workspace: Workspace, keys: set[Key], sections_only: bool = False) -> None:
-        self._current -= {
-            q
-            for q in self._current
-            if q[0] is workspace and q[1] in keys and (q[2] or not sections_only)
-        }
+    def outdate(self, workspace: Workspace, keys: set[Key]) -> None:
+        self._current -= {q for q in self._current if q[0] is workspace and q[1] in keys}
+
+    def retry(self) -> None:
+        """Ask again what could not be answered."""
+        self._current -= {question for question, it in self._answers.items() if it.failed}
 
     def _ask(self, question: _Question) -> None:
         workspace, key, section = question

@@ -64,7 +64,7 @@ class RunPage(RowPage):
     def tick(self) -> None:
         """Logs grow without the run's record changing."""
         opened = self._opened
-        self.dashboard.details.outdate(opened.workspace, {opened.key}, sections_only=True)
+        self.dashboard.details.outdate(opened.workspace, {opened.key})
 
     def _ask(self, section: str = "") -> Detail:
         opened = self._opened

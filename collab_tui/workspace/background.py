@@ -39,17 +39,21 @@ class Turns:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._taken_at = 0.0
+        self._last: tuple[threading.Event, threading.Event] | None = None
 
     def take(self, work: Callable[[], T]) -> T:
-        while not (lock := self._lock).acquire(timeout=self.LONGEST):
-            if time.monotonic() - self._taken_at > self.LONGEST:
-                self._lock, self._taken_at = threading.Lock(), time.monotonic()
-        self._taken_at = time.monotonic()
+        """First come, first served."""
+        begun, ended = threading.Event(), threading.Event()
+        with self._lock:
+            before, self._last = self._last, (begun, ended)
+        if before:
+            before[0].wait()
+            before[1].wait(self.LONGEST)
+        begun.set()
         try:
             return work()
         finally:
-            lock.release()
+            ended.set()
 
 
 class Job:
@@ -95,6 +99,14 @@ class Job:
         while not self.closed and not done.wait(1):
             pass
         self.busy_since = time.monotonic()
+
+    def in_turn(self, turns: Turns, work: Callable[[], T]) -> T:
+        def begin() -> T:
+            self.busy_since = time.monotonic()
+            return work()
+
+        self.busy_since = math.inf  # nor is waiting for others
+        return turns.take(begin)
 
     def _run(self) -> None:
         while True:

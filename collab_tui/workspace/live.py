@@ -41,7 +41,8 @@ class _Reading:
         previewed = self.reader.name in self._live.workspace.previewing
         batches = self.reader.batches(changed, self._live.workspace.clock())
         if changed is None:
-            batches = iter(partial(self._live.in_turn, partial(next, batches, None)), None)
+            step = partial(next, batches, None)
+            batches = iter(lambda: self._live.in_turn(self.job, step), None)
         for number, batch in enumerate(batches):
             self.job.on_loop(partial(self._apply, batch))
             if number == 0 and not (batch.last or previewed):
@@ -75,22 +76,25 @@ class Live:
             self.started = True
             self._discovery.poke()
 
-    def in_turn(self, work: Callable[[], T]) -> T:
+    def in_turn(self, job: Job, work: Callable[[], T]) -> T:
         """Work that waits on a network takes no turn."""
         far = self.workspace.target.url or self._shared_disk
-        return work() if far else self._turns.take(work)
+        return work() if far else job.in_turn(self._turns, work)
 
     def follow(self, job: Job, paths: tuple[Path, ...] | list[Path]) -> None:
-        self.in_turn(partial(self._watcher.follow, job.poke, paths))
+        self._watcher.follow(job.poke, paths)
         if job.closed:
             self._watcher.forget(job.poke)
 
     def _discover(self, changed: Changed) -> None:
-        found = self.in_turn(partial(discover, self.workspace.target))
-        self._discovery.on_loop(partial(self._adopt, found))
+        self._discovery.on_loop(partial(self._adopt, self.in_turn(self._discovery, self._look)))
+
+    def _look(self) -> Discovery:
+        found = discover(self.workspace.target)
         self.follow(self._discovery, found.places)
         if self._shared_disk is None and (path := self.workspace.target.path):
-            self._shared_disk = bool(self.in_turn(partial(network_filesystem, path)))
+            self._shared_disk = bool(network_filesystem(path))
+        return found
 
     def _adopt(self, found: Discovery) -> None:
         new = self.workspace.adopt(found)

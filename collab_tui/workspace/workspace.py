@@ -233,7 +233,7 @@ class Workspace:
             cause = str(refusal)
         except Exception as error:
             cause = as_problem(error, "detail", self.target).message
-        return Detail((prose("", Cell(f"No details: {cause}", "warn")),))
+        return Detail((prose("", Cell(f"No details: {cause}", "warn")),), failed=True)
 
     def close(self) -> None:
         for reader in self.readers.values():

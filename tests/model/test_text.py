@@ -5,7 +5,7 @@ import pytest
 from rich.cells import cell_len
 
 from collab_tui.model.text import clean, cut, scrub
-from collab_tui.model.times import age, elapsed, iso, moment
+from collab_tui.model.times import age, day_of, elapsed, iso, moment
 from collab_tui.views.lines import fit, span, text_of, width_of, wrap
 
 PIECES = [*"ab [/]\n\t\r\0\x07\x1b\x9b\x9d", "中", "🙂", "\ud83d", "\x1b[31m", "\x1b]0;x\x07", "é"]
@@ -67,3 +67,8 @@ def test_an_impossible_moment_is_unknown(value):
 
 def test_a_moment_survives_a_round_trip():
     assert iso(moment("2026-03-04T05:06:07.089Z")) == "2026-03-04T05:06:07.089Z"
+
+
+@pytest.mark.parametrize("text", ["2026-10-01T10:15:00.000Z", "20261001T101500Z", "2026-10-01"])
+def test_the_day_of_any_form_of_time(text):
+    assert day_of(text) == "2026-10-01"

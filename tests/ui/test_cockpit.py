@@ -324,3 +324,19 @@ async def test_an_open_run_follows_its_files_and_the_clock(project):
         await operator.sees("following")
         json_lines(log, {"type": "dag.run.amended"})
         await operator.sees("run.amended")
+
+
+async def test_details_recover_from_a_failure_and_follow_a_finished_runs_nodes(
+    project, monkeypatch
+):
+    path = put_run(project, status="failed", steps=FAILED)
+    with monkeypatch.context() as broken:
+        broken.setattr("collab_tui.sources.omo.detail.of_run", lambda _: 1 / 0)
+        async with operate(project) as operator:
+            await operator.sees("No details")
+            broken.undo()
+            await operator.sees("✗ sync")
+            await operator.press("enter")
+            await operator.sees("Timeline", "✗ sync")
+            edit(path, nodes=[load(path)["nodes"][0] | {"label": "renamed"}])
+            await operator.sees("✗ renamed")

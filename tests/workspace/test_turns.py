@@ -1,8 +1,10 @@
+import math
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from collab_tui.workspace.background import Turns
+from collab_tui.workspace.background import Job, Turns
+from tests.support.driving import until
 
 
 def test_quick_work_never_overlaps(monkeypatch):
@@ -28,3 +30,26 @@ def test_a_hung_turn_holds_up_no_other():
         assert (turns.take(lambda: "done"), hung.done()) == ("done", False)
         mended.set()
     assert turns.take(lambda: "again") == "again"
+
+
+async def test_waiting_is_in_order_and_is_no_hung_read(monkeypatch):
+    monkeypatch.setattr(Turns, "LONGEST", 60)
+    turns, mended, order, jobs = Turns(), threading.Event(), [], []
+
+    def queue(number):
+        def work():
+            order.append(number)
+            mended.wait(60)
+
+        job = Job(lambda _: job.in_turn(turns, work))
+        job.poke()
+        return job
+
+    for number in range(6):
+        last = turns._last
+        jobs.append(queue(number))
+        await until(lambda: turns._last is not last and order)  # noqa: B023
+    assert [job.busy_since == math.inf for job in jobs] == [False, *[True] * 5]
+    mended.set()
+    await until(lambda: len(order) == 6)
+    assert order == list(range(6))

@@ -31,6 +31,7 @@ class OmoSource(Source):
         self._beside: dict[str, dict[Path, Signature | None]] = {}
         """For each active run, the task files that its records also depend on."""
         self._last_opened, self._last_events = Latest[Checkpoint](), Latest[Detail]()
+        self._last_run: tuple[Checkpoint, Detail] | None = None
 
     def watched(self) -> Watch:
         return Watch((self._store.runs, self._store.tasks, self._store.logs))
@@ -157,16 +158,15 @@ class OmoSource(Source):
         if section == "events":
             log = self._store.events(run_id)
             return self._last_events.of(log, lambda: detail.of_events(log))
-        checkpoint = self._last_opened.of(
-            self._store.checkpoint(run_id), lambda: self._store.load(run_id).checkpoint
-        )
+        path = self._store.checkpoint(run_id)
+        checkpoint = self._last_opened.of(path, lambda: self._store.load(run_id).checkpoint)
         if section.startswith("node:"):
             return detail.of_node(self._store, run_id, checkpoint, section[5:], self._tasks)
-        return (
-            detail.of_cost(checkpoint, self._tasks)
-            if kind == "usage"
-            else detail.of_run(checkpoint)
-        )
+        if kind == "usage":
+            return detail.of_cost(checkpoint, self._tasks)
+        if self._last_run is None or self._last_run[0] is not checkpoint:
+            self._last_run = checkpoint, detail.of_run(checkpoint)
+        return self._last_run[1]
 
     def release(
         self,
