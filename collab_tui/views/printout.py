@@ -1,6 +1,7 @@
 """A whole reading as plain text, or as one line."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from collab_tui.model.text import clean
@@ -15,6 +16,11 @@ from collab_tui.views.panels import footnote_lines, footnotes
 from collab_tui.workspace.workspace import Workspace
 
 
+def _plain_name(name: str) -> str:
+    """macOS gives a folder's accents as marks of their own, which are not letters."""
+    return re.sub(r"[^\w.:-]+", "_", unicodedata.normalize("NFC", clean(name)))[:20]
+
+
 def as_line(workspaces: list[Workspace]) -> str:
     """Only counts and plain names, since tmux and shell prompts interpret what they are given."""
     needy = sorted(
@@ -26,10 +32,7 @@ def as_line(workspaces: list[Workspace]) -> str:
         return "all clear" if any(views_of(each.report) for each in workspaces) else "nothing found"
     alerts = [alert for each in needy for alert in each.report.needs.values()]
     critical = sum(alert.severity == "critical" for alert in alerts)
-    names = [
-        re.sub(r"[^\w.:-]+", "_", clean(each.target.name))[:20] + f" {len(each.report.needs)}"
-        for each in needy
-    ]
+    names = [_plain_name(each.target.name) + f" {len(each.report.needs)}" for each in needy]
     summary = f"{len(alerts)} need{'s' * (len(alerts) == 1)} you" + f", {critical} critical" * bool(
         critical
     )

@@ -132,3 +132,8 @@ def test_an_ascii_locale_still_finds_a_chinese_folder(home, config_file):
     write(config_file, "[[workspace]]\rtarget = '~/项目'\r")
     env = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     assert "项目: rollout" in cli("status", env=env).stdout
+
+
+def test_the_one_line_keeps_accents_however_they_are_stored(project):
+    put_run(project, lease=DEAD)
+    assert cli("status", "--line", f"cafe\u0301={project}").stdout.endswith(": caf\xe9 1\n")

@@ -178,3 +178,10 @@ def test_a_checkpoint_that_tears_keeps_its_last_good_data_marked(project):
     path.write_bytes(b"\xef\xbb\xbf" + whole + b"\r\n")
     refresh(workspace)
     assert (report.stale, report.problems) == ({}, {})
+
+
+def test_a_version_in_quotes_is_not_called_missing(project):
+    edit(path := put_run(project), schemaVersion="1")
+    assert problems(read(project)) == [
+        f"{path.name}: schemaVersion is not a whole number; this release reads 1"
+    ]

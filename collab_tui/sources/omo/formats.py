@@ -115,7 +115,7 @@ def parse_checkpoint(model: type[S], data: bytes, path: AnyPath) -> S:
         fault = cause.errors()[0] if isinstance(cause, ValidationError) else None
         if fault is None or fault["loc"] != ("schemaVersion",):
             raise
-        found = (
-            f"{fault['input']} is not supported" if type(fault["input"]) is int else "is missing"
-        )
+        found = "is missing" if fault["type"] == "missing" else "is not a whole number"
+        if type(fault["input"]) is int:
+            found = f"{fault['input']} is not supported"
         raise Unreadable(path, f"schemaVersion {found}; this release reads 1") from error
