@@ -10,6 +10,7 @@ from collab_tui.views import charts
 from collab_tui.views.lines import Line, Span, cell_span, fit, pad, span, wrap
 
 GAP = "  "
+_BETWEEN = span(GAP)
 
 
 class _Laid(NamedTuple):
@@ -85,7 +86,7 @@ def _table(block: Block, width: int, now: float) -> list[Line]:
 
 
 def joined(cells: Iterable[Span]) -> Line:
-    return [part for cell in cells for part in (span(GAP), cell)][1:]
+    return [part for cell in cells for part in (_BETWEEN, cell)][1:]
 
 
 _DRAW = {

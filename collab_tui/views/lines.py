@@ -74,6 +74,7 @@ def fit(line: Line, width: int) -> Line:
     return fitted
 
 
+@lru_cache(maxsize=1024)
 def pad(part: Span, width: int, right: bool = False) -> Span:
     text = cut(part.text, width)
     gap = " " * (width - cell_len(text))

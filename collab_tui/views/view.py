@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from collab_tui.model.blocks import Block
@@ -88,12 +89,12 @@ class View(ABC):
     def heading(self, width: int) -> list[Line]:
         cells = [
             pad(span(column.title, "muted", ("sort_by", column.title)), size, column.right)
-            for column, size in self._layout(width)
+            for column, size in _layout(self, width)
         ]
         return [fit(joined(cells), width)] if cells else []
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
-        cells = (pad(column.cell(row), size, column.right) for column, size in self._layout(width))
+        cells = (pad(column.cell(row), size, column.right) for column, size in _layout(self, width))
         return noted(fit(joined(cells), width), [*self.notes(row), row.stale_note], width)
 
     def notes(self, row: Row) -> list[str]:
@@ -106,20 +107,6 @@ class View(ABC):
         cells = [(column.cell(row), column) for column in self.columns]
         line = joined(pad(cell, max(width_of([cell]), c.width), c.right) for cell, c in cells)
         return noted(line, [*self.notes(row), row.stale_note], UNBOUNDED)
-
-    def _layout(self, width: int) -> list[tuple[Column, int]]:
-        def spare(columns: list[Column]) -> int:
-            return (
-                min(width, _WIDEST_TABLE)
-                - sum(column.width + len(GAP) for column in columns)
-                + len(GAP)
-            )
-
-        shown = list(self.columns)
-        while spare(shown) < 0 and any(column.drop for column in shown):
-            shown.remove(max(shown, key=lambda column: column.drop))
-        share = spare(shown) / (sum(column.stretch for column in shown) or 1)
-        return [(c, max(c.width + int(share * c.stretch // 1), 4 * bool(c.stretch))) for c in shown]
 
     def name(self, row: Row) -> str:
         return row.key[1]
@@ -141,6 +128,20 @@ class View(ABC):
 
     def commands(self, row: Row) -> tuple[Command, ...]:
         return ()
+
+
+@lru_cache(maxsize=64)
+def _layout(view: View, width: int) -> list[tuple[Column, int]]:
+    """The columns that fit, each with its width."""
+
+    def spare(columns: list[Column]) -> int:
+        return min(width, _WIDEST_TABLE) - sum(c.width + len(GAP) for c in columns) + len(GAP)
+
+    shown = list(view.columns)
+    while spare(shown) < 0 and any(column.drop for column in shown):
+        shown.remove(max(shown, key=lambda column: column.drop))
+    share = spare(shown) / (sum(column.stretch for column in shown) or 1)
+    return [(c, max(c.width + int(share * c.stretch // 1), 4 * bool(c.stretch))) for c in shown]
 
 
 def noted(line: Line, notes: list[str], width: int) -> list[Line]:

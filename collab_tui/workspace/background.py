@@ -29,8 +29,14 @@ def in_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
     return waiter
 
 
+class _Turn:
+    def __init__(self) -> None:
+        self.begun, self.ended = threading.Event(), threading.Event()
+        self.over_at = 0.0
+
+
 class Turns:
-    """Lets one thread at a time do its bulk work, but lets no slow one hold up the others.
+    """Lets one thread at a time do its work, but lets no slow one hold up the others.
 
     Threads that all make system calls spend most of their time handing the interpreter over.
     """
@@ -39,21 +45,22 @@ class Turns:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._last: tuple[threading.Event, threading.Event] | None = None
+        self._last: _Turn | None = None
 
     def take(self, work: Callable[[], T]) -> T:
         """First come, first served."""
-        begun, ended = threading.Event(), threading.Event()
+        turn = _Turn()
         with self._lock:
-            before, self._last = self._last, (begun, ended)
+            before, self._last = self._last, turn
         if before:
-            before[0].wait()
-            before[1].wait(self.LONGEST)
-        begun.set()
+            before.begun.wait()
+            before.ended.wait(before.over_at - time.monotonic())
+        turn.over_at = time.monotonic() + self.LONGEST
+        turn.begun.set()
         try:
             return work()
         finally:
-            ended.set()
+            turn.ended.set()
 
 
 class Job:

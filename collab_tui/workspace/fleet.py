@@ -10,8 +10,7 @@ from collab_tui.model.target import Target
 from collab_tui.system.deaths import Deaths
 from collab_tui.system.pids import Prober
 from collab_tui.system.watcher import Watcher
-from collab_tui.workspace.background import Turns
-from collab_tui.workspace.live import PAINT, Live
+from collab_tui.workspace.live import PAINT, Live, Queues
 from collab_tui.workspace.workspace import Clock, Workspace
 
 TICK = 1.0
@@ -46,7 +45,7 @@ class Fleet:
         self._loop = asyncio.get_running_loop()
         self._deaths = Deaths(lambda pid: self._check({pid}))
         self._timer = self._loop.call_later(TICK, self._tick)
-        self._turns = Turns()
+        self._queues = Queues()
         self._ticks = 0
         self._follow_due = False
         self._all_started = False
@@ -66,7 +65,7 @@ class Fleet:
                 workspace = Workspace(target, self._clock)
                 new.append(workspace)
                 workspace.listeners.append(self._changed)
-                before[target] = Live(workspace, self.watcher, self._turns)
+                before[target] = Live(workspace, self.watcher, self._queues)
             self._lives[target] = before.pop(target)
         for live in before.values():
             live.close()

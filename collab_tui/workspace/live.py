@@ -23,6 +23,13 @@ HUNG = 10.0
 PAINT = 0.015
 
 
+class Queues:
+    """What an event named never waits behind a launch or a sweep."""
+
+    def __init__(self) -> None:
+        self.whole, self.named = Turns(), Turns()
+
+
 class _Reading:
     """A reader's job, and what should wake it."""
 
@@ -40,10 +47,8 @@ class _Reading:
             return  # a source that has failed may still wake us as it ends
         previewed = self.reader.name in self._live.workspace.previewing
         batches = self.reader.batches(changed, self._live.workspace.clock())
-        if changed is None:
-            step = partial(next, batches, None)
-            batches = iter(lambda: self._live.in_turn(self.job, step), None)
-        for number, batch in enumerate(batches):
+        step = partial(self._live.in_turn, self.job, changed, partial(next, batches, None))
+        for number, batch in enumerate(iter(step, None)):
             self.job.on_loop(partial(self._apply, batch))
             if number == 0 and not (batch.last or previewed):
                 time.sleep(PAINT)  # the first rows have the interpreter until they are on screen
@@ -61,10 +66,10 @@ class _Reading:
 
 
 class Live:
-    def __init__(self, workspace: Workspace, watcher: Watcher, turns: Turns) -> None:
+    def __init__(self, workspace: Workspace, watcher: Watcher, queues: Queues) -> None:
         self.workspace = workspace
         self._watcher = watcher
-        self._turns = turns
+        self._queues = queues
         self._readings: dict[str, _Reading] = {}
         self._discovery = Job(self._discover)
         self._swept_at = time.monotonic()
@@ -76,10 +81,11 @@ class Live:
             self.started = True
             self._discovery.poke()
 
-    def in_turn(self, job: Job, work: Callable[[], T]) -> T:
+    def in_turn(self, job: Job, changed: Changed, work: Callable[[], T]) -> T:
         """Work that waits on a network takes no turn."""
         far = self.workspace.target.url or self._shared_disk
-        return work() if far else job.in_turn(self._turns, work)
+        turns = self._queues.whole if changed is None else self._queues.named
+        return work() if far else job.in_turn(turns, work)
 
     def follow(self, job: Job, paths: tuple[Path, ...] | list[Path]) -> None:
         self._watcher.follow(job.poke, paths)
@@ -87,7 +93,9 @@ class Live:
             self._watcher.forget(job.poke)
 
     def _discover(self, changed: Changed) -> None:
-        self._discovery.on_loop(partial(self._adopt, self.in_turn(self._discovery, self._look)))
+        self._discovery.on_loop(
+            partial(self._adopt, self.in_turn(self._discovery, None, self._look))
+        )
 
     def _look(self) -> Discovery:
         found = discover(self.workspace.target)

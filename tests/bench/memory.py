@@ -35,7 +35,7 @@ def big_graph(root, count=14_000):
 def memory(rig):
     root = big_graph(rig.root / "graph")
     first, whole, keys = [], [], []
-    for _ in range(3):
+    for _ in range(5):
         with rig.start(root) as app:
             first.append(app.until("mem_", app.began))
             whole.append(app.until("Memories 14,000", app.began))
