@@ -121,7 +121,7 @@ class Watcher:
 
     def hears(self, listener: Listener) -> bool:
         """Whether events can be relied on for this listener's paths."""
-        interest = self._interests.get(listener)
+        interest = self._interests.get(listener) if self._deaf else None
         return not self.trouble and (interest is None or self._deaf.isdisjoint(interest.folders))
 
     def close(self) -> None:

@@ -4,14 +4,31 @@ import asyncio
 import codecs
 import io
 import os
+import selectors
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from types import SimpleNamespace
 
 _lent_until = 0.0
+
+
+class _Restful(selectors.SelectSelector):
+    """Textual's input thread wakes ten times a second, to tell a lone escape and to see an exit.
+
+    Both follow a key, unless a signal ends the app, so after a second with no input it wakes less.
+    """
+
+    _input_at = 0.0
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        resting = self.get_map() and time.monotonic() - self._input_at > 1
+        if ready := super().select(1 if resting else timeout):
+            self._input_at = time.monotonic()
+        return ready
 
 
 def prepare() -> None:
@@ -23,6 +40,8 @@ def prepare() -> None:
         # One byte that is not UTF-8 would otherwise end the app, and there is no setting for it.
         lenient = partial(codecs.getincrementaldecoder("utf-8"), errors="ignore")
         linux_driver.getincrementaldecoder = lambda _: lenient  # type: ignore[attr-defined]
+        restful = SimpleNamespace(**vars(selectors) | {"SelectSelector": _Restful})
+        linux_driver.selectors = restful  # type: ignore[attr-defined, assignment]
 
 
 def on_signals(leave: Callable[[int], None]) -> None:

@@ -24,5 +24,6 @@ with (
 ):
     for name in sys.argv[1:] or known:
         print(f"\n{name}", flush=True)
+        rig.yardsticks["launch"].clear()
         known[name](rig)
     print(f"\n{len(rig.missed)} missed" + "".join(f"\n  {name}" for name in rig.missed))

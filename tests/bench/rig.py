@@ -73,8 +73,6 @@ class Rig:
         self.env = scratch_environment(root / "home")
         self.missed = []
         self.yardsticks = {"launch": deque(maxlen=9), "key": deque(maxlen=30)}
-        for _ in range(5):
-            self._launch_bare()
         self._bare, self._presses = Watched(BARE, self.env), 0
         self._bare.until("bare-0", self._bare.began)
         for _ in range(30):

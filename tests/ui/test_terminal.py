@@ -123,3 +123,14 @@ def test_a_bad_target_at_a_terminal_is_one_line_and_the_head_start_leaves_no_pro
     screen = terminal(project)
     screen.wait_for("rollout paused", "a: quota (task_error)", "live")
     assert not any(map(alive, psutil.Process(screen.process.pid).children()))
+
+
+def test_a_lone_escape_is_heard_after_a_rest(project, terminal):
+    put_run(project, lease=DEAD)
+    screen = terminal(project)
+    screen.wait_for("rollout suspended")
+    screen.send("?")
+    screen.wait_for("Workspace by number")
+    time.sleep(1.3)
+    screen.send("\x1b")
+    screen.wait_for("rollout suspended")
