@@ -5,9 +5,10 @@ import os
 import stat
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import IncrementalNewlineDecoder
+from operator import attrgetter
 from pathlib import Path
 
 MIB = 1 << 20
@@ -40,9 +41,10 @@ def reason_of(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
 
 
-def signature_of(status: os.stat_result) -> Signature:
-    """Compare by inequality, since mtimes go backwards. The ctime catches a restored mtime."""
-    return status.st_mtime_ns, status.st_size, status.st_ino, status.st_ctime_ns
+signature_of: Callable[[os.stat_result], Signature] = attrgetter(
+    "st_mtime_ns", "st_size", "st_ino", "st_ctime_ns"
+)
+"""Compare by inequality, since mtimes go backwards. The ctime catches a restored mtime."""
 
 
 def signature(path: AnyPath) -> Signature | None:
@@ -137,13 +139,12 @@ def each_signature(
                 where = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
                 stack.callback(os.close, where)
             for entry in stack.enter_context(os.scandir(where)):
-                if entry.name.endswith(suffix):
-                    name = entry.name.removesuffix(suffix)
+                if (name := entry.name).endswith(suffix):
                     try:
                         found = signature_of(entry.stat(follow_symlinks=follow_links))
                     except OSError:
                         found = None
-                    yield name, found
+                    yield name.removesuffix(suffix), found
     except FileNotFoundError:
         return
     except OSError as error:

@@ -119,10 +119,12 @@ class Watcher:
         self._thread.start()
         threading.Thread(target=self._audit, name="audit", daemon=True).start()
 
-    def hears(self, listener: Listener) -> bool:
-        """Whether events can be relied on for this listener's paths."""
-        interest = self._interests.get(listener) if self._deaf else None
-        return not self.trouble and (interest is None or self._deaf.isdisjoint(interest.folders))
+    def hears(self, listeners: Callable[[], Iterable[Listener]]) -> bool:
+        """Whether events can be relied on for all their paths. It is asked often."""
+        if self.trouble or not self._deaf:
+            return not self.trouble
+        interests = filter(None, map(self._interests.get, listeners()))
+        return all(self._deaf.isdisjoint(interest.folders) for interest in interests)
 
     def close(self) -> None:
         self._closed.set()

@@ -13,7 +13,7 @@ _NAME_WIDTH = 24
 
 def strip(labels: Sequence[Line], chosen: int, width: int) -> Line:
     """As many labels as fit around the chosen one, and how many lie beyond each end."""
-    sizes = [width_of(label) for label in labels]
+    sizes = list(map(width_of, labels))
     if sum(sizes) <= width:
         return [part for label in labels for part in label]
     first, last, room = chosen, chosen + 1, width - 8 - sizes[chosen]
@@ -32,8 +32,15 @@ def strip(labels: Sequence[Line], chosen: int, width: int) -> Line:
     )
 
 
+@lru_cache(maxsize=8)
+def tab_bar(tabs: tuple[tuple[str, str, Span], ...], chosen: int, width: int) -> Line:
+    """Each tab is its name, a remark and its badge."""
+    labels = [_tab_label(*tab, n, n == chosen) for n, tab in enumerate(tabs)]
+    return strip(labels, chosen, width)
+
+
 @lru_cache(maxsize=256)
-def tab_label(name: str, remark: str, number: int, badge: Span, chosen: bool) -> Line:
+def _tab_label(name: str, remark: str, badge: Span, number: int, chosen: bool) -> Line:
     link = "go_to", number
     label = span(
         f" {number} {cut(clean(name), _NAME_WIDTH)}{remark} ", "chosen" if chosen else "plain", link
@@ -47,8 +54,9 @@ def _view_label(view: View, key: str, text: str, chosen: bool) -> Line:
     return [span(f" {key}", "chosen" if chosen else "key", link), span(f" {text} ", tone, link)]
 
 
+@lru_cache(maxsize=8)
 def view_bar(
-    views: Sequence[tuple[View, str, int | None]],
+    views: tuple[tuple[View, str, int | None], ...],
     chosen: View | None,
     address: str,
     state: Span,
@@ -77,7 +85,8 @@ def view_bar(
     return spread(left, [place, *right] if width_of([*left, place]) <= room else right, width)
 
 
-def hints(keymap: Keymap, offered: Sequence[tuple[str, str]], width: int) -> Line:
+@lru_cache(maxsize=8)
+def hints(keymap: Keymap, offered: tuple[tuple[str, str], ...], width: int) -> Line:
     """Keys worth knowing here. The last two stay when there is no room for the rest."""
     labels = [
         [span(f" {keymap.label(action)}", "key", (action,)), span(f" {word} ", "muted", (action,))]

@@ -1,11 +1,11 @@
 """The main screen: what its keys do. `board_drawing` says what it looks like."""
 
 from textual.app import ComposeResult
-from textual.containers import Container
 
 from collab_tui.model.records import Key
 from collab_tui.ui import typed
 from collab_tui.ui.acting import Acting
+from collab_tui.ui.backdrop import Backdrop, Body
 from collab_tui.ui.board_drawing import BoardDrawing
 from collab_tui.ui.page import RowPage
 from collab_tui.ui.tab import Overview, Tab
@@ -16,7 +16,7 @@ from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
 
 
-class Board(Acting):
+class Board(Acting, Backdrop):
     def __init__(self) -> None:
         super().__init__()
         self.overview = Overview([])
@@ -28,7 +28,7 @@ class Board(Acting):
 
     def compose(self) -> ComposeResult:
         top, *body, foot = self.canvases
-        yield from (top, Container(*body, id="body"), foot)
+        yield from (top, Body(*body, id="body"), foot)
 
     @property
     def tab(self) -> Tab:

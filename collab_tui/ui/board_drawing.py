@@ -49,12 +49,10 @@ class BoardDrawing:
         badges.insert(
             0, worst._replace(text=f"{worst.text[:1]}{board.overview.count(NEEDS) or ''}")
         )
-        tabs = [
-            bars.tab_label(
-                each.name, offline(each.workspaces[0]) if n else "", n, badges[n], each is tab
-            )
+        tabs = tuple(
+            (each.name, offline(each.workspaces[0]) if n else "", badges[n])
             for n, each in enumerate(board.tabs)
-        ]
+        )
         labels = [
             (view, letter, tab.count(view))
             for view, letter in letters(views, board.dashboard.settings.keymap).items()
@@ -66,8 +64,8 @@ class BoardDrawing:
                 freshness(tab.workspaces[0]),
             )
         return [
-            bars.strip(tabs, board.number, width),
-            bars.view_bar(labels, current, address, state, width),
+            bars.tab_bar(tabs, board.number, width),
+            bars.view_bar(tuple(labels), current, address, state, width),
         ]
 
     def _draw_list(self, width: int, height: int) -> list[Line]:
@@ -155,7 +153,7 @@ class BoardDrawing:
         # In the list's border, the position would repaint the whole list at every key.
         position = f"{tab.listing.index + 1:,}/{len(tab.listing):,} " * (len(tab.listing) > 1)
         hints = bars.hints(
-            board.dashboard.settings.keymap, self._offered(), width - len(position) - 2
+            board.dashboard.settings.keymap, tuple(self._offered()), width - len(position) - 2
         )
         return [*lines, spread(hints, [span(position, "muted")], width)]
 

@@ -42,7 +42,7 @@ class Canvas(Widget):
         self._drawn_for = Size()
         self._titles = "", ""
         self._room = 0
-        self._tones: dict[tuple[str, bool], Style] = {}
+        self._tones: dict[tuple[bool, bool], dict[str, Style | None]] = {}
         self._frame: Frame | None = None
         self._framed_by: object = None
         self._strips: dict[tuple[Span, ...], Strip] = {}
@@ -101,29 +101,29 @@ class Canvas(Widget):
         height = self._drawn_for.height
         lines = [*map(tuple, self.lines[:height]), *[()] * (height - len(self.lines))]
         self._strips = strips = {
-            line: self._strips.get(line) or frame.around(self._segments(line))
+            line: self._strips.get(line) or frame.around(self._segments(line, frame))
             for line in dict.fromkeys(lines)
         }
         return [*frame.top, *map(strips.__getitem__, lines), *frame.bottom]
 
     def render_line(self, y: int) -> Strip:
         line = self.lines[y] if y < len(self.lines) else []
-        return Strip(self._segments(line), self._drawn_for.width)
+        return Strip(self._segments(line, None), self._drawn_for.width)
 
-    def _segments(self, line: Sequence[Span]) -> list[Segment]:
+    def _segments(self, line: Sequence[Span], frame: Frame | None) -> list[Segment]:
         selected = bool(line) and line[0].tone == "cursor"
-        segments = [Segment(text, self._style(tone, selected)) for text, tone, _ in line if text]
-        return Segment.adjust_line_length(
-            segments, self._drawn_for.width, self._style("plain", selected)
-        )
+        if (styles := self._tones.get((selected, frame is None))) is None:
+            styles = self._tones[selected, frame is None] = {}
+        if not styles.keys() >= (tones := {"plain", *[part.tone for part in line]}):
+            styles |= {tone: self._style(tone, selected, frame) for tone in tones}
+        segments = [Segment(text, styles[tone]) for text, tone, _ in line if text]
+        return Segment.adjust_line_length(segments, self._drawn_for.width, styles["plain"])
 
-    def _style(self, tone: str, selected: bool) -> Style:
-        if (tone, selected) not in self._tones:
-            style = self.get_component_rich_style(tone)
-            if selected:
-                style += Style(bgcolor=self.get_component_rich_style("cursor").bgcolor)
-            self._tones[tone, selected] = style
-        return self._tones[tone, selected]
+    def _style(self, tone: str, selected: bool, frame: Frame | None) -> Style | None:
+        style = self.get_component_rich_style(tone)
+        if selected:
+            style += Style(bgcolor=self.get_component_rich_style("cursor").bgcolor)
+        return frame.filtered(style) if frame else style
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)

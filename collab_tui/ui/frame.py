@@ -6,6 +6,7 @@ Textual resolves a widget's styles anew for each line that it paints, which is m
 from collections.abc import Callable
 
 from rich.segment import Segment
+from rich.style import Style
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -31,7 +32,12 @@ class Frame:
         self._filters = widget.get_line_filters()
         self._background = widget.background_colors[1]
 
-    def around(self, content: list[Segment]) -> Strip:
+    def filtered(self, style: Style) -> Style | None:
+        """As it goes to the terminal: without colour, for one, under `NO_COLOR`."""
+        sample = [Segment(" ", style)]
         for each in self._filters:
-            content = each.apply(content, self._background)
+            sample = each.apply(sample, self._background)
+        return sample[0].style
+
+    def around(self, content: list[Segment]) -> Strip:
         return Strip([*self.sides[0], *content, *self.sides[1]], self.region.width)

@@ -45,7 +45,7 @@ class Page(Stage):
         return lines
 
     def _draw_foot(self, width: int, height: int) -> list[Line]:
-        offered = [*self.offered, ("back", "back"), ("quit", "quit")]
+        offered = *self.offered, ("back", "back"), ("quit", "quit")
         keymap = self.dashboard.settings.keymap
         return [*self.dashboard.notices.lines(width, height), bars.hints(keymap, offered, width)]
 

@@ -10,7 +10,7 @@ from collab_tui.model.records import Problem
 from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.kept import Backoff
 from collab_tui.system.pids import Prober, network_filesystem, running
-from collab_tui.system.watcher import Watcher
+from collab_tui.system.watcher import Listener, Watcher
 from collab_tui.workspace.background import Job, Turns
 from collab_tui.workspace.reader import Batch, Reader
 from collab_tui.workspace.workspace import TARGET, Discovery, Workspace, discover
@@ -139,8 +139,8 @@ class Live:
                 reading.job.poke()
             self._notice_hang(name, reading.job, elapsed)
         self._notice_hang(TARGET, self._discovery, elapsed)
-        polling = self.workspace.polling = self._shared_disk or not all(
-            self._watcher.hears(job.poke) for job in self._jobs()
+        polling = self.workspace.polling = self._shared_disk or not self._watcher.hears(
+            self._listeners
         )
         if elapsed - self._swept_at >= (SWEEP_WITHOUT_EVENTS if polling else SWEEP):
             self.sweep()
@@ -161,6 +161,9 @@ class Live:
 
     def _jobs(self) -> list[Job]:
         return [self._discovery, *(reading.job for reading in self._readings.values())]
+
+    def _listeners(self) -> list[Listener]:
+        return [job.poke for job in self._jobs()]
 
     def _stop(self, job: Job) -> None:
         job.closed = True
