@@ -112,8 +112,7 @@ class Canvas(Widget):
 
     def _segments(self, line: Sequence[Span], frame: Frame | None) -> list[Segment]:
         selected = bool(line) and line[0].tone == "cursor"
-        if (styles := self._tones.get((selected, frame is None))) is None:
-            styles = self._tones[selected, frame is None] = {}
+        styles = self._tones.setdefault((selected, frame is None), {})
         if not styles.keys() >= (tones := {"plain", *[part.tone for part in line]}):
             styles |= {tone: self._style(tone, selected, frame) for tone in tones}
         segments = [Segment(text, styles[tone]) for text, tone, _ in line if text]

@@ -3,13 +3,13 @@
 from itertools import compress
 
 from textual.app import ComposeResult
-from textual.containers import Container
 
 from collab_tui.model.blocks import Block, Cell, fields, prose
 from collab_tui.model.header import Holder, icon
 from collab_tui.model.records import MOST_NODES, Detail, Node, Run
 from collab_tui.model.report import Report, derived_from
 from collab_tui.model.text import some
+from collab_tui.ui.backdrop import Body
 from collab_tui.ui.canvas import Canvas
 from collab_tui.ui.page import Page, RowPage
 from collab_tui.ui.scroller import Scroller
@@ -59,7 +59,7 @@ class RunPage(RowPage):
 
     def compose(self) -> ComposeResult:
         top, *body, foot = self.canvases
-        yield from (top, Container(*body, id="body"), foot)
+        yield from (top, Body(*body, id="body"), foot)
 
     def tick(self) -> None:
         """Logs grow without the run's record changing."""

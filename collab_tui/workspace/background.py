@@ -112,7 +112,7 @@ class Job:
             self.busy_since = time.monotonic()
             return work()
 
-        self.busy_since = math.inf  # nor is waiting for others
+        self.busy_since = math.inf  # waiting for others is no hung read
         return turns.take(begin)
 
     def _run(self) -> None:

@@ -31,7 +31,7 @@ class OmoSource(Source):
         self._beside: dict[str, dict[Path, Signature | None]] = {}
         """For each active run, the task files that its records also depend on."""
         self._last_opened, self._last_events = Latest[Checkpoint](), Latest[Detail]()
-        self._last_run: tuple[Checkpoint, Detail] | None = None
+        self._last_run = Latest[Detail]()
 
     def watched(self) -> Watch:
         return Watch((self._store.runs, self._store.tasks, self._store.logs))
@@ -159,14 +159,15 @@ class OmoSource(Source):
             log = self._store.events(run_id)
             return self._last_events.of(log, lambda: detail.of_events(log))
         path = self._store.checkpoint(run_id)
-        checkpoint = self._last_opened.of(path, lambda: self._store.load(run_id).checkpoint)
+
+        def opened() -> Checkpoint:
+            return self._last_opened.of(path, lambda: self._store.load(run_id).checkpoint)
+
         if section.startswith("node:"):
-            return detail.of_node(self._store, run_id, checkpoint, section[5:], self._tasks)
+            return detail.of_node(self._store, run_id, opened(), section[5:], self._tasks)
         if kind == "usage":
-            return detail.of_cost(checkpoint, self._tasks)
-        if self._last_run is None or self._last_run[0] is not checkpoint:
-            self._last_run = checkpoint, detail.of_run(checkpoint)
-        return self._last_run[1]
+            return detail.of_cost(opened(), self._tasks)
+        return self._last_run.of(path, lambda: detail.of_run(opened()))
 
     def release(
         self,
