@@ -96,7 +96,7 @@ def _stand_in(error: UnicodeError) -> tuple[str, int]:
     """Our glyphs in a locale that lacks them. Other characters become escapes."""
     assert isinstance(error, UnicodeEncodeError)
     text = error.object[error.start : error.end].translate(
-        str.maketrans("▶◌◔⊟✓✗⊘⏸○·●─→≥", ">oo#+x-=o.*->>")
+        str.maketrans("▶◌◔⊟✓✗⊘⏸○·●─→≥…", ">oo#+x-=o.*->>~")
     )
     return text.encode("ascii", "backslashreplace").decode(), error.end
 

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from tests.support.scratch import scratch_environment
+from tests.support.second_user import User
 from tests.support.server import Server
 from tests.support.terminal import Terminal
 
@@ -102,3 +104,16 @@ def serve():
     yield start
     for server in servers:
         server.close()
+
+
+@pytest.fixture
+def public_folder():
+    """A temporary folder that every user may enter, unlike pytest's own."""
+    with tempfile.TemporaryDirectory(prefix="collab-tui-test-") as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
+
+
+@pytest.fixture
+def second_user(public_folder):
+    return User(public_folder / "home")

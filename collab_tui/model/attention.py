@@ -18,6 +18,7 @@ from collab_tui.model.text import clean, plural, some
 from collab_tui.model.verdict import STALE
 
 _SEVERITIES = ("critical", "warning", "info")
+_DESTRUCTIVE = ("delete", "merge", "rewrite")
 
 
 def rank(alert: Alert) -> tuple[int, int, float]:
@@ -163,7 +164,8 @@ def for_schedule(it: Schedule) -> Alert | None:
 
 def for_proposal(it: Proposal) -> Alert:
     again = it.status == "needs_reapproval"
-    cause = "proposal needs approving again" if again else "proposal waits for review"
+    what = f"proposal to {it.action} it" if it.action in _DESTRUCTIVE else "proposal"
+    cause = f"{what} needs approving again" if again else f"{what} waits for review"
     step = "look at its rounds" if again else "accept or reject it"
     return Alert(
         f"proposals/{it.id}",

@@ -241,7 +241,11 @@ class Problem(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    """An open request to remember something. A hidden one has no target, author, text or issues."""
+    """An open request to change what is remembered.
+
+    `action` says what accepting it does, such as `delete`, and `reason` why that is asked for.
+    A hidden one has no target, author, text, reason or issues.
+    """
 
     id: str
     status: str
@@ -253,6 +257,8 @@ class Proposal(NamedTuple):
     round: int = 0
     created_at: float | None = None
     commands: tuple[Command, ...] = ()
+    action: str = ""
+    reason: str = ""
 
 
 class Panel(NamedTuple):
@@ -293,7 +299,10 @@ class Detail(NamedTuple):
 
 
 class Release(NamedTuple):
-    """A release or an undo that the journal remembers."""
+    """A release or an undo that the journal remembers.
+
+    When one is offered for undo, `passed_over` says which newer ones cannot be undone, and why.
+    """
 
     id: str
     at: float | None
@@ -304,6 +313,7 @@ class Release(NamedTuple):
     verdict: str
     outcome: str
     message: str
+    passed_over: tuple[str, ...] = ()
 
 
 Record = (

@@ -39,6 +39,11 @@ def cut(text: str, width: int) -> str:
     return prefix + "..."
 
 
+def short_id(identifier: str) -> str:
+    """The end of an id, which tells it apart: ids made from the time share their beginning."""
+    return identifier if len(identifier) <= 9 else f"…{identifier[-8:]}"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

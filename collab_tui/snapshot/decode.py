@@ -77,5 +77,5 @@ def _without_secrets(record: Any) -> Any:
     if isinstance(record, Memory) and record.hidden:
         return record._replace(title="", tags=(), text="")
     if isinstance(record, Proposal) and record.hidden:
-        return record._replace(target="", author="", text="", issues=())
+        return record._replace(target="", author="", text="", reason="", issues=())
     return record

@@ -86,6 +86,9 @@ class Source(ABC):
         """Lock, read the claim afresh, `approve` it, `journal` a receipt, and only then write."""
         raise Refused("this source is read-only")
 
+    def check_undo(self, receipt: Receipt, now: float) -> None:  # noqa: B027
+        """Raises Refused if `undo` would refuse just now. It writes nothing, and takes no lock."""
+
     def undo(self, receipt: Receipt, now: float) -> Outcome:
         raise Refused("this source is read-only")
 

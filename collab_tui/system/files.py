@@ -1,4 +1,8 @@
-"""Reading files that other programs write, and replacing one safely."""
+"""Reading files that other programs write.
+
+What cannot be read is never taken for absent. `require_absent` is the one rule that tells the
+two apart, and every function here follows it. `os.path.exists` and `Path.is_dir` do not.
+"""
 
 import errno
 import os
@@ -6,7 +10,7 @@ import stat
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from io import IncrementalNewlineDecoder
 from operator import attrgetter
 from pathlib import Path
@@ -45,18 +49,61 @@ signature_of: Callable[[os.stat_result], Signature] = attrgetter(
     "st_mtime_ns", "st_size", "st_ino", "st_ctime_ns"
 )
 """Compare by inequality, since mtimes go backwards. The ctime catches a restored mtime."""
+UNREADABLE: Signature = (0, 0, 0, -1)
+"""The signature of what cannot be looked at. Reading it will then say why."""
 
 
-def signature(path: AnyPath) -> Signature | None:
+def require_absent(path: AnyPath, error: OSError) -> None:
+    """Returns only if `error` shows that nothing is at `path`. Otherwise raises Unreadable.
+
+    A link that leads nowhere, at the path or above it, may be a disk that has gone.
+    """
+    if error.errno not in (errno.ENOENT, errno.ENOTDIR):
+        raise Unreadable(path, reason_of(error)) from error
+    nearest = whole = os.fspath(path)
+    while not os.path.lexists(nearest) and nearest != os.path.dirname(nearest):
+        nearest = os.path.dirname(nearest)
+    if os.path.islink(nearest) and not os.path.exists(nearest):
+        raise Unreadable(nearest, "a link to something that is not there") from error
+    if nearest == whole and error.errno == errno.ENOTDIR:
+        raise Unreadable(path, "not a folder") from error
+
+
+def status_of(path: AnyPath) -> os.stat_result | None:
+    """None if nothing is there. Raises Unreadable."""
     try:
-        return signature_of(os.stat(path))
-    except (OSError, ValueError):
-        return None
+        return os.stat(path)
+    except OSError as error:
+        require_absent(path, error)
+    except ValueError:
+        pass  # no file can have that name
+    return None
+
+
+def exists(path: AnyPath) -> bool:
+    """Raises Unreadable if it cannot be told."""
+    return status_of(path) is not None
+
+
+def is_folder(path: AnyPath) -> bool:
+    """Raises Unreadable if it cannot be told."""
+    status = status_of(path)
+    return status is not None and stat.S_ISDIR(status.st_mode)
 
 
 def mtime(path: AnyPath) -> float | None:
-    found = signature(path)
-    return found[0] / 1e9 if found else None
+    """None if nothing is there. Raises Unreadable."""
+    status = status_of(path)
+    return status.st_mtime if status else None
+
+
+def signature(path: AnyPath) -> Signature | None:
+    """None if nothing is there, and `UNREADABLE` if that cannot be told."""
+    try:
+        status = status_of(path)
+    except Unreadable:
+        return UNREADABLE
+    return signature_of(status) if status else None
 
 
 def open_regular(path: AnyPath, follow_links: bool = True) -> tuple[int, os.stat_result]:
@@ -65,12 +112,11 @@ def open_regular(path: AnyPath, follow_links: bool = True) -> tuple[int, os.stat
         raise Unreadable(path, "a link, which is not followed")
     try:
         descriptor = os.open(path, _READ if follow_links else _READ | _NO_LINKS)
-    except FileNotFoundError:
-        raise
     except OSError as error:
         if error.errno == errno.ELOOP and not follow_links:
             raise Unreadable(path, "a link, which is not followed") from error
-        raise Unreadable(path, reason_of(error)) from error
+        require_absent(path, error)
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path)) from None
     except ValueError as error:
         raise Unreadable(path, "not a possible file name") from error
     status = os.fstat(descriptor)
@@ -140,81 +186,20 @@ def each_signature(
                 stack.callback(os.close, where)
             for entry in stack.enter_context(os.scandir(where)):
                 if (name := entry.name).endswith(suffix):
+                    found: Signature | None
                     try:
                         found = signature_of(entry.stat(follow_symlinks=follow_links))
                     except OSError:
-                        found = None
+                        found = signature(os.path.join(folder, name))
                     yield name.removesuffix(suffix), found
-    except FileNotFoundError:
-        return
     except OSError as error:
-        raise Unreadable(folder, reason_of(error)) from error
+        require_absent(folder, error)
 
 
 def names_in(folder: AnyPath) -> list[str]:
     """A folder's entries; none if it is missing. Raises Unreadable."""
     try:
         return os.listdir(folder)
-    except FileNotFoundError:
+    except OSError as error:
+        require_absent(folder, error)
         return []
-    except OSError as error:
-        raise Unreadable(folder, reason_of(error)) from error
-
-
-def is_folder(path: AnyPath) -> bool:
-    return stat.S_ISDIR(_mode(path))
-
-
-def exists(path: AnyPath) -> bool:
-    return _mode(path) != 0
-
-
-def _mode(path: AnyPath) -> int:
-    """Where `os.path` would answer no because it cannot tell, this raises Unreadable."""
-    try:
-        return os.stat(path).st_mode
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return 0
-    except OSError as error:
-        raise Unreadable(path, reason_of(error)) from error
-
-
-@contextmanager
-def staged(beside: Path, data: bytes, suffix: str = "tmp", mode: int = 0o666) -> Iterator[Path]:
-    """A synced temporary file beside another, removed afterwards unless it was renamed."""
-    path = sibling(beside, suffix)
-    try:
-        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        yield path
-    finally:
-        path.unlink(missing_ok=True)
-
-
-def sibling(path: Path, suffix: str) -> Path:
-    return path.with_name(f"{path.name}.{os.getpid()}.{os.urandom(16).hex()}.{suffix}")
-
-
-def replace(path: Path, data: bytes, like: os.stat_result | None = None) -> None:
-    """Replace a file atomically, with the mode, owner and times of `like`."""
-    with staged(path, data, mode=0o600) as temporary:
-        if like is not None:
-            made = temporary.stat()
-            if sys.platform != "win32" and (made.st_uid, made.st_gid) != (like.st_uid, like.st_gid):
-                os.chown(temporary, like.st_uid, like.st_gid)
-            temporary.chmod(stat.S_IMODE(like.st_mode))
-            os.utime(temporary, ns=(like.st_atime_ns, like.st_mtime_ns))
-        temporary.replace(path)
-    sync_folder(path.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    # The change is already made, and Windows and some file systems cannot sync a folder.
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -22,6 +22,11 @@ def _watchable(folder: str) -> bool:
     return os.path.isdir(folder) and os.access(folder, os.R_OK)
 
 
+def _modified(folder: str) -> int:
+    found = files.signature(folder)
+    return found[0] if found else 0
+
+
 class _Interest:
     """One listener's paths, and the real folders whose events can concern them."""
 
@@ -206,13 +211,13 @@ class Watcher:
     def _audit(self) -> None:
         """Find folders that change without any event, as they do on a network mount."""
         armed: set[str] = set()
-        seen: dict[str, float | None] = {}
+        seen: dict[str, int] = {}
         while not self._closed.wait(AUDIT):
             with self._lock:
                 heard, self._heard = self._heard, set()
                 interests = dict(self._interests)
             self._mend(interests)
-            before, seen = seen, {folder: files.mtime(folder) for folder in self._armed}
+            before, seen = seen, {folder: _modified(folder) for folder in self._armed}
             changed = {folder for folder in seen if seen[folder] != before.get(folder)}
             if changed and armed is self._armed:
                 self._closed.wait(AUDIT / 6)  # their events may be on the way

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from collab_tui.model.target import Target
-from collab_tui.system import files
+from collab_tui.system import files, writing
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -31,4 +31,4 @@ class Dismissals:
         """Raises OSError."""
         merged = self._load() | {target.address: marks}
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        files.replace(self.path, json.dumps({"version": 1, "dismissed": merged}).encode())
+        writing.replace(self.path, json.dumps({"version": 1, "dismissed": merged}).encode())

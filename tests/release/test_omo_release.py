@@ -8,6 +8,7 @@ import pytest
 
 from collab_tui.demo.omo import write
 from collab_tui.model.header import status
+from collab_tui.model.records import Release
 from collab_tui.release.desk import Desk
 from collab_tui.sources.omo import lock
 from tests.support.driving import cli, read, refresh, tree
@@ -231,4 +232,4 @@ def test_a_version_1_journal_opens_whole(project, desk, home):
     outcome = '{"version": 1, "event": "outcome", "id": "5e1f", "outcome": "done", "message": "M"}'
     write(home / "state/collab-tui/releases.jsonl", f"{intent}\n{outcome}\n")
     expected = ("5e1f", 1798884000, "release", "dag_1", "rollout", "pid 7", "dead", "done", "M")
-    assert desk.history(read(project)) == [expected]
+    assert desk.history(read(project)) == [Release(*expected)]

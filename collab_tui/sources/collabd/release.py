@@ -17,7 +17,7 @@ from collab_tui.model.times import moment
 from collab_tui.sources.base import Receipt
 from collab_tui.sources.collabd.claims import read_claim
 from collab_tui.sources.collabd.scene import Scene
-from collab_tui.system import files
+from collab_tui.system import files, writing
 from collab_tui.system.rename import rename_folder
 
 _RELEASED = re.compile(r"(.+)-released-(\d{8}T\d{6}Z)(?:-\d+)?", re.DOTALL)
@@ -42,7 +42,7 @@ def release(
     journal(receipt | {"inbox": str(layout.inbox), "round": scene.inbox.last_round_at})
     if read_claim(folder) != held:  # syncing the journal takes long enough for a round to run
         raise Refused("the claim has changed")
-    layout.stale.mkdir(exist_ok=True)
+    writing.make_store_folder(layout.stale)
     try:
         rename_folder(folder, aside)
     except (FileNotFoundError, FileExistsError):
@@ -56,7 +56,7 @@ def release(
                 "uncertain", f"{claim_id} was retaken twice; a newer claim is now in {aside}"
             )
         raise Refused("the claim was retaken at that instant, and has been put back")
-    files.sync_folder(layout.claims)
+    writing.sync_folder(layout.claims)
     return Outcome(
         "done", f"Released {claim_id}. It waits for the next round", _commands(scene, [claim_id])
     )
@@ -68,10 +68,11 @@ def _names(stale: Path, claim_id: str, now: float) -> Iterator[Path]:
     return (stale / (f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
 
 
-def undo(scene: Scene, receipt: Receipt) -> Outcome:
+def check_undo(scene: Scene, receipt: Receipt) -> None:
+    """Raises Refused if anything has happened to the claim or its task since the release."""
     layout, inbox, claim_id = scene.layout, scene.inbox, receipt["claim"]
     entry, aside = inbox.entries.get(claim_id), layout.stale / receipt["moved_to"]
-    if receipt["inbox"] != str(layout.inbox):
+    if os.path.realpath(receipt["inbox"]) != os.path.realpath(layout.inbox):
         raise Refused(f"the workspace's inbox is no longer {receipt['inbox']}")
     if fault := inbox.graph.problem or inbox.ledger.problem or inbox.queue.problem:
         raise Refused(f"{fault.path} cannot be read: {fault.message}")
@@ -82,11 +83,19 @@ def undo(scene: Scene, receipt: Receipt) -> Outcome:
     held = read_claim(aside)
     if held is None or held.token != receipt["token"]:
         raise Refused(f"{aside} is gone or has changed")
+    if files.exists(layout.claims / claim_id):
+        raise Refused(f"{claim_id} is claimed again")
+
+
+def undo(scene: Scene, receipt: Receipt) -> Outcome:
+    check_undo(scene, receipt)
+    layout, claim_id = scene.layout, receipt["claim"]
+    aside = layout.stale / receipt["moved_to"]
     try:
         rename_folder(aside, layout.claims / claim_id)
     except FileExistsError:
         raise Refused(f"{claim_id} is claimed again") from None
-    files.sync_folder(layout.claims)
+    writing.sync_folder(layout.claims)
     return Outcome("done", f"Restored the claim on {claim_id}")
 
 

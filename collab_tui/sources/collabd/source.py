@@ -174,5 +174,8 @@ class CollabdSource(Source):
     ) -> Outcome:
         return release.release(self._afresh(now), claim_id, approve, journal)
 
+    def check_undo(self, receipt: Receipt, now: float) -> None:
+        release.check_undo(self._afresh(now), receipt)
+
     def undo(self, receipt: Receipt, now: float) -> Outcome:
         return release.undo(self._afresh(now), receipt)

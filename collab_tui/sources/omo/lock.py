@@ -16,7 +16,7 @@ from pathlib import Path
 from collab_tui.model.permission import Refused
 from collab_tui.model.times import iso
 from collab_tui.model.verdict import possible_pid
-from collab_tui.system import files, pids
+from collab_tui.system import files, pids, writing
 
 PATIENCE = 2.0
 _PAUSE = 0.01
@@ -26,7 +26,7 @@ _PAUSE = 0.01
 def run_lock(path: Path, run_id: str) -> Iterator[None]:
     owner = {"hostPid": os.getpid(), "runId": run_id, "token": str(uuid.uuid4())}
     ours = json.dumps(owner | {"createdAt": iso(time.time())}).encode()
-    path.parent.mkdir(exist_ok=True)
+    writing.make_store_folder(path.parent)
     deadline = time.monotonic() + PATIENCE
     while not (_create(path, ours) or _reclaim(path, ours)):
         if time.monotonic() > deadline:
@@ -40,7 +40,7 @@ def run_lock(path: Path, run_id: str) -> Iterator[None]:
 
 
 def _create(path: Path, content: bytes) -> bool:
-    with files.staged(path, content) as temporary:
+    with writing.staged(path, content) as temporary:
         try:
             try:
                 os.link(temporary, path)
@@ -65,7 +65,7 @@ def _reclaim(path: Path, ours: bytes) -> bool:
             _remove(guard, left)
         return False
     try:
-        with files.staged(path, ours, "successor") as successor:
+        with writing.staged(path, ours, "successor") as successor:
             if _abandoned(path) != theirs:
                 return False
             successor.replace(path)
@@ -78,7 +78,7 @@ def _remove(path: Path, expected: bytes) -> None:
     """Remove a lock only if it has these bytes, and put it back if it changed meanwhile."""
     if _content(path) != expected:
         return
-    stale = files.sibling(path, "stale")
+    stale = writing.sibling(path, "stale")
     try:
         path.rename(stale)
     except FileNotFoundError:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import os
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +15,7 @@ from collab_tui.sources.base import Receipt
 from collab_tui.sources.omo.facts import claim_of
 from collab_tui.sources.omo.lock import run_lock
 from collab_tui.sources.omo.store import Loaded, Store
-from collab_tui.system import files
+from collab_tui.system import writing
 
 
 def release(
@@ -38,7 +39,7 @@ def release(
                 "after_sha256": hashlib.sha256(after).hexdigest(),
             }
         )
-        files.replace(Path(store.checkpoint(run_id)), after, like=status)
+        writing.replace(Path(store.checkpoint(run_id)), after, like=status)
     session = checkpoint.parent_session_id
     return Outcome(
         "done",
@@ -46,18 +47,29 @@ def release(
     )
 
 
-def undo(store: Store, receipt: Receipt) -> Outcome:
-    if receipt["store"] != str(store.root):
+def check_undo(store: Store, receipt: Receipt) -> Loaded:
+    """The checkpoint, if it is still as the release left it. Raises Refused."""
+    if os.path.realpath(receipt["store"]) != os.path.realpath(store.root):
         raise Refused(f"the project's store is no longer {receipt['store']}")
+    loaded = _load(store, receipt["run"])
+    if hashlib.sha256(loaded.data).hexdigest() != receipt["after_sha256"]:
+        if loaded.data == _original(receipt):
+            raise Refused("the lease is in place already")
+        raise Refused("the checkpoint has changed since the release")
+    return loaded
+
+
+def undo(store: Store, receipt: Receipt) -> Outcome:
     run_id = receipt["run"]
-    _load(store, run_id)
+    check_undo(store, receipt)  # a lock file alone could switch the engine to an unused store
     with run_lock(store.lock(run_id), run_id):
-        checkpoint, data, status = _load(store, run_id)
-        if hashlib.sha256(data).hexdigest() != receipt["after_sha256"]:
-            raise Refused("the checkpoint has changed since the release")
-        before = zlib.decompress(base64.b64decode(receipt["before"]))
-        files.replace(Path(store.checkpoint(run_id)), before, like=status)
+        checkpoint, _, status = check_undo(store, receipt)
+        writing.replace(Path(store.checkpoint(run_id)), _original(receipt), like=status)
     return Outcome("done", f"Restored the lease of {checkpoint.name or run_id}")
+
+
+def _original(receipt: Receipt) -> bytes:
+    return zlib.decompress(base64.b64decode(receipt["before"]))
 
 
 def _load(store: Store, run_id: str) -> Loaded:

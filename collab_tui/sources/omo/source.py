@@ -178,5 +178,8 @@ class OmoSource(Source):
     ) -> Outcome:
         return release.release(self._store, claim_id, self._doubt, approve, journal)
 
+    def check_undo(self, receipt: Receipt, now: float) -> None:
+        release.check_undo(self._store, receipt)
+
     def undo(self, receipt: Receipt, now: float) -> Outcome:
         return release.undo(self._store, receipt)

@@ -1,0 +1,80 @@
+"""Writing so that a crash leaves the old state or the new one, and nobody is locked out."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from collab_tui.system.rename import rename_folder
+
+
+@contextmanager
+def staged(beside: Path, data: bytes, suffix: str = "tmp", mode: int = 0o666) -> Iterator[Path]:
+    """A synced temporary file beside another, removed afterwards unless it was renamed."""
+    path = sibling(beside, suffix)
+    try:
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def sibling(path: Path, suffix: str) -> Path:
+    """An unused name in the same folder."""
+    return path.with_name(f"{path.name}.{os.getpid()}.{os.urandom(16).hex()}.{suffix}")
+
+
+def replace(path: Path, data: bytes, like: os.stat_result | None = None) -> None:
+    """Replace a file atomically, with the mode, owner and times of `like`; else it is private.
+
+    If the path is a link, the file that it leads to is replaced and the link stays.
+    """
+    path = Path(os.path.realpath(path))
+    with staged(path, data, mode=0o600) as temporary:
+        if like is not None:
+            copy_access(temporary, like)
+            os.utime(temporary, ns=(like.st_atime_ns, like.st_mtime_ns))
+        temporary.replace(path)
+    sync_folder(path.parent)
+
+
+def copy_access(path: Path, like: os.stat_result) -> None:
+    """Give a file or folder that we made the owner and mode of another."""
+    made = path.stat()
+    if sys.platform != "win32" and (made.st_uid, made.st_gid) != (like.st_uid, like.st_gid):
+        os.chown(path, like.st_uid, like.st_gid)
+    path.chmod(stat.S_IMODE(like.st_mode))
+
+
+def make_store_folder(path: Path) -> None:
+    """Make a missing folder in another program's store, with its parent's owner and mode.
+
+    A folder that stayed ours, as it would under sudo, could lock that program out. So it gets
+    its name only once it has the right owner.
+    """
+    if os.path.lexists(path):
+        return
+    temporary = sibling(path, "tmp")
+    temporary.mkdir()
+    try:
+        copy_access(temporary, path.parent.stat())
+        with suppress(FileExistsError):  # the program has just made it itself
+            rename_folder(temporary, path)
+    finally:
+        with suppress(FileNotFoundError):
+            temporary.rmdir()
+
+
+def sync_folder(folder: Path) -> None:
+    # The change is already made, and Windows and some file systems cannot sync a folder.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
