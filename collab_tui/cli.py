@@ -5,7 +5,6 @@ import codecs
 import gc
 import io
 import os
-import re
 import sys
 from importlib import import_module
 from typing import NoReturn
@@ -27,7 +26,7 @@ commands:
   collab-tui demo                     the dashboard on live, throwaway workspaces
   collab-tui status [TARGET ...]      one reading, as text or JSON
   collab-tui release TARGET CLAIM_ID  release a stale claim
-  collab-tui undo TARGET              undo the last release
+  collab-tui undo TARGET [CLAIM_ID]   undo the last release, or that claim's
   collab-tui doctor [TARGET ...]      what was found where, and what could not be read
 
 With no target: the configured workspaces, else the current project.
@@ -36,7 +35,7 @@ With no target: the configured workspaces, else the current project.
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        sys.exit(_complain(f"{message} (see {self.prog} --help)"))
+        sys.exit(_complain(f"{_without_urls(message)} (see {self.prog} --help)"))
 
 
 def _parser(command: str) -> _Parser:
@@ -56,8 +55,10 @@ def _parser(command: str) -> _Parser:
         add("targets", nargs="*", metavar="TARGET", help=_TARGET)
         add("--all", action="store_true", help="add every project with activity in the last week")
     if command == "release":
-        add("claim", metavar="CLAIM_ID", help="as `status` lists it")
+        add("claim", metavar="CLAIM_ID", help="its id or its name, as `status` lists it")
         add("--force", action="store_true", help="also if the holder is not known to be gone")
+    if command == "undo":
+        add("claim", nargs="?", default="", metavar="CLAIM_ID", help="undo this claim's release")
     if command == "status":
         form = parser.add_mutually_exclusive_group().add_argument
         form("--json", action="store_true", help="print the snapshot as JSON")
@@ -86,10 +87,15 @@ def _split(words: list[str]) -> tuple[str, list[str]]:
 def _complain(message: str) -> int:
     from collab_tui.model.text import clean
 
-    # A mistyped URL is not known to be one, and may still hold credentials or a query.
-    public = re.sub(r"[^\s/:@]+:[^\s/@]+@|\?[^\s=]+=\S*", "", message)
-    print(f"collab-tui: {clean(public)}", file=sys.stderr)
+    print(f"collab-tui: {clean(message)}", file=sys.stderr)
     return 2
+
+
+def _without_urls(message: str) -> str:
+    """argparse repeats the words that it refuses, and any that is a URL may hold a secret."""
+    from collab_tui.addresses import host_if_url
+
+    return " ".join(host_if_url(word) or word for word in message.split(" "))
 
 
 def _stand_in(error: UnicodeError) -> tuple[str, int]:
@@ -116,11 +122,13 @@ def main(argv: list[str] | None = None) -> int:
     options = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
 
     from collab_tui.settings import Invocation, UsageError
+    from collab_tui.system import log
     from collab_tui.system.folders import absolute
     from collab_tui.workspace.recent import RecentProjects
 
     config = absolute(options.config) if options.config else None
     invocation = Invocation(tuple(getattr(options, "targets", ())), config, options.read_only)
+    log.start(None if options.read_only or command == "demo" else invocation.state_folder)
     if getattr(options, "all", False):
         invocation = invocation._replace(recent=RecentProjects())
     try:

@@ -73,6 +73,8 @@ def load(path: Path) -> Config:
         raise Unreadable(path, "TOML nested too deeply") from error
     except ValidationError as error:
         raise Unreadable(path, _explain(error)) from None
+    except ValueError as error:  # Python's own limit on the digits of an integer
+        raise Unreadable(path, "invalid TOML: a number is too long") from error
 
 
 def rebound(config: Config, path: Path) -> dict[str, tuple[str, ...]]:

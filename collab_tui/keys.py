@@ -52,7 +52,7 @@ GROUPS: dict[str, tuple[Binding, ...]] = {
     ),
     "Act": (
         Binding("release", ("x",), "Release the marked or selected claims, or a run's lease"),
-        Binding("undo", ("u",), "Undo this workspace's last release"),
+        Binding("undo", ("u",), "Undo the last release here; in Releases, the selected one"),
         Binding("mark", ("space",), "Mark a row, to release or dismiss several"),
         Binding("mark_all", ("*",), "Mark every row that is shown"),
         Binding("dismiss", ("d",), "Dismiss an item until it changes, or restore it"),
@@ -68,6 +68,7 @@ GROUPS: dict[str, tuple[Binding, ...]] = {
     "Other": (
         Binding("theme", ("T",), "Switch between the dark and the light theme"),
         Binding("help", ("?",), "Help"),
+        Binding("suspend", ("ctrl+z",), "Go back to the shell; `fg` returns"),
         Binding("quit", ("q", "ctrl+c"), "Quit"),
     ),
 }

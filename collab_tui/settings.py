@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
+from collab_tui.addresses import host_if_url
 from collab_tui.keys import Keymap
 from collab_tui.model.target import Target, public_url
 from collab_tui.sources import ssh
-from collab_tui.system import folders
+from collab_tui.system import files, folders
+from collab_tui.system.deadline import Overdue, within
 from collab_tui.system.files import Unreadable
+from collab_tui.workspace.identity import identity_of
 from collab_tui.workspace.recent import RecentProjects
-from collab_tui.workspace.workspace import discover
+from collab_tui.workspace.workspace import HUNG, discover
 
 if TYPE_CHECKING:
     from collab_tui.config import WorkspaceTable
@@ -56,18 +59,20 @@ class Invocation(NamedTuple):
     def start(self) -> Settings:
         """The first settings. Unlike a configured target, a typed one must exist."""
         try:
-            settings = self.settings()
+            settings = within(HUNG, self.settings)
         except Unreadable as error:
             raise UsageError(str(error)) from error
-        for target in settings.targets if self.words else ():
-            if target.path and not os.path.exists(target.path):
+        except Overdue:
+            raise UsageError("a read of the config or of a target has not returned") from None
+        for target in settings.targets[: len(self.words)]:
+            if target.path and _is_missing(target.path):
                 raise UsageError(f"no such target: {target.path}")
         return settings
 
     def settings(self) -> Settings:
         """Raises Unreadable for a bad config."""
         path = self.config_file
-        if self.config is None and not os.path.lexists(path):
+        if self.config is None and not files.exists(path):
             return Settings(self._targets([]))
         from collab_tui import config  # pydantic, which an empty first screen does not need
 
@@ -88,10 +93,20 @@ class Invocation(NamedTuple):
         typed = [_typed(word, configured) for word in self.words]
         chosen = typed or list(self.instead) or configured
         if self.recent:
-            known = set(map(_place, chosen))
-            found = [each for each in self.recent.targets if _place(each) not in known]
+            known = set(map(identity_of, chosen))
+            found = [
+                each for each in self.recent.targets if each.fault or identity_of(each) not in known
+            ]
             return _named_apart(chosen + [_with_settings(each, configured) for each in found])
         return _named_apart(chosen or [_current_project()])
+
+
+def _is_missing(path: Path) -> bool:
+    """One that cannot be looked at is not missing. Its reading will report it."""
+    try:
+        return within(2, lambda: files.signature(path)) is None
+    except Overdue:
+        return False
 
 
 def _target(text: str, base: Path | None) -> Target:
@@ -100,6 +115,9 @@ def _target(text: str, base: Path | None) -> Target:
         raise UsageError(f"a target is empty or holds a control character{hint}")
     if not _URL.match(text):
         path = folders.absolute(text, base)
+        if (host := host_if_url(text)) and _is_missing(path.parent if "/" in text else path):
+            advice = "begin it with http://, https:// or ssh://, or with ./ if it is a folder"
+            return Target(host, url=f"unknown://{host}", fault=f"it has no scheme: {advice}")
         return Target(path.name or str(path), path)
     scheme, _, rest = text.partition("://")
     url = f"{scheme.lower()}://{rest}"
@@ -130,19 +148,21 @@ def _configured(table: "WorkspaceTable", base: Path) -> Target:
 def _typed(word: str, configured: list[Target]) -> Target:
     """A typed target has the settings of the configured workspace at the same place."""
     name, equals, rest = word.partition("=")
-    if not equals or _URL.match(word) or os.path.lexists(word) or set(name) & set("/\\"):
+    if not equals or _URL.match(word) or os.path.lexists(word) or set(name) & set("/\\?@"):
         name, rest = "", word
     by_name = [known for known in configured if known.name == rest and not os.path.lexists(rest)]
     target = by_name[0] if by_name else _with_settings(_target(rest, None), configured)
+    if target.fault:
+        raise UsageError(f"no such target: {target.name}; {target.fault}")
     return target._replace(name=name or target.name)
 
 
 def _with_settings(target: Target, configured: list[Target]) -> Target:
-    return next((known for known in configured if _place(known) == _place(target)), target)
-
-
-def _place(target: Target) -> str:
-    return os.path.realpath(target.path) if target.path else target.url
+    identity = identity_of(target) if configured else ""
+    same = [known for known in configured if identity_of(known) == identity]
+    # A URL's credentials and query are no part of its identity, so the typed ones are kept.
+    same.sort(key=lambda known: known.url != target.url)
+    return same[0]._replace(url=target.url) if same else target
 
 
 def _current_project() -> Target:
@@ -152,7 +172,7 @@ def _current_project() -> Target:
     except FileNotFoundError:
         raise UsageError("the working folder no longer exists") from None
     chain = [here, *here.parents]
-    top = next((depth for depth, folder in enumerate(chain) if os.path.exists(folder / ".git")), 0)
+    top = next((depth for depth, folder in enumerate(chain) if files.signature(folder / ".git")), 0)
     candidates = [_target(str(folder), None) for folder in chain[: top + 1]]
     if top == 0:
         return candidates[0]

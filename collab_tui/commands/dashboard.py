@@ -29,6 +29,6 @@ def run(invocation: Invocation, options: Namespace) -> int:
     sys.setswitchinterval(0.001)  # how long a busy reader can keep a key waiting, at each step
     settings, preview = collect()
     terminal.prepare()
-    app = Dashboard(invocation, settings, preview=preview)
+    app = Dashboard(invocation, settings, preview=preview, on_a_terminal=True)
     app.run()
     return app.return_code or 0

@@ -9,11 +9,13 @@ from pathlib import Path
 from collab_tui import __version__
 from collab_tui.model.blocks import Block, Cell, fields
 from collab_tui.settings import Invocation
-from collab_tui.system import pids
+from collab_tui.system import files, log, pids
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import text_of
 from collab_tui.views.view import UNBOUNDED
-from collab_tui.workspace.workspace import Workspace, read_all
+from collab_tui.workspace.dismissals import Dismissals
+from collab_tui.workspace.once import read_all
+from collab_tui.workspace.workspace import Workspace
 
 
 def run(invocation: Invocation, options: Namespace) -> int:
@@ -21,9 +23,11 @@ def run(invocation: Invocation, options: Namespace) -> int:
     workspaces = read_all([Workspace(target) for target in settings.targets])
     setup = fields(
         f"collab-tui {__version__}, Python {platform.python_version()}, {platform.system()}",
-        ("config", str(config) if config.exists() else f"none: there is no {config}"),
+        ("config", str(config) if files.exists(config) else f"none: there is no {config}"),
         ("stylesheet", _stylesheet(settings.stylesheet) if settings.stylesheet else ""),
         ("state", _state(invocation)),
+        ("", Dismissals(invocation.state_folder).fault),
+        ("log", _log(invocation.state_folder / log.NAME)),
     )
     blocks = [setup, *map(_workspace, workspaces)]
     print("\n".join(text_of(line).rstrip() for line in document(blocks, UNBOUNDED, time.time())))
@@ -34,6 +38,10 @@ def _stylesheet(path: Path) -> str:
     from collab_tui.ui.styling import faults_in
 
     return "; ".join(f"not applied: {fault}" for fault in faults_in(path)) or str(path)
+
+
+def _log(path: Path) -> str:
+    return str(path) if files.signature(path) else f"{path} (no fault has been logged)"
 
 
 def _state(invocation: Invocation) -> str:

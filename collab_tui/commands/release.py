@@ -4,7 +4,8 @@ from argparse import Namespace
 
 from collab_tui.commands.asking import conclude, confirm
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
-from collab_tui.release.desk import Desk, find_claim
+from collab_tui.release.desk import Desk
+from collab_tui.release.lookup import find_claim
 from collab_tui.settings import Invocation
 from collab_tui.views.questions import about_release
 from collab_tui.workspace.workspace import Workspace

@@ -12,7 +12,8 @@ from typing import Any
 from collab_tui.commands.stream import Stream
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.release.desk import Desk, find_claim
+from collab_tui.release.desk import Desk
+from collab_tui.release.lookup import find_claim
 from collab_tui.settings import Invocation, UsageError
 from collab_tui.snapshot.encode import plain
 from collab_tui.workspace.background import in_thread
@@ -82,7 +83,7 @@ async def _answer(question: dict[str, Any], workspace: Workspace, desk: Desk) ->
                 seen = Holder(claim._replace(token=token), judgement._replace(verdict=verdict))
                 return await in_thread(lambda: desk.release(workspace, seen, force))
             case {"call": "undoable"}:
-                return await in_thread(lambda: desk.undoable(workspace))
+                return await in_thread(lambda: desk.undoable(workspace, question.get("which", "")))
             case {"call": "undo", "entry": entry}:
                 return await in_thread(lambda: desk.undo(workspace, entry))
             case {"call": "act", "action": action, "key": [kind, name]}:

@@ -7,7 +7,8 @@ from argparse import Namespace
 from collab_tui.settings import Invocation, UsageError
 from collab_tui.system import pids
 from collab_tui.workspace.dismissals import Dismissals
-from collab_tui.workspace.workspace import Workspace, read_all
+from collab_tui.workspace.once import read_all
+from collab_tui.workspace.workspace import Workspace
 
 
 def run(invocation: Invocation, options: Namespace) -> int:
@@ -17,8 +18,8 @@ def run(invocation: Invocation, options: Namespace) -> int:
     workspaces = [
         Workspace(target._replace(all_nodes=options.json)) for target in invocation.start().targets
     ]
-    dismissals.restore(workspaces)
-    read_all(workspaces)
+    for workspace in read_all(workspaces):
+        dismissals.apply(workspace)
     now = time.time()
     if options.json:
         from collab_tui.snapshot import encode

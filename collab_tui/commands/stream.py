@@ -31,7 +31,8 @@ class Stream:
         self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.fleet = Fleet(self._changed, lambda: self.write("alive") if self._begun else None)
         self._begun = False
-        dismissals.restore(self.fleet.open(targets))
+        self._dismissals = dismissals
+        self.fleet.open(targets)
         self.fleet.start()
         if at_once:
             self._begin()
@@ -67,6 +68,7 @@ class Stream:
         self.write("snapshot", **encode.document(reports, time.time(), pids.domain()))
 
     def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
+        self._dismissals.apply(workspace)
         if self._begun:
             remaining = iter(sorted(keys))
             batches = [*iter(lambda: list(islice(remaining, _RECORDS_A_LINE)), [])] or [[]]
@@ -79,7 +81,7 @@ class Stream:
         report, put, drop = workspace.report, defaultdict(list), defaultdict(list)
         for kind, name in keys:
             if kind == "attention" and name in report.needs:
-                put[kind].append(encode.alert(workspace.target, report.needs[name]))
+                put[kind].append(encode.alert(workspace.target, report, report.needs[name]))
             elif name in report.tables.get(kind, ()):
                 where, record = encode.record(report, (kind, name), workspace.clock())
                 put[where].append(record)

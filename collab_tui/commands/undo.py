@@ -1,4 +1,4 @@
-"""`collab-tui undo TARGET`"""
+"""`collab-tui undo TARGET [CLAIM]`"""
 
 from argparse import Namespace
 
@@ -14,7 +14,7 @@ def run(invocation: Invocation, options: Namespace) -> int:
     workspace = Workspace(invocation.start().targets[0])
     desk = Desk(invocation.state_folder, invocation.read_only)
     try:
-        last = desk.undoable(workspace.read_once())
+        last = desk.undoable(workspace.read_once(), options.claim)
         confirm(about_undo(workspace, last), options.yes)
         return conclude(desk.undo(workspace, last.id))
     except Refused as refusal:

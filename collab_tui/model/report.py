@@ -83,28 +83,28 @@ class Report:
         for kind, name in [key for key in changed if key[0] not in _NEVER_NEED_ANYONE]:
             alert = self._alert(kind, name, now)
             alert_id = f"{kind}/{name}"
-            if alert != self.attention.get(alert_id):
+            if alert != self.attention.get(alert_id) or (alert and (kind, name) in keys):
                 changed.add(("attention", alert_id))
                 self._file(alert_id, alert)
         self._outdate({kind for kind, _ in changed})
         return changed
 
-    def dismiss(self, names: list[str], dismiss: bool) -> set[Key]:
+    def set_dismissed(self, fingerprints: dict[str, str]) -> set[Key]:
+        """Have exactly these dismissals. Returns the alerts that this concerns."""
+        differing = {name for name, _ in fingerprints.items() ^ self.dismissed.items()}
+        self.dismissed = fingerprints
+        names = differing & self.attention.keys()
         for name in names:
-            self.dismissed[name] = attention.fingerprint(self.attention[name]) if dismiss else ""
             self._file(name, self.attention[name])
-        self._outdate({"attention"})
+        if names:
+            self._outdate({"attention"})
         return {("attention", name) for name in names}
-
-    def dismissals(self) -> dict[str, str]:
-        return {name: self.dismissed[name] for name in self.hushed}
 
     def _outdate(self, kinds: set[str]) -> None:
         self.derived = {who: it for who, it in self.derived.items() if kinds.isdisjoint(it[0])}
 
     def _file(self, name: str, alert: Alert | None) -> None:
-        if self.hushed.pop(name, None) and alert is None:
-            del self.dismissed[name]  # if it comes back, it is news
+        self.hushed.pop(name, None)
         self.needs.pop(name, None)
         self.attention.pop(name, None)
         if alert is not None:
@@ -135,7 +135,7 @@ class Report:
             return self._run_alert(name, record, now)
         match record:
             case Claim():
-                return attention.for_claim(self.holders[name])
+                return attention.for_claim(self._last_reported(self.holders[name]))
             case Session():
                 return attention.for_session(record)
             case Schedule():
@@ -153,9 +153,24 @@ class Report:
             self.deadlines.pop(("runs", name), None)
             return None
         holder = self.holder_of(run)
+        holder = holder and self._last_reported(holder)
+        now = min(now, self.stale.get(("runs", name), now))  # unread is not silent
         limits = [limit for _, limit in expected_nodes(run, holder) if limit > now]
-        self._set_deadline(("runs", name), min(limits, default=None))
+        current = ("runs", name) not in self.stale
+        self._set_deadline(("runs", name), min(limits, default=None) if current else None)
         return attention.for_run(run, holder, now)
+
+    def _last_reported(self, holder: Holder) -> Holder:
+        """The verdict from before its machine went out of touch, so that its alert stays."""
+        claim = holder.claim
+        if ("claims", claim.id) in self.stale and isinstance(claim.basis, ByWord):
+            return Holder(claim, judge(claim, None, self.stale["claims", claim.id]))
+        return holder
+
+    def stale_since(self, alert: Alert) -> float | None:
+        """Since when an alert has rested on last good data, if it does."""
+        kind, _, name = alert.id.partition("/")
+        return self.stale.get((kind, name))
 
     def _set_deadline(self, key: Key, at: float | None) -> None:
         if at is None:

@@ -21,6 +21,8 @@ class Target(NamedTuple):
     remote_command: tuple[str, ...] = ("collab-tui",)
     all_nodes: bool = False
     """Keep the nodes of finished runs too, as a snapshot needs."""
+    fault: str = ""
+    """Why it cannot be read, if that is known beforehand. Its tab shows only this."""
 
     @property
     def is_remote(self) -> bool:
@@ -32,7 +34,7 @@ class Target(NamedTuple):
         return str(self.path) if self.path else public_url(self.url)
 
 
-def public_url(url: str) -> str:
+def bare_url(url: str) -> str:
     """A URL without its credentials, query and fragment. An ssh user name is no secret."""
     scheme, _, rest = url.partition("://")
     if scheme == "ssh":
@@ -41,3 +43,9 @@ def public_url(url: str) -> str:
         return f"ssh://{user.partition(':')[0]}{at}{host}{slash}{path}"
     authority, slash, path = rest.partition("#")[0].partition("?")[0].partition("/")
     return f"{scheme}://{authority.rpartition('@')[2]}{slash}{path}"
+
+
+def public_url(url: str) -> str:
+    """As much of a URL as may be shown. Outside ssh, even a path can be a secret."""
+    scheme, _, rest = bare_url(url).partition("://")
+    return f"{scheme}://{rest if scheme == 'ssh' else rest.partition('/')[0]}"

@@ -1,6 +1,5 @@
 """Release and undo, the same for the key and the command. Every call here blocks."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,34 +7,15 @@ from typing import Any
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
 from collab_tui.model.records import Claim, Key, Problem, Release, Verdict
-from collab_tui.model.text import scrub, some
 from collab_tui.model.verdict import judge, pid_to_probe
 from collab_tui.release import far
-from collab_tui.release.journal import Entry, Journal, last_release, undone
+from collab_tui.release.journal import Entry, Journal, undone
+from collab_tui.release.lookup import find_release
 from collab_tui.sources.base import Receipt, problem
+from collab_tui.system import log
 from collab_tui.system.files import Unreadable, reason_of
 from collab_tui.system.pids import Prober
 from collab_tui.workspace.workspace import Workspace
-
-
-def find_claim(workspace: Workspace, claim_id: str) -> Holder:
-    """The claim that `status` lists with this id. Raises Refused."""
-    report = workspace.report
-    named = [holder for name, holder in report.holders.items() if scrub(name) == claim_id]
-    if holder := report.holders.get(claim_id) or (named[0] if len(named) == 1 else None):
-        return holder
-    if claim_id in report.runs:
-        raise Refused("this run has no lease to release")
-    for fault in report.problems.values():
-        if claim_id in fault.path or not report.holders:
-            raise Refused(f"no claim {claim_id} could be read: {fault.path}: {fault.message}")
-    meant = [
-        claim.id
-        for claim, _ in report.listed.values()
-        if claim_id in claim.id or claim_id == claim.subject
-    ]
-    hint = f"did you mean {some(meant)}?" if meant else "`collab-tui status` lists the claims"
-    raise Refused(f"no claim {claim_id} in {workspace.target.name}; {hint}")
 
 
 class Desk:
@@ -45,31 +25,41 @@ class Desk:
 
     def history(self, workspace: Workspace) -> list[Release | Problem]:
         try:
-            entries = self._journal.entries(_identity(workspace))
+            entries = self._journal.entries(workspace.identity)
         except Unreadable as error:
             return [problem(error)]
         taken_back = undone(entries)
-        return [
+        releases = [
             e.summary()._replace(outcome="undone" if e.id in taken_back else e.outcome)
             for e in entries
         ]
+        return [*releases, *self._tidy(workspace.clock())]
 
-    def undoable(self, workspace: Workspace) -> Release:
-        """Raises Refused if there is nothing to undo."""
-        if workspace.target.is_remote and not self.read_only:
-            return far.undoable(workspace)
-        return self._last(workspace).summary()
+    def _tidy(self, now: float) -> list[Problem]:
+        try:
+            if not self.read_only:
+                self._journal.tidy(now)
+        except Unreadable as error:
+            return [problem(error)]
+        except OSError as error:
+            cause = f"old undo data cannot be dropped: {reason_of(error)}"
+            return [problem(Unreadable(self._journal.path, cause))]
+        return []
 
-    def _last(self, workspace: Workspace) -> Entry:
+    def undoable(self, workspace: Workspace, word: str = "") -> Release:
+        """The newest release that can be undone, of those that `word` names. Raises Refused."""
         if self.read_only:
             raise Refused(READ_ONLY)
+        if workspace.target.is_remote:
+            return far.undoable(workspace, word)
+        entry, passed_over = self._find_release(workspace, word)
+        return entry.summary()._replace(passed_over=tuple(passed_over))
+
+    def _find_release(self, workspace: Workspace, word: str) -> tuple[Entry, list[str]]:
         try:
-            entry = last_release(self._journal.entries(_identity(workspace)))
+            return find_release(workspace, self._journal.entries(workspace.identity), word)
         except Unreadable as error:
             raise Refused(str(error)) from error
-        if entry is None:
-            raise Refused(f"nothing released in {workspace.target.name} is left to undo")
-        return entry
 
     def release(self, workspace: Workspace, seen: Holder, force: bool) -> Outcome:
         """Release a claim, provided that it and its verdict are still as the operator saw them."""
@@ -109,13 +99,12 @@ class Desk:
 
     def undo(self, workspace: Workspace, entry_id: str) -> Outcome:
         def act(intend: Callable[..., None]) -> Outcome:
-            entry = self._last(workspace)
-            if entry.id != entry_id:
-                raise Refused("that is no longer this workspace's last release")
+            entry, _ = self._find_release(workspace, entry_id)
+            receipt = entry.receipt or {}
             reader = workspace.reader(entry.source)
             about = entry.model_dump(include={"source", "claim", "subject", "holder"})
             intend(action="undo", undoes=entry.id, **about)
-            return reader.call(lambda source: source.undo(entry.receipt, workspace.clock()))
+            return reader.call(lambda source: source.undo(receipt, workspace.clock()))
 
         return self._journalled(workspace, act, call="undo", entry=entry_id)
 
@@ -146,7 +135,7 @@ class Desk:
 
         def intend(**what: Any) -> None:
             intents.append(
-                self._journal.intend(workspace.clock(), target=_identity(workspace), **what)
+                self._journal.intend(workspace.clock(), target=workspace.identity, **what)
             )
 
         try:
@@ -156,6 +145,7 @@ class Desk:
         except OSError as error:
             outcome = Outcome("refused", f"{reason_of(error)}: {error.filename or 'while writing'}")
         except Exception as error:
+            log.failure("an action", error)
             cause = f"{type(error).__name__}: {error}"
             outcome = Outcome("uncertain" if intents else "refused", f"the source failed: {cause}")
         try:
@@ -164,12 +154,9 @@ class Desk:
         except OSError as error:
             note = f" (the outcome is not in the journal: {reason_of(error)})"
             return outcome._replace(message=outcome.message + note)
+        if intents:
+            self._tidy(workspace.clock())  # its failure is listed with the history
         return outcome
-
-
-def _identity(workspace: Workspace) -> str:
-    target = workspace.target
-    return os.path.realpath(target.path) if target.path else target.address
 
 
 def _judge_again(claim: Claim | None, seen: Holder, now: float) -> Holder:

@@ -4,6 +4,7 @@ from typing import Any
 
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Release
+from collab_tui.release.lookup import is_meant
 from collab_tui.sources.base import Lost
 from collab_tui.workspace.workspace import Workspace
 
@@ -32,11 +33,13 @@ def act(workspace: Workspace, **question: Any) -> Outcome:
     )
 
 
-def undoable(workspace: Workspace) -> Release:
+def undoable(workspace: Workspace, word: str) -> Release:
     try:
-        answer = _ask(workspace, {"call": "undoable"})
+        answer = _ask(workspace, {"call": "undoable", "which": word})
     except Lost as lost:
         raise Refused(str(lost)) from lost
     if isinstance(answer, Outcome):
         raise Refused(answer.message)
+    if word and not is_meant(answer, word):
+        raise Refused("collab-tui on the far side can undo only the last release; upgrade it there")
     return answer

@@ -2,18 +2,19 @@
 
 import json
 import os
+import threading
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError
-
 from collab_tui.model.records import Release
 from collab_tui.model.times import iso, moment
-from collab_tui.sources.parsing import Model
-from collab_tui.system import files
+from collab_tui.sources.parsing import Model, is_json
+from collab_tui.system import files, state
 from collab_tui.system.folders import JOURNAL
+from collab_tui.system.tail import Tail
 
 VERSION = 1
+UNDO_DAYS = 30
 
 
 class Entry(Model):
@@ -29,7 +30,7 @@ class Entry(Model):
     subject: str = ""
     holder: str = ""
     verdict: str = ""
-    receipt: dict[str, Any] = {}  # noqa: RUF012
+    receipt: dict[str, Any] | None = None
     undoes: str = ""
     outcome: Literal["done", "refused", "uncertain"] = "uncertain"
     message: str = "interrupted before its outcome was recorded"
@@ -37,10 +38,20 @@ class Entry(Model):
     def summary(self) -> Release:
         return Release(**self.model_dump(include=set(Release._fields)))._replace(at=moment(self.at))
 
+    def is_too_old_to_undo(self, now: float) -> bool:
+        return (moment(self.at) or 0) < now - UNDO_DAYS * 86400
+
 
 class Journal:
+    """It reads each line once, for all workspaces. Any thread may use it."""
+
     def __init__(self, state_folder: Path) -> None:
         self.path = state_folder / JOURNAL
+        # A receipt holds a file of any size that we read, and base64 makes it larger.
+        self._tail = Tail(self.path, complete=is_json, line_limit=2 * files.SIZE_LIMIT)
+        self._restarts = 0
+        self._entries: dict[str, Entry] = {}
+        self._lock = threading.Lock()
 
     def intend(self, now: float, **what: Any) -> str:
         entry_id = os.urandom(8).hex()
@@ -51,42 +62,67 @@ class Journal:
         self._append({"event": "outcome", "id": entry_id, "outcome": outcome, "message": message})
 
     def _append(self, line: dict[str, Any]) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        # It is private because a receipt holds a copy of the file that was changed.
-        with open(self.path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.seek(max(file.tell() - 1, 0))
-            torn = file.read(1) not in (b"", b"\n")
-            file.write(b"\n" * torn + json.dumps({"version": VERSION, **line}).encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        with state.locked(self.path):
+            state.append(self.path, json.dumps({"version": VERSION, **line}).encode())
 
-    def entries(self, target: str) -> list[Entry]:
-        """A target's actions, oldest first. Lines torn by a crash or a full disk are skipped."""
+    def entries(self, identity: str) -> list[Entry]:
+        """A workspace's actions, oldest first. Raises Unreadable."""
+        return [entry for entry in self._read() if entry.target == identity]
+
+    def tidy(self, now: float) -> None:
+        """Drop old receipts, which can hold prompts, and keep the file private.
+
+        Raises Unreadable or OSError.
+        """
+        entries = self._read()
+        if entries:
+            state.make_private(self.path)
+        if old := {it.id for it in entries if it.receipt and it.is_too_old_to_undo(now)}:
+            with state.locked(self.path):
+                lines = self.path.read_bytes().splitlines(keepends=True)
+                state.replace(self.path, b"".join(_without_receipt(line, old) for line in lines))
+
+    def _read(self) -> list[Entry]:
+        with self._lock:
+            for chunk in self._tail.read() if self._tail.changed() else ():
+                self._forget_if_replaced()
+                for line in chunk.splitlines():
+                    self._take(line)
+            self._forget_if_replaced()
+            return list(self._entries.values())
+
+    def _forget_if_replaced(self) -> None:
+        if self._restarts != self._tail.restarts:
+            self._restarts, self._entries = self._tail.restarts, {}
+
+    def _take(self, text: bytes) -> None:
         try:
-            descriptor, _ = files.open_regular(self.path)
-        except FileNotFoundError:
-            return []
-        found: dict[str, Entry] = {}
-        with open(descriptor, "rb") as file:
-            for text in file:
-                try:
-                    line = json.loads(text)
-                    earlier = found[line["id"]].model_dump() if line["id"] in found else {}
-                    if (entry := earlier | line).get("target") == target:
-                        found[line["id"]] = Entry.model_validate(entry)
-                except (ValueError, ValidationError, TypeError, KeyError, RecursionError):
-                    continue
-        return list(found.values())
+            line = json.loads(text)
+            earlier = self._entries.get(line["id"])
+            self._entries[line["id"]] = Entry.model_validate(dict(earlier or {}) | line)
+        except (ValueError, TypeError, KeyError, RecursionError):
+            return  # torn by a crash or a full disk
+
+
+def _without_receipt(text: bytes, old: set[str]) -> bytes:
+    try:
+        line = json.loads(text)
+        if line["id"] not in old or line.pop("receipt", None) is None:
+            return text
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return b"" if b'"receipt"' in text else text  # a torn receipt is of no use
+    return json.dumps(line).encode() + b"\n"
 
 
 def undone(entries: list[Entry]) -> set[str]:
     return {entry.undoes for entry in entries if entry.outcome == "done"}
 
 
-def last_release(entries: list[Entry]) -> Entry | None:
-    """The newest release that may still be in effect."""
+def releases_in_effect(entries: list[Entry]) -> list[Entry]:
+    """The releases that may still be in effect, newest first."""
     taken_back = undone(entries)
-    for entry in reversed(entries):
-        if entry.action == "release" and entry.outcome != "refused" and entry.id not in taken_back:
-            return entry
-    return None
+    return [
+        entry
+        for entry in reversed(entries)
+        if entry.action == "release" and entry.outcome != "refused" and entry.id not in taken_back
+    ]

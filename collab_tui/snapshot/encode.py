@@ -88,19 +88,22 @@ def workspace(target: Target, report: Report, now: float) -> dict[str, Any]:
     return {"name": clean(target.name), "target": scrub(target.address), **lists}
 
 
-def alert(target: Target, item: Alert) -> dict[str, Any]:
-    return {"workspace": clean(target.name), "message": attention.message(item), **plain(item)}
+def alert(target: Target, report: Report, item: Alert) -> dict[str, Any]:
+    encoded = {"workspace": clean(target.name), "message": attention.message(item), **plain(item)}
+    if since := report.stale_since(item):
+        encoded["stale_at"] = iso(since)
+    return encoded
 
 
 def document(
     workspaces: Sequence[tuple[Target, Report]], now: float, pid_domain: str
 ) -> dict[str, Any]:
-    needs = [(target, item) for target, report in workspaces for item in report.needs.values()]
-    needs.sort(key=lambda need: (attention.rank(need[1]), need[0].name, need[1].id))
+    needs = [(target, report, it) for target, report in workspaces for it in report.needs.values()]
+    needs.sort(key=lambda need: (attention.rank(need[2]), need[0].name, need[2].id))
     return {
         "schema": SCHEMA,
         "generated_at": iso(now),
         "pid_domain": pid_domain,
-        "attention": [alert(target, item) for target, item in needs],
+        "attention": [alert(*need) for need in needs],
         "workspaces": [workspace(target, report, now) for target, report in workspaces],
     }

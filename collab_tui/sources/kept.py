@@ -1,5 +1,6 @@
 """What sources that join several files need: last good values, and a note of the next deadline."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -45,9 +46,7 @@ class Kept(Generic[T]):
         before = self.value, self.modified_at, self.problem
         self._seen, self.problem = found, None
         try:
-            data, status = (
-                files.read(self.path, self._limit) if self._limit else (b"", self.path.stat())
-            )
+            data, status = files.read(self.path, self._limit) if self._limit else self._status()
             self.value, self.modified_at = self._parse(data, self.path), status.st_mtime
         except FileNotFoundError:
             if self._sticky and self.value is not None:
@@ -59,6 +58,11 @@ class Kept(Generic[T]):
         except OSError as error:
             self.problem = problem(files.Unreadable(self.path, files.reason_of(error)))
         return before != (self.value, self.modified_at, self.problem)
+
+    def _status(self) -> tuple[bytes, os.stat_result]:
+        if (status := files.status_of(self.path)) is None:
+            raise FileNotFoundError(self.path)
+        return b"", status
 
 
 class Latest(Generic[T]):

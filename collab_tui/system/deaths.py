@@ -5,8 +5,12 @@ import os
 import sys
 from collections.abc import Callable
 
-PIDFD_LIMIT = 256
-"""Further pids are polled, which leaves descriptors for everything else."""
+
+def _most_pidfds() -> int:
+    """Further pids are polled, which leaves descriptors for everything else."""
+    if sys.platform == "linux" and hasattr(os, "pidfd_open"):
+        return min(256, os.sysconf("SC_OPEN_MAX") // 4)
+    return 0
 
 
 class Deaths:
@@ -16,6 +20,7 @@ class Deaths:
         self.polled: set[int] = set()
         self._on_exit = on_exit
         self._pidfds: dict[int, int] = {}
+        self._most_pidfds = _most_pidfds()
         self._loop = asyncio.get_running_loop()
 
     def follow(self, pids: set[int]) -> None:
@@ -33,11 +38,7 @@ class Deaths:
                 self.polled.add(pid)
 
     def _open(self, pid: int) -> None:
-        if (
-            sys.platform == "linux"
-            and hasattr(os, "pidfd_open")
-            and len(self._pidfds) < PIDFD_LIMIT
-        ):
+        if sys.platform == "linux" and len(self._pidfds) < self._most_pidfds:
             self._pidfds[pid] = os.pidfd_open(pid)
             self._loop.add_reader(self._pidfds[pid], self._exited, pid)
         else:

@@ -6,6 +6,7 @@ from pathlib import Path
 import platformdirs
 
 JOURNAL = "releases.jsonl"
+DISMISSALS = "dismissed.json"
 PACKAGE = Path(__file__).parent.parent
 
 

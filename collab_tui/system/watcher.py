@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from collab_tui.system import events, files
+from collab_tui.system import events, files, log
 
 Listener = Callable[[set[Path] | None], None]
 """Called in the watcher's thread with the paths to check, or None to check everything."""
@@ -112,17 +112,35 @@ class Watcher:
         self._armed: set[str] = set()
         self._heard: set[str] = set()
         self._deaf: set[str] = set()
+        self._watches: list[_Watch] = []
         self._lock = threading.Lock()
         self._rearm = threading.Event()
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._supervise, name="watcher", daemon=True)
+        self._thread = self._lasting_thread("watcher", self._supervise)
 
     def start(self) -> None:
         if self.started or self._closed.is_set():
             return
         self.started = True
         self._thread.start()
-        threading.Thread(target=self._audit, name="audit", daemon=True).start()
+        self._lasting_thread("audit", self._audit).start()
+
+    def _lasting_thread(self, name: str, work: Callable[[], None]) -> threading.Thread:
+        """A thread that begins its work again if that fails. Until then files are polled."""
+
+        def run() -> None:
+            while not self._closed.is_set():
+                try:
+                    work()
+                except Exception as error:
+                    log.failure(f"the file {name}", error)
+                    self.trouble = f"cannot watch files ({type(error).__name__})"
+                    self._closed.wait(RETRY)
+                    with self._lock:
+                        self._unsure = set(self._interests)
+                    self._rearm.set()
+
+        return threading.Thread(target=run, name=name, daemon=True)
 
     def hears(self, listeners: Callable[[], Iterable[Listener]]) -> bool:
         """Whether events can be relied on for all their paths. It is asked often."""
@@ -181,7 +199,6 @@ class Watcher:
             self._rearm.set()
 
     def _supervise(self) -> None:
-        watches: list[_Watch] = []
         failures = 0
         while self._rearm.wait() and not self._closed.wait(RETRY if failures > 2 else 0.02):
             self._rearm.clear()
@@ -199,12 +216,12 @@ class Watcher:
                 self._armed = watch.folders if watch.armed else set()
             self.trouble = f"cannot watch files ({watch.error})" if failures > 2 else ""
             if watch.armed or failures > 2:
-                for old in watches:  # only now, so that no event falls between the two
+                for old in self._watches:  # only now, so that no event falls between the two
                     old.events.stop()
-            watches = [old for old in watches if old.is_alive()] + [watch]
+            self._watches = [old for old in self._watches if old.is_alive()] + [watch]
             for listener in unsure:
                 listener(None)  # for what changed before its watch was in place
-        for watch in watches:
+        for watch in self._watches:
             watch.events.stop()
             watch.join(1)
 

@@ -29,11 +29,12 @@ class Acting(Stage):
         self.dashboard.releasing.release(self.focus_of()[0], self.chosen_rows())
 
     def do_undo(self) -> None:
-        view, _, workspace = self.focus_of()
+        view, row, workspace = self.focus_of()
+        picked = row.key[1] if row and view.kind == "releases" else ""
         # On the overview the row of a released claim is gone, so the selection says nothing.
         latest = self.dashboard.releasing.latest if view.kind == "attention" else None
         if workspace := latest or workspace:
-            self.dashboard.releasing.undo(workspace)
+            self.dashboard.releasing.undo(workspace, picked)
         else:
             self.dashboard.notices.say("Cannot undo: go to the workspace first.")
 

@@ -24,6 +24,8 @@ _OWN_DOING = 5.0
 
 def _condition(alert: Alert) -> tuple[str, str]:
     """What makes an alert the same one, though its counts move."""
+    if alert.kind == "problems":  # its cause changes with each try at a lost connection
+        return alert.severity, ""
     return alert.severity, re.sub(r"\d+|s\b", "", re.split("[,:(]", alert.cause)[0])
 
 
@@ -51,6 +53,17 @@ class Announcing:
             self._touched.add(workspace)
             asyncio.get_running_loop().call_later(SETTLE, self._announce, workspace)
 
+    def _has_lost_a_host_already(self, workspace: Workspace) -> bool:
+        """A host that goes out of touch is one piece of news, however many tabs it has."""
+        return workspace.failing and any(
+            other is not workspace
+            and other.failing
+            and other.target.url
+            and _host(other) == _host(workspace)
+            and any(name.startswith("problems/") for name in conditions)
+            for other, conditions in self._known.items()
+        )
+
     def _announce(self, workspace: Workspace) -> None:
         self._touched.discard(workspace)
         before = self._known[workspace]
@@ -60,6 +73,8 @@ class Announcing:
         ]
         if time.monotonic() < self._expected_until:
             new = [alert for alert in new if alert.about not in self._expected]
+        if self._has_lost_a_host_already(workspace):
+            new = [alert for alert in new if alert.kind != "problems"]
         if not new or workspace not in self._dashboard.fleet.workspaces:
             return
         new.sort(key=attention.rank)
@@ -73,6 +88,10 @@ class Announcing:
                 self._dashboard.write_to_terminal(_desktop(text))
         if "bell" in self._dashboard.settings.notify:
             self._dashboard.write_to_terminal("\a")
+
+
+def _host(workspace: Workspace) -> str:
+    return workspace.target.address.partition("://")[2].partition("/")[0]
 
 
 def _desktop(text: str) -> str:

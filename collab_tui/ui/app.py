@@ -11,6 +11,7 @@ from textual.app import App
 from collab_tui.model.records import Key
 from collab_tui.model.times import age
 from collab_tui.settings import Invocation, Settings
+from collab_tui.system import log
 from collab_tui.ui import terminal
 from collab_tui.ui.announcing import Announcing
 from collab_tui.ui.board import Board
@@ -44,6 +45,7 @@ class Dashboard(App[None], inherit_bindings=False):
         settings: Settings,
         clock: Clock = time.time,
         preview: Preview | None = None,
+        on_a_terminal: bool = False,
     ) -> None:
         super().__init__()
         self.invocation = invocation
@@ -58,6 +60,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self.theme = f"textual-{settings.theme}"
         self._first_paint = ExitStack()
         self._preview = preview
+        self._on_a_terminal = on_a_terminal
         self._ticks = 0
         self._redraw_due: asyncio.TimerHandle | None = None
         self._progress_at = 0.0
@@ -66,8 +69,8 @@ class Dashboard(App[None], inherit_bindings=False):
         self.fleet = Fleet(self._changed, self._tick, self.clock)
         self.reloading = Reloading(self)
         asyncio.get_running_loop().set_exception_handler(self._fail)
-        if not self.is_headless:
-            terminal.on_signals(lambda code: self.exit(return_code=code))
+        if self._on_a_terminal:
+            terminal.leave_when_told(self.releasing.stop_and_quit)
 
     def get_default_screen(self) -> Board:
         # Textual paints an empty frame several times as it starts. Wait for the first rows instead.
@@ -87,6 +90,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self.fleet.start()  # after a preview is painted, which a reading would hold up
 
     def on_unmount(self) -> None:
+        self.dismissing.save_again()
         self.reloading.close()
         self.fleet.close()
 
@@ -94,7 +98,7 @@ class Dashboard(App[None], inherit_bindings=False):
         if settings.theme != self.settings.theme:
             self.theme = f"textual-{settings.theme}"
         self.settings = settings
-        self.dismissing.store.restore(self.fleet.open(settings.targets))
+        self.fleet.open(settings.targets)
         self.board.bind_tabs(self.fleet.workspaces, first)
 
     async def on_event(self, event: events.Event) -> None:
@@ -108,10 +112,10 @@ class Dashboard(App[None], inherit_bindings=False):
             await super().on_event(event)
 
     def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
+        self.dismissing.take_in(workspace)
         self.board.take_in(workspace, keys)
         self.details.outdate(workspace, keys)
         self.announcing.take_in(workspace, keys)
-        self.dismissing.take_in(workspace)
         # Progress is painted now and then; any other change is painted at once.
         elsewhere = self.board.tab.workspaces != [workspace]
         progress = workspace.backlog > 0 or (self.fleet.launching and elsewhere)
@@ -139,8 +143,6 @@ class Dashboard(App[None], inherit_bindings=False):
             self._progress_at = time.monotonic() + 10 * (time.monotonic() - began)
 
     def _tick(self) -> None:
-        if not self.is_headless and terminal.hung_up():
-            self.exit(return_code=129)
         if self._ticks % int(SWEEP) == 0 or self.fleet.watcher.trouble:
             self.reloading.check()
         if self._ticks == 0:
@@ -149,6 +151,7 @@ class Dashboard(App[None], inherit_bindings=False):
             if isinstance(screen, Stage):
                 screen.tick()
         self.details.retry()
+        self.dismissing.save_again()
         self._ticks += 1
         if jumped := self.fleet.jumped:
             way = "ahead, or the machine slept" if jumped > 0 else "back"
@@ -180,7 +183,10 @@ class Dashboard(App[None], inherit_bindings=False):
             self._driver.write(sequence)
 
     def do_quit(self) -> None:
-        self.exit()
+        self.releasing.quit_when_done()
+
+    def do_suspend(self) -> None:
+        self.action_suspend_process()
 
     def _fail(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         """asyncio would only log a callback's failure, and leave the screen quietly stale."""
@@ -195,6 +201,7 @@ class Dashboard(App[None], inherit_bindings=False):
 
         from collab_tui.model.text import scrub
 
+        log.failure("the dashboard", self._exception)
         self._exit_renderables.append(
             Text(scrub("".join(traceback.format_exception(self._exception))))
         )

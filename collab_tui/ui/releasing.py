@@ -1,8 +1,8 @@
 """The keys that change a workspace: ask, act off the UI thread, and say what came of it."""
 
 import asyncio
-from collections.abc import Callable, Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from collab_tui.model.blocks import prose
@@ -41,6 +41,11 @@ class Releasing:
         self.latest: Workspace | None = None
         """Where the last release was asked for."""
         self._dashboard = dashboard
+        self._left = 0
+        """How many confirmed changes are still to be made."""
+        self._quit_asked = False
+        self._exit_code: int | None = None
+        """Set once the changes that are left have been given up."""
 
     @cached_property
     def desk(self) -> "Desk":
@@ -57,21 +62,19 @@ class Releasing:
             return
         force = any(needs_force(holder) for _, holder in chosen)
 
-        def act() -> list[Outcome]:
-            outcomes = [self.desk.release(workspace, holder, force) for workspace, holder in chosen]
-            return [
-                outcome._replace(
-                    message=f"{subject(holder)}: " * (len(chosen) > 1) + outcome.message
-                )
-                for outcome, (_, holder) in zip(outcomes, chosen, strict=True)
-            ]
+        def release_one(workspace: Workspace, holder: Holder) -> Outcome:
+            outcome = self.desk.release(workspace, holder, force)
+            if len(chosen) == 1:
+                return outcome
+            return outcome._replace(message=f"{subject(holder)}: {outcome.message}")
 
         def confirmed() -> None:
             self._dashboard.keys.forgive_enter = force
             self._dashboard.board.tab.listing.marks.clear()
             self.latest = chosen[-1][0]
             self._dashboard.announcing.expect(holder.claim.id for _, holder in chosen)
-            self._start(act, [workspace for workspace, _ in chosen], "Not released")
+            changes = [partial(release_one, *each) for each in chosen]
+            self._start(changes, [workspace for workspace, _ in chosen], "Not released")
 
         title = f"Release {subject(chosen[0][1]) if len(chosen) == 1 else f'{len(chosen)} claims'}?"
         blocks = [*about_release(chosen), prose("Left out", *left_out)]
@@ -116,7 +119,7 @@ class Releasing:
         def confirmed() -> None:
             self._dashboard.board.tab.listing.marks.clear()
             self._start(
-                lambda: [self.desk.act(workspace, action, ("lessons", it.id)) for it in lessons],
+                [partial(self.desk.act, workspace, action, ("lessons", it.id)) for it in lessons],
                 [workspace],
                 "Not changed",
             )
@@ -129,21 +132,24 @@ class Releasing:
             Confirm(f"{verb} {what}?", about_change(workspace, lessons, action), verb, confirmed)
         )
 
-    def undo(self, workspace: Workspace) -> None:
+    def undo(self, workspace: Workspace, release_id: str = "") -> None:
+        """Offer to undo that release, or else the last that can be undone."""
         self._dashboard.keys.hold()  # a `y` typed ahead is meant for the dialog
-        self._dashboard.run_worker(self._ask_undo(workspace))
+        self._dashboard.run_worker(self._ask_undo(workspace, release_id))
 
-    async def _ask_undo(self, workspace: Workspace) -> None:
+    async def _ask_undo(self, workspace: Workspace, release_id: str) -> None:
         try:
             async with self.turn:
-                last = await in_thread(lambda: self.desk.undoable(workspace))
+                last = await in_thread(lambda: self.desk.undoable(workspace, release_id))
         except Refused as refusal:
             self._dashboard.notices.say(f"Cannot undo: {refusal}.", "warn")
         else:
 
             def confirmed() -> None:
                 self._dashboard.announcing.expect([last.claim])
-                self._start(lambda: [self.desk.undo(workspace, last.id)], [workspace], "Not undone")
+                self._start(
+                    [partial(self.desk.undo, workspace, last.id)], [workspace], "Not undone"
+                )
 
             title = f"Undo the release of {last.subject or last.claim}?"
             self._dashboard.push_screen(
@@ -151,19 +157,56 @@ class Releasing:
             )
         self._dashboard.keys.resume()
 
+    def quit_when_done(self) -> None:
+        """Confirmed changes are finished first, unless the operator asks a second time."""
+        if self._left and not self._quit_asked:
+            self._quit_asked = True
+            self._show_progress()
+        else:
+            self.stop_and_quit(0)
+
+    def stop_and_quit(self, code: int) -> None:
+        """Give up the changes that have not begun, and say how many they were."""
+        self._exit_code = code
+        if not self._left:
+            self._dashboard.exit(return_code=code)
+            return
+        message = (
+            f"collab-tui: stopped with up to {plural(self._left, 'confirmed change')} not made"
+        )
+        self._dashboard.exit(return_code=code or 1, message=message)
+
+    def _show_progress(self) -> None:
+        said = f"Working, {self._left:,} to go..." if self._left > 1 else "Working..."
+        if self._quit_asked:
+            said += " It quits when that is done; quit again to stop now."
+        self._dashboard.notices.say(said, "muted")
+
     def _start(
-        self, act: Callable[[], list[Outcome]], touched: list[Workspace], failure: str
+        self, changes: Sequence[Callable[[], Outcome]], touched: list[Workspace], failure: str
     ) -> None:
         async def finish() -> None:
+            outcomes = []
             async with self.turn:
-                outcomes = await in_thread(act)
+                for change in changes:
+                    if self._exit_code is not None:
+                        return
+                    self._show_progress()
+                    outcomes.append(await in_thread(change))
+                    self._left -= 1
+            if any(outcome.state != "done" for outcome in outcomes):
+                self._quit_asked = False  # the operator must see what went wrong
+            if self._quit_asked and not self._left:
+                self._dashboard.exit()
+                return
             for workspace in set(touched):
                 self._dashboard.fleet.sweep(workspace)
             self._report(outcomes, failure)
             self.recall(touched)
             self._dashboard.redraw()
 
-        self._dashboard.notices.say("Working...", "muted")
+        self._left += len(changes)
+        self._show_progress()
         self._dashboard.run_worker(finish())
 
     def _report(self, outcomes: list[Outcome], failure: str) -> None:

@@ -1,10 +1,11 @@
 """Applies a changed config or stylesheet. A broken one keeps the last good one, and says why."""
 
-import os
 import time
+from functools import partial
 from typing import TYPE_CHECKING
 
 from collab_tui.settings import UsageError
+from collab_tui.system import files
 from collab_tui.system.files import Unreadable
 from collab_tui.system.folders import JOURNAL
 from collab_tui.ui.styling import Sheets
@@ -20,17 +21,33 @@ class Reloading:
     def __init__(self, dashboard: "Dashboard") -> None:
         self._dashboard = dashboard
         self._sheets = Sheets()
-        self._had_config = os.path.exists(dashboard.invocation.config_file)
+        self._had_config = bool(files.signature(dashboard.invocation.config_file))
         self._journal = dashboard.invocation.state_folder / JOURNAL
-        watcher = dashboard.fleet.watcher
+        invocation = dashboard.invocation
+        asset = partial(Asset, watcher=dashboard.fleet.watcher, on_fault=self._show_fault)
         self._assets = [
-            Asset(watcher, lambda: [dashboard.invocation.config_file], self._reconfigure),
-            Asset(watcher, lambda: Sheets.paths(dashboard.settings.stylesheet), self._restyle),
-            Asset(watcher, lambda: [self._journal], self.recall),
-            Asset(watcher, installed_code, self._ask_for_restart, at_once=False),
+            asset(
+                "the config", paths=lambda: [invocation.config_file], on_change=self._reconfigure
+            ),
+            asset(
+                "the stylesheet",
+                paths=lambda: Sheets.paths(dashboard.settings.stylesheet),
+                on_change=self._restyle,
+            ),
+            asset("the journal", paths=lambda: [self._journal], on_change=self.recall),
+            asset(
+                "the dismissals",
+                paths=lambda: [dashboard.dismissing.store.file.path],
+                on_change=dashboard.dismissing.reload,
+            ),
+            asset("the code", paths=installed_code, on_change=self._ask_for_restart, at_once=False),
         ]
-        self._search = Job(self._search_for_projects)
+        self._search = Job("searching for projects", self._search_for_projects, self._show_fault)
         self._load_styles()
+
+    def _show_fault(self, job: str, message: str) -> None:
+        self._dashboard.notices.set(job, message[:1].upper() + message[1:])
+        self._dashboard.redraw()
 
     def _search_for_projects(self, changed: object) -> None:
         if recent := self._dashboard.invocation.recent:
@@ -45,7 +62,7 @@ class Reloading:
         self._search.poke()
 
     def recall(self) -> None:
-        if os.path.exists(self._journal):
+        if files.signature(self._journal):
             self._dashboard.releasing.recall(self._dashboard.fleet.workspaces)
 
     def close(self) -> None:
@@ -68,13 +85,13 @@ class Reloading:
     def _reconfigure(self) -> None:
         app, path = self._dashboard, self._dashboard.invocation.config_file
         try:
-            if self._had_config and not os.path.exists(path):
+            if self._had_config and not files.exists(path):
                 raise Unreadable(path, "the file is gone")
             settings = app.invocation.settings()
         except (Unreadable, UsageError) as error:
             app.notices.set("config", f"Config not applied: {error}")
         else:
-            self._had_config = os.path.exists(path)
+            self._had_config = bool(files.signature(path))
             app.notices.set("config", "")
             app.configure(settings)
             self.check()

@@ -3,16 +3,21 @@
 import asyncio
 import codecs
 import io
+import math
 import os
+import queue
 import selectors
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from types import SimpleNamespace
 
+GRACE = 5.0
+"""Seconds that the app has to leave in good order."""
 _lent_until = 0.0
 
 
@@ -44,36 +49,59 @@ def prepare() -> None:
         linux_driver.selectors = restful  # type: ignore[attr-defined, assignment]
 
 
-def on_signals(leave: Callable[[int], None]) -> None:
-    """Leave in good order on SIGTERM and SIGHUP, with the shell's exit code for them."""
+def leave_when_told(leave: Callable[[int], None]) -> None:
+    """Leave in good order on a signal or a hangup, with the shell's exit code for it.
 
-    def handle(number: int) -> None:
-        hung_up()
+    A terminal that stops reading blocks the event loop in Textual's output queue, and if it
+    then closes, the loop never runs again. So a thread watches, and ends the process itself.
+    """
+    if sys.platform == "win32":
+        return
+    import termios
+
+    loop, modes = asyncio.get_running_loop(), termios.tcgetattr(0)
+    signals: queue.SimpleQueue[int] = queue.SimpleQueue()
+
+    def on_signal(number: int, _frame: object) -> None:
         if number != signal.SIGINT or time.monotonic() > _lent_until:
-            leave(128 + number)
+            signals.put(number)
 
-    if sys.platform != "win32":
-        loop = asyncio.get_running_loop()
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-            loop.add_signal_handler(number, handle, number)
+    def next_signal() -> int:
+        while os.isatty(0):
+            with suppress(queue.Empty):
+                return signals.get(timeout=1)
+        return signal.SIGHUP
+
+    def watch() -> None:
+        code = 128 + next_signal()
+        if not os.isatty(0):
+            _discard_output()
+        with suppress(RuntimeError):  # the loop has ended already
+            loop.call_soon_threadsafe(leave, code)
+        time.sleep(GRACE)
+        with suppress(termios.error):
+            termios.tcsetattr(0, termios.TCSANOW, modes)
+        os._exit(code)
+
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, on_signal)
+    threading.Thread(target=watch, name="terminal", daemon=True).start()
 
 
 @contextmanager
 def lent() -> Iterator[None]:
     """While another program has the terminal, ctrl+c is meant for that program."""
     global _lent_until
+    _lent_until = math.inf
     try:
         yield
     finally:
-        _lent_until = time.monotonic() + 0.5  # the signal is handled only once the loop runs again
+        _lent_until = time.monotonic() + 0.5  # the signal may be handled a little late
 
 
-def hung_up() -> bool:
-    """Whether the terminal has gone. If so, output is discarded, as it would fail or block."""
-    if os.isatty(0):
-        return False
+def _discard_output() -> None:
+    """Writing to a terminal that has gone would fail or block."""
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for descriptor in (1, 2):
         os.dup2(nowhere, descriptor)
     os.close(nowhere)
-    return True

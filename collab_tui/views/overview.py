@@ -15,7 +15,7 @@ from collab_tui.model.times import age
 from collab_tui.model.verdict import STALE
 from collab_tui.views.catalogue import locate
 from collab_tui.views.lines import Line, Span, fit, pad, span, spread, width_of, wrap
-from collab_tui.views.view import Row, View, noted
+from collab_tui.views.view import UNBOUNDED, Row, View, noted
 from collab_tui.workspace.workspace import Workspace
 
 _MARKS = {"critical": Span("●", "bad"), "warning": Span("▲", "warn"), "info": Span("○", "muted")}
@@ -72,14 +72,15 @@ class Needs(View):
         return [*first, *([span("  "), *line] for line in below)]
 
     def _stale_note(self, row: Row) -> str:
-        found = subject_of(row)
-        return found[1].stale_note if found else ""
+        since = row.report.stale_since(row.record)
+        return "" if since is None else f"last good data, {age(row.workspace.clock() - since)} old"
 
     def printed(self, row: Row, now: float) -> list[Line]:
         alert: Alert = row.record
         lasted = "" if alert.since_at is None else f" ({age(now - alert.since_at)})"
         where = f"{alert.severity:<8} {row.workspace.target.name}"
-        return [[span(f"{where}: {attention.message(alert)}{lasted}")]]
+        line = [span(f"{where}: {attention.message(alert)}{lasted}")]
+        return noted(line, [self._stale_note(row)], UNBOUNDED)
 
     def name(self, row: Row) -> str:
         return str(row.record.subject)

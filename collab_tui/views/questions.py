@@ -54,6 +54,7 @@ def about_undo(workspace: Workspace, release: Release) -> list[Block]:
             ("released", when(release.at)),
         ),
         prose("", "This puts the claim back as it was, unless something has changed since."),
+        prose("Passed over, since they cannot be undone", *release.passed_over),
     ]
 
 

@@ -1,5 +1,6 @@
 """Hot reload of the app's own files: its config, its styles and its code."""
 
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -20,12 +21,14 @@ class Asset:
 
     def __init__(
         self,
+        name: str,
         watcher: Watcher,
+        on_fault: Callable[[str, str], None],
         paths: Callable[[], list[Path]],
         on_change: Callable[[], None],
         at_once: bool = True,
     ) -> None:
-        self.job = Job(self._check)
+        self.job = Job(f"reloading {name}", self._check, on_fault)
         self._watcher = watcher
         self._paths = paths
         self._on_change = on_change
@@ -37,18 +40,18 @@ class Asset:
     def _check(self, changed: Changed) -> None:
         found = self._signatures()
         # A link's target changes without any event beside the link.
-        self._watcher.follow(
-            self.job.poke, [*found, *(p.resolve() for p in found if p.is_symlink())]
-        )
+        targets = [Path(os.path.realpath(path)) for path in found if os.path.islink(path)]
+        self._watcher.follow(self.job.poke, [*found, *targets])
         if self._seen in (found, None):
             self._seen = found
             return
         for _ in range(10):  # an editor may empty or move the file before it writes it
             time.sleep(_SETTLE)
-            self._seen, found = found, self._signatures()
-            if found == self._seen:
+            earlier, found = found, self._signatures()
+            if found == earlier:
                 break
         self.job.on_loop(self._on_change)
+        self._seen = found
 
 
 def installed_code() -> list[Path]:

@@ -6,12 +6,15 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from collab_tui.sources.base import Changed
+from collab_tui.system import log
 
 T = TypeVar("T")
+_SLOWEST_RETRY = 30
 
 
 def in_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
@@ -64,9 +67,19 @@ class Turns:
 
 
 class Job:
-    """Work that runs when poked, never twice at once. Pokes during a run add up to one more."""
+    """Work that runs when poked, never twice at once. Pokes during a run add up to one more.
 
-    def __init__(self, work: Callable[[Changed], None]) -> None:
+    If the work raises, that is logged and it is tried again. `on_fault` is called on the event
+    loop with the job's name and a message, which is empty once the work has succeeded again.
+    """
+
+    def __init__(
+        self, name: str, work: Callable[[Changed], None], on_fault: Callable[[str, str], None]
+    ) -> None:
+        self.name = name
+        self._on_fault = on_fault
+        self._failures = 0
+        self._retry: asyncio.TimerHandle | None = None
         self.busy_since: float | None = None
         self.closed = False
         self._work = work
@@ -89,12 +102,14 @@ class Job:
 
     def on_loop(self, action: Callable[[], None]) -> None:
         """Run this on the event loop and wait, so that a fast reader cannot bury the keys."""
-        done = threading.Event()
+        done, errors = threading.Event(), []
 
         def run() -> None:
             try:
                 if not self.closed:
                     action()
+            except Exception as error:
+                errors.append(error)
             finally:
                 done.set()
 
@@ -106,6 +121,8 @@ class Job:
         while not self.closed and not done.wait(1):
             pass
         self.busy_since = time.monotonic()
+        if errors:
+            raise errors[0]
 
     def in_turn(self, turns: Turns, work: Callable[[], T]) -> T:
         def begin() -> T:
@@ -122,4 +139,24 @@ class Job:
                     self.busy_since = None
                     return
                 changed, self._pending, self._poked = self._pending, set(), False
-            self._work(changed)
+            self._attempt(changed)
+
+    def _attempt(self, changed: Changed) -> None:
+        fault = ""
+        try:
+            self._work(None if self._failures else changed)
+        except Exception as error:
+            log.failure(self.name, error)
+            fault = f"{self.name} failed ({type(error).__name__}); trying again"
+        if fault or self._failures:
+            self._failures = self._failures + 1 if fault else 0
+            with suppress(RuntimeError):  # the loop has ended
+                self._loop.call_soon_threadsafe(self._report, fault)
+
+    def _report(self, fault: str) -> None:
+        if self._retry:
+            self._retry.cancel()
+        if not self.closed:
+            if fault:
+                self._retry = self._loop.call_later(min(self._failures, _SLOWEST_RETRY), self.poke)
+            self._on_fault(self.name, fault)

@@ -24,6 +24,10 @@ class Facts:
         self._failing_sources: dict[str, float] = {}
         self._changed: set[Key] = set()
 
+    @property
+    def any_source_fails(self) -> bool:
+        return bool(self._failing_sources)
+
     def source_of(self, key: Key) -> str | None:
         return self._origins[key][0] if key in self._origins else None
 

@@ -6,20 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from collab_tui.model.records import Problem
 from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.kept import Backoff
 from collab_tui.system.pids import Prober, network_filesystem, running
 from collab_tui.system.watcher import Listener, Watcher
 from collab_tui.workspace.background import Job, Turns
 from collab_tui.workspace.reader import Batch, Reader
-from collab_tui.workspace.workspace import TARGET, Discovery, Workspace, discover
+from collab_tui.workspace.workspace import HUNG, TARGET, Discovery, Workspace, discover
 
 T = TypeVar("T")
 
 SWEEP = 60.0
 SWEEP_WITHOUT_EVENTS = 2.0
-HUNG = 10.0
 PAINT = 0.015
 
 
@@ -37,10 +35,17 @@ class _Reading:
         self.reader = reader
         self.watch = Watch()
         self.retry = Backoff(0, 30.0 if live.workspace.target.url else 1.0)
-        self.job = Job(self._read)
+        self.job = live.job(f"reading the {reader.name} source", self._read_or_reset)
         reader.wake = lambda: self.job.poke(set())
         self._live = live
         self._followed: tuple[Path, ...] = ()
+
+    def _read_or_reset(self, changed: Changed) -> None:
+        try:
+            self._read(changed)
+        except Exception:
+            self.reader.reset()  # it has moved past parts that were never shown
+            raise
 
     def _read(self, changed: Changed) -> None:
         if changed == set() and self.retry.at:
@@ -71,7 +76,7 @@ class Live:
         self._watcher = watcher
         self._queues = queues
         self._readings: dict[str, _Reading] = {}
-        self._discovery = Job(self._discover)
+        self._discovery = self.job("looking for stores", self._discover)
         self._swept_at = time.monotonic()
         self._shared_disk: bool | None = None
         self.started = False
@@ -80,6 +85,9 @@ class Live:
         if not self.started and not self._discovery.closed:
             self.started = True
             self._discovery.poke()
+
+    def job(self, name: str, work: Callable[[Changed], None]) -> Job:
+        return Job(name, work, self.workspace.set_job_fault)
 
     def in_turn(self, job: Job, changed: Changed, work: Callable[[], T]) -> T:
         """Work that waits on a network takes no turn."""
@@ -109,6 +117,7 @@ class Live:
         for name, reading in list(self._readings.items()):
             if self.workspace.readers.get(name) is not reading.reader:
                 self._stop(self._readings.pop(name).job)
+                self.workspace.set_job_fault(reading.job.name, "")
         for reader in new:
             self._readings[reader.name] = _Reading(self, reader)
             self._readings[reader.name].job.poke()
@@ -149,8 +158,7 @@ class Live:
     def _notice_hang(self, name: str, job: Job, elapsed: float) -> None:
         since = job.busy_since
         if since is not None and elapsed - since > HUNG:
-            address = self.workspace.target.address
-            self.workspace.fail(name, Problem(f"{name} hung", "a read has not returned", address))
+            self.workspace.fail_as_hung(name)
 
     def sweep(self) -> None:
         """Check everything, for whatever events missed."""

@@ -10,6 +10,7 @@ from collab_tui.model.permission import Refused
 from collab_tui.model.records import Problem
 from collab_tui.model.target import Target
 from collab_tui.sources.base import SHOW, Changed, Kind, Part, Source, Watch, problem
+from collab_tui.system import log
 from collab_tui.system.files import Unreadable, reason_of
 
 T = TypeVar("T")
@@ -37,6 +38,7 @@ def as_problem(error: Exception, name: str, target: Target) -> Problem:
         return problem(error)
     if isinstance(error, OSError):
         return Problem(name, reason_of(error), str(error.filename or target.address))
+    log.failure(f"the {name} source", error)
     return Problem(
         name, f"the {name} source failed: {type(error).__name__}: {error}", target.address
     )
@@ -75,12 +77,12 @@ class Reader:
                 size = BATCH
         except Exception as error:
             # The source may have been left half way, so the next reading starts with a new one.
-            self._drop()
+            self.reset()
             failure = as_problem(error, self.name, self._target)
             as_of = error.as_of if isinstance(error, Unreadable) else None
             yield Batch([], 0, True, False, failure, Watch(self._watch.paths), as_of)
         if self._closed:
-            self._drop()
+            self.reset()
 
     def call(self, action: Callable[[Source], T]) -> T:
         """Use the source from another thread. Raises Refused if it is failing or stuck."""
@@ -95,9 +97,10 @@ class Reader:
 
     def close(self) -> None:
         self._closed = True
-        self._drop()
+        self.reset()
 
-    def _drop(self) -> None:
+    def reset(self) -> None:
+        """Have the next reading begin afresh, with a new source."""
         source, self._source = self._source, None
         if source is not None:
             source.close()

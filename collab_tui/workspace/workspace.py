@@ -1,9 +1,11 @@
 """One target, the sources that recognise it, and the report that they add up to."""
 
+import math
 import os
 import threading
 import time
 from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,8 +17,11 @@ from collab_tui.model.target import Target
 from collab_tui.model.verdict import Probe, pid_to_probe
 from collab_tui.sources import LAST_RESORT, kinds
 from collab_tui.sources.base import Lost, Part
+from collab_tui.system import files
+from collab_tui.system.deadline import Overdue, within
 from collab_tui.system.pids import Prober
 from collab_tui.workspace.facts import Facts
+from collab_tui.workspace.identity import identity_of
 from collab_tui.workspace.reader import Batch, Reader, as_problem
 
 Clock = Callable[[], float]
@@ -25,6 +30,10 @@ Preview = dict[str, list[Part]]
 """Some parts of each source, read ahead of the workspace's own reading."""
 
 TARGET = "target"
+HUNG = 10.0
+"""Seconds after which a read that has not returned is a problem."""
+FAR_READING = 120.0
+"""Seconds that one reading of another machine may take, however much it sends."""
 _PREVIEW_LIMIT = 10.0
 
 
@@ -39,6 +48,9 @@ class Discovery(NamedTuple):
 def discover(target: Target) -> Discovery:
     """Ask every kind of source. It blocks on the file system."""
     found = Discovery({}, {}, [])
+    if target.fault:
+        found.failures[TARGET] = Problem(TARGET, target.fault, target.address)
+        return found
     if target.path is not None:
         found.places.append(target.path)
         try:
@@ -84,6 +96,15 @@ class Workspace:
         self._outline = True, 0, 0
         self._askable = threading.Event()
 
+    @cached_property
+    def identity(self) -> str:
+        return identity_of(self.target)
+
+    @property
+    def failing(self) -> bool:
+        """Whether the target, or a whole source of it, cannot be read."""
+        return self._facts.any_source_fails
+
     @property
     def loading(self) -> bool:
         return self.places is None or bool(self._backlogs)
@@ -93,9 +114,22 @@ class Workspace:
         return sum(self._backlogs.values())
 
     def read_once(self) -> "Workspace":
-        for reader in self.adopt(discover(self.target)):
-            for batch in reader.batches(None, self.clock()):
-                self.apply(reader, batch)
+        """A source that hangs becomes a problem, so this always returns."""
+        try:
+            readers = self.adopt(within(HUNG, lambda: discover(self.target)))
+        except Overdue:
+            self.fail_as_hung(TARGET)
+            return self
+        for reader in readers:
+            batches = reader.batches(None, self.clock())
+            give_up_at = time.monotonic() + FAR_READING if self.target.url else math.inf
+            try:
+                while batch := within(HUNG, partial(next, batches, None)):
+                    self.apply(reader, batch)
+                    if time.monotonic() > give_up_at and not batch.last:
+                        raise Overdue
+            except Overdue:
+                self.fail_as_hung(reader.name)
         return self
 
     def preview(self, parts: Preview) -> None:
@@ -164,6 +198,15 @@ class Workspace:
         self._facts.put("journal", Part("journal", tuple(history)), self.clock())
         self._judge(self._facts.take_changes())
 
+    def set_job_fault(self, job: str, message: str) -> None:
+        """Show that one of its background jobs has failed, or with no message that it works."""
+        faults = (Problem(f"job {job}", message, self.target.address),) if message else ()
+        self._facts.put("jobs", Part(job, faults), self.clock())
+        self._judge(self._facts.take_changes())
+
+    def fail_as_hung(self, name: str) -> None:
+        self.fail(name, Problem(f"{name} hung", "a read has not returned", self.target.address))
+
     def fail(self, name: str, failure: Problem) -> None:
         """Report a fault that the source could not report itself."""
         self._facts.fail(name, failure, self.clock())
@@ -223,7 +266,18 @@ class Workspace:
         return reader
 
     def reader_of(self, key: Key) -> Reader:
-        return self.reader(self._facts.source_of(key) or "")
+        return self.reader(self.source_of(key))
+
+    def source_of(self, key: Key) -> str:
+        return self._facts.source_of(key) or ""
+
+    def has_store(self, name: str) -> bool:
+        """Whether a source's store is there now. Its reader may not have heard that it went."""
+        try:
+            reader = self.readers.get(name)
+            return reader is not None and kinds()[name].recognise(self.target) == reader.location
+        except (files.Unreadable, OSError):
+            return False
 
     def detail(self, key: Key, section: str = "") -> Detail:
         """It blocks. A failure comes back as text to show."""
@@ -238,24 +292,3 @@ class Workspace:
     def close(self) -> None:
         for reader in self.readers.values():
             reader.close()
-
-
-def read_all(workspaces: list[Workspace]) -> list[Workspace]:
-    """Read each once, and close it. Those that are far away are waited for together."""
-    far = [
-        threading.Thread(target=each.read_once, daemon=True)
-        for each in workspaces
-        if each.target.url
-    ]
-    try:
-        for thread in far:
-            thread.start()
-        for workspace in workspaces:
-            if not workspace.target.url:
-                workspace.read_once()
-        for thread in far:
-            thread.join()
-    finally:
-        for workspace in workspaces:
-            workspace.close()
-    return workspaces

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import sys
 import time
@@ -11,7 +12,8 @@ from collab_tui.demo.omo import Step, write
 from collab_tui.model.target import Target
 from collab_tui.sources.ssh.command import command_for
 from collab_tui.system.pids import running
-from tests.support.driving import cli, operate, status_json, until
+from collab_tui.ui import announcing
+from tests.support.driving import cli, needs, operate, problems, status_json, until
 from tests.support.omo import DEAD, edit, load, put_run
 from tests.support.sshd import SSHD, Sshd
 
@@ -108,6 +110,40 @@ async def test_a_lost_connection_keeps_the_data_and_comes_back(far, sshd, fault)
         (sshd.folder / "user.pub").write_text(keys)
         await operator.sees("rollout resuming", "Runs 1", "live")
         assert len(clients()) == 1
+
+
+async def test_a_short_drop_keeps_what_needs_you_and_is_one_notice(
+    sshd, tmp_path, config_file, monkeypatch
+):
+    projects = [tmp_path / "one", tmp_path / "two"]
+    for project in projects:
+        put_run(project, "stuck", lease=DEAD), put_run(project, "healthy", lease=os.getpid())
+    write(config_file, "".join(map(sshd.table, projects)))
+    notices = []
+    async with operate() as operator:
+        monkeypatch.setattr(operator.app, "notify", lambda text, **_: notices.append(text))
+        await operator.sees("Needs you 2")
+        workspaces = operator.app.fleet.workspaces
+        before, keys = list(map(needs, workspaces)), (sshd.folder / "user.pub").read_text()
+        (sshd.folder / "user.pub").write_text("")
+        for client in clients():
+            client.kill()
+        await operator.sees("Needs you 4", "last good data")
+        await until(lambda: all("login failed" in problems(each)[0] for each in workspaces))
+        assert [needs(each)[:1] for each in workspaces] == before
+        await asyncio.sleep(2 * announcing.SETTLE)
+        (sshd.folder / "user.pub").write_text(keys)
+        await operator.sees("Needs you 2")
+        await operator.no_longer_sees("last good data")
+        await asyncio.sleep(2 * announcing.SETTLE)
+    assert len(notices) == 1, notices
+
+
+def test_a_chosen_release_is_undone_on_the_far_side(far, sshd):
+    first, second = put_run(far, "first", lease=DEAD), put_run(far, "second", lease=DEAD)
+    for words in (("release", "first"), ("release", "second"), ("undo", "first")):
+        assert cli(words[0], sshd.url(far), words[1], "--yes").returncode == 0
+    assert ["leaseHolderPid" in load(path) for path in (first, second)] == [True, False]
 
 
 async def test_a_release_whose_answer_is_lost_is_uncertain_and_not_retried(far, sshd, config_file):

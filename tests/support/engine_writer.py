@@ -9,10 +9,32 @@ import select
 import sys
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 checkpoint, lock = map(Path, sys.argv[1:])
 lock.parent.mkdir(exist_ok=True)
+
+
+def take_over_if_abandoned():
+    with suppress(FileNotFoundError):
+        held = lock.read_text()
+        if not psutil.pid_exists(json.loads(held)["hostPid"]):
+            # A second lock keeps two takers apart. One that was left behind is taken too.
+            guard = Path(f"{lock}.reclaim")
+            try:
+                os.link(temporary, guard)
+            except FileExistsError:
+                if not psutil.pid_exists(json.loads(guard.read_text())["hostPid"]):
+                    guard.unlink()
+                return
+            if lock.exists() and lock.read_text() == held:
+                lock.unlink()
+            guard.unlink()
+
+
 writes = 0
 while not select.select([sys.stdin], [], [], 0.002)[0]:
     temporary = Path(f"{lock}.{os.getpid()}.{uuid.uuid4()}.tmp")
@@ -20,6 +42,7 @@ while not select.select([sys.stdin], [], [], 0.002)[0]:
     try:
         os.link(temporary, lock)
     except FileExistsError:
+        take_over_if_abandoned()
         continue
     finally:
         temporary.unlink()

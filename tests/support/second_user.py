@@ -15,7 +15,8 @@ from tests.support.scratch import scratch_environment
 
 _BECOME = """
 import importlib, os, pkgutil, sys
-import collab_tui, ctypes, difflib, encodings.idna, encodings.utf_8_sig, fcntl, genai_prices
+import collab_tui, ctypes, difflib, encodings.idna, encodings.utf_8_sig, encodings.utf_16_le
+import filelock, genai_prices
 import importlib.metadata, json5, platform, sqlite3, _strptime
 import pydantic._internal._serializers, pydantic.functional_serializers, pydantic.root_model
 for module in pkgutil.walk_packages(collab_tui.__path__, "collab_tui."):

@@ -1,7 +1,9 @@
 """The whole program, in a real pty."""
 
 import os
+import shlex
 import signal
+import subprocess
 import sys
 import termios
 import time
@@ -12,6 +14,7 @@ import pytest
 from collab_tui.demo.omo import Step
 from tests.support.driving import tree
 from tests.support.omo import DEAD, edit, load, put_run
+from tests.support.terminal import COMMAND
 
 
 @pytest.mark.parametrize("reaped", [True, False], ids=["killed", "zombie"])
@@ -134,3 +137,68 @@ def test_a_lone_escape_is_heard_after_a_rest(project, terminal):
     time.sleep(1.3)
     screen.send("\x1b")
     screen.wait_for("rollout suspended")
+
+
+@pytest.mark.parametrize("ending", ["hang up", "terminate"])
+def test_it_exits_though_the_terminal_has_stopped_reading(project, terminal, ending):
+    put_run(project)
+    screen = terminal(project)
+    screen.wait_for("rollout", "live")
+    termios.tcflow(screen.slave, termios.TCOOFF)
+    for _ in range(60):  # each paint takes a place in Textual's queue, which has 30
+        screen.send("T")
+        time.sleep(0.05)
+    screen.hang_up() if ending == "hang up" else screen.process.terminate()
+    assert screen.process.wait(30) == 128 + (signal.SIGHUP if ending == "hang up" else 15)
+
+
+def test_quitting_finishes_the_releases_that_were_confirmed(project, terminal):
+    paths = [put_run(project, f"run-{number}", lease=DEAD) for number in range(200)]
+    screen = terminal(project)
+    screen.wait_for("Claims 200", "live")
+    screen.send("c*xyq")
+    assert screen.exit_code(120) == 0
+    assert not any("leaseHolderPid" in load(path) for path in paths)
+
+
+def test_quitting_twice_stops_the_releases_and_says_so(project, terminal):
+    for number in range(50):
+        put_run(project, f"run-{number}", lease=DEAD)
+    screen = terminal(project)
+    screen.wait_for("Claims 50", "live")
+    screen.send("c*xyqq")
+    assert screen.exit_code() == 1
+    assert b"confirmed changes not made" in screen.output
+
+
+def test_more_live_holders_than_there_are_descriptors(project, terminal):
+    holders = [subprocess.Popen(["sleep", "600"]) for _ in range(300)]
+    try:
+        for number, holder in enumerate(holders):
+            put_run(project, f"run-{number}", lease=holder.pid, began=1000 + number)
+        screen = terminal(project, command=("sh", "-c", 'ulimit -n 256; exec "$@"', "-", *COMMAND))
+        screen.wait_for("Claims 300", "live")
+        holders[-1].kill()
+        holders[-1].wait()
+        put_run(project, "newcomer", "completed")
+        screen.wait_for("run-299 suspended", "Runs 301", "live")
+    finally:
+        for holder in holders:
+            holder.kill()
+            holder.wait()
+
+
+def test_ctrl_z_goes_to_the_shell_and_fg_returns(project, terminal):
+    put_run(project)
+    screen = terminal(command=("bash", "--norc", "-i"))
+    screen.send(shlex.join([*COMMAND, str(project)]) + "\n")
+    screen.wait_for("rollout suspended")
+    screen.send("\x1a")
+    screen.wait_for("Stopped")
+    put_run(project, "meanwhile")
+    screen.send("fg\n")
+    screen.wait_for("meanwhile suspended")
+    screen.send("q")
+    screen.wait_until(lambda _: not psutil.Process(screen.process.pid).children())
+    screen.send("exit\n")
+    assert screen.exit_code() == 0

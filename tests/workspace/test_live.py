@@ -92,7 +92,7 @@ async def test_a_file_name_that_is_not_utf8_does_not_end_the_watching(project, f
 async def test_a_death_is_found_by_polling_where_there_is_no_pidfd(
     project, follow, spawn, monkeypatch
 ):
-    monkeypatch.setattr(deaths, "PIDFD_LIMIT", 0)
+    monkeypatch.setattr(deaths, "_most_pidfds", lambda: 0)
     holder = spawn()
     run_id = put_run(project, lease=holder.pid).stem
     report = await follow(project)

@@ -41,7 +41,7 @@ async def test_waiting_is_in_order_and_is_no_hung_read(monkeypatch):
             order.append(number)
             mended.wait(60)
 
-        job = Job(lambda _: job.in_turn(turns, work))
+        job = Job("waiting", lambda _: job.in_turn(turns, work), print)
         job.poke()
         return job
 

@@ -1,7 +1,6 @@
 """Claude Code: a project's sessions, task lists and tokens, from the per-user folder."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -57,8 +56,8 @@ def places(target: Target) -> list[Path]:
 def recognise(target: Target) -> Path | None:
     if (
         target.path is None
-        or not os.path.isdir(target.path)
-        or not any(map(os.path.isdir, places(target)))
+        or not files.is_folder(target.path)
+        or not any(map(files.is_folder, places(target)))
     ):
         return None
     project = Project(target.path)
@@ -76,13 +75,15 @@ def _running_in() -> Iterator[str]:
         try:
             found = re.search(rb'"cwd"\s*:\s*("(?:[^"\\]|\\.)*")', files.read(path, files.MIB)[0])
             yield json.loads(found[1]) if found else ""
-        except (FileNotFoundError, ValueError, files.Unreadable):
-            continue  # the source reports it, where there is one
+        except (FileNotFoundError, ValueError):
+            continue  # it has just gone, or is being written
 
 
 def recent(since: float) -> Iterator[str]:
     yield from _running_in()
     for folder in (root / name for root in transcript_roots() for name in files.names_in(root)):
-        for name, found in files.signatures_in(folder, ".jsonl").items() if folder.is_dir() else ():
+        for name, found in (
+            files.signatures_in(folder, ".jsonl").items() if files.is_folder(folder) else ()
+        ):
             if found and found[0] > since * 1e9:
                 yield folder_recorded_in(f"{folder / name}.jsonl")

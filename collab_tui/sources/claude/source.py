@@ -107,13 +107,13 @@ class ClaudeSource(TranscriptSource):
 
     def _listing(self) -> Iterator[str]:
         """Each session's transcript, before those of its subagents."""
-        for folder in filter(os.path.isdir, self._folders):
+        for folder in filter(files.is_folder, self._folders):
             names = sorted(files.names_in(folder))
             yield from (f"{folder}{os.sep}{name}" for name in names if name.endswith(".jsonl"))
             for inner in (
                 os.path.join(folder, name, "subagents") for name in names if "." not in name
             ):
-                found = files.names_in(inner) if os.path.isdir(inner) else ()
+                found = files.names_in(inner) if files.is_folder(inner) else ()
                 yield from (
                     f"{inner}{os.sep}{name}" for name in sorted(found) if name.endswith(".jsonl")
                 )
@@ -144,7 +144,7 @@ class ClaudeSource(TranscriptSource):
         self._messages = Messages()
 
     def _sessions(self, changed: Changed) -> Iterator[Part]:
-        if self._registers != (registers := os.path.isdir(self._home / "sessions")):
+        if self._registers != (registers := files.is_folder(self._home / "sessions")):
             self._registers = registers
             self.outdate_all()
         yield from self.session_parts(self._processes.keys(), self._session)

@@ -67,7 +67,7 @@ class TaskLists:
             name: self._teams.get(name)
             or Kept(teams / name / "config.json", parser(_Team), files.MIB)
             for name in files.names_in(teams)
-            if (teams / name).is_dir()
+            if files.is_folder(teams / name)
         }
         for name, kept in self._teams.items():
             kept.refresh(changed)

@@ -31,8 +31,7 @@ def rollouts() -> dict[str, str]:
 
 
 def _complain(error: OSError) -> None:
-    if not isinstance(error, FileNotFoundError):
-        raise files.Unreadable(error.filename, files.reason_of(error))
+    files.require_absent(error.filename, error)
 
 
 def places(target: Target) -> list[Path]:
@@ -41,8 +40,8 @@ def places(target: Target) -> list[Path]:
 
 def recognise(target: Target) -> Path | None:
     """Only a rollout's first line names its project, and reading those is left to the source."""
-    used = any(os.path.isdir(home() / top) for top in ("sessions", "archived_sessions"))
-    return home() if used and target.path and os.path.isdir(target.path) else None
+    used = any(files.is_folder(home() / top) for top in ("sessions", "archived_sessions"))
+    return home() if used and target.path and files.is_folder(target.path) else None
 
 
 def open(target: Target, location: Path) -> Source:

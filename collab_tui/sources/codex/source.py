@@ -44,7 +44,7 @@ class CodexSource(TranscriptSource):
             for path in changed or ()
             if path.name.startswith("rollout-") and path.suffix == ".jsonl"
         ]
-        if changed is None or any(not os.path.exists(path) for path in named):
+        if changed is None or any(not files.exists(path) for path in named):
             self._project, found = Project(self._folder), codex.rollouts()
             self._compressed = sum(
                 name.endswith(".zst") and name[:-4] not in found for name in found

@@ -17,6 +17,8 @@ from collab_tui.system.files import Unreadable
 SILENCE = 6.0
 """The far side gives a sign of life each second."""
 CONNECTING = 20.0
+NO_DATA = 30.0
+"""How long it may give signs of life during its first reading, and nothing else."""
 
 
 def _basis(word: ByWord | None, has_pid: bool) -> ByPid | ByWord:
@@ -36,14 +38,18 @@ class SshSource(Source):
         return Watch(at=self._check_at)
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
-        link = self._link
+        link, progress_at = self._link, time.monotonic()
         while self._loading or not link.lines.empty():
             try:
                 line = link.lines.get(timeout=0.25)
             except queue.Empty:
                 self._mind_the_silence(now)
+                if time.monotonic() - progress_at > NO_DATA:
+                    cause = f"it is connected, but has sent no data for {NO_DATA:g} s"
+                    raise Unreadable(self._address, cause) from None
                 yield SHOW
                 continue
+            progress_at = time.monotonic()
             if isinstance(line, Unreadable):
                 raise line
             self._loading = self._loading and line["loading"]

@@ -47,11 +47,8 @@ def _fields(line: bytes) -> dict[str, Any]:
 
 
 def folder_recorded_in(path: str) -> str:
-    """For a search across projects, which one bad file must not stop."""
-    try:
-        return str(opening(path).get("cwd", ""))
-    except files.Unreadable:
-        return ""
+    """Raises Unreadable."""
+    return str(opening(path).get("cwd", ""))
 
 
 class Project:
@@ -76,7 +73,7 @@ class Project:
         for folder in (cwd, *cwd.parents):
             if str(folder) in self.roots:
                 return folder == cwd or folder not in (Path.home(), folder.parent)
-            if not any(folder.is_relative_to(root) for root in self.roots) or os.path.exists(
+            if not any(folder.is_relative_to(root) for root in self.roots) or files.signature(
                 folder / ".git"
             ):
                 break

@@ -86,6 +86,7 @@ class TranscriptSource(Source):
                     yield from [SHOW] * (chunks % _CHUNKS_AT_A_TIME == 0)
             except Unreadable as error:
                 self.faults[error.path] = problem(error)
+            self.tally.set_gap(transcript.session, transcript.path, transcript.path in self.faults)
             if time.monotonic() - totalled_at > _TOTALS_EVERY:
                 yield from self.tally.parts()
                 totalled_at = time.monotonic()

@@ -51,6 +51,7 @@ class Tally:
         self._buckets: dict[tuple[object, ...], Bucket] = {}
         self._rows: dict[tuple[str, str], list[Bucket]] = defaultdict(list)
         self._touched: set[Bucket] = set()
+        self._gaps: dict[str, set[str]] = defaultdict(set)
 
     def bucket(self, *label: object) -> Bucket:
         """The arguments are those of a `Label`."""
@@ -69,6 +70,12 @@ class Tally:
         if self.names.get(name) != title:
             self.names[name] = title
             self._touched.update(self._rows.get(("session", name), ())[:1])
+
+    def set_gap(self, session: str, path: str, unread: bool) -> None:
+        """Say whether part of one of a session's transcripts could not be read."""
+        if unread != (path in self._gaps[session]):
+            self._gaps[session] ^= {path}
+            self._touched.update(self._rows.get(("session", session), ()))
 
     def removals(self) -> list[Part]:
         return [Part(f"{group}/{name}") for group, name in self._rows]
@@ -97,6 +104,8 @@ class Tally:
         partial = f"no price is known for {some(unpriced)}" if unpriced else ""
         if any(each.label.fast and not each.label.priced for each in odd):
             partial = partial or "fast mode costs more than the standard price used here"
+        if any(self._gaps.get(each.label.session) for each in buckets):
+            partial = "part of a transcript cannot be read"
         title = (
             f"{name} · {self._host}" if group == "day" else self.names.get(name, name) or "unnamed"
         )

@@ -1,0 +1,29 @@
+"""Telling a URL from a path even when it is mistyped, so that its secrets are never printed."""
+
+import re
+
+_URL = re.compile(
+    r"""
+    (?P<scheme> [A-Za-z][\w+.-]+:// | (?i:https?|ssh)(?:[:;]/{0,3}|//) )?
+    (?P<login> [^/?\#\s]*@ )?
+    (?P<host> \[[0-9A-Fa-f:.]+\] | \w[\w.-]* )
+    (?P<port> :[0-9]+ )?
+    (?P<rest> [/?\#].* )?
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def host_if_url(text: str) -> str:
+    """The host, if the text could be a URL, with or without its scheme. Otherwise empty."""
+    found = _URL.fullmatch(text.strip())
+    if found is None:
+        login = re.match(r"([\w+.-]+://)?[^/\\:]+:[^\\]*@(\w[\w.-]*)", text)
+        return login[2] if login else ""
+    host, rest = found["host"], found["rest"] or ""
+    looks_like_a_host = "." in host or host.startswith("[") or host == "localhost"
+    has_query = "=" in rest.partition("?")[2]
+    has_password = ":" in (found["login"] or "")
+    if found["scheme"] or found["port"] or has_password or has_query:
+        return host
+    return host if looks_like_a_host and rest.strip("/") else ""

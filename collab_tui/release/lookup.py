@@ -1,0 +1,81 @@
+"""Finding the claim to release, or the release to undo, that the operator means."""
+
+from collab_tui.model.header import NAME_WIDTH, Holder
+from collab_tui.model.permission import Refused
+from collab_tui.model.records import Release
+from collab_tui.model.text import clean, cut, scrub, some
+from collab_tui.release.journal import UNDO_DAYS, Entry, releases_in_effect
+from collab_tui.system.files import Unreadable
+from collab_tui.workspace.workspace import Workspace
+
+_MOST_NAMED = 5
+
+
+def _is_shown_as(name: str, word: str) -> bool:
+    return bool(name) and word in (name, clean(name), cut(clean(name), NAME_WIDTH))
+
+
+def find_claim(workspace: Workspace, word: str) -> Holder:
+    """The claim with this id, or else the only one with this name on screen. Raises Refused."""
+    report = workspace.report
+    if word in report.holders:
+        return report.holders[word]
+    named = [holder for name, holder in report.holders.items() if scrub(name) == word]
+    for holders in (report.listed, report.holders):
+        named = named or [it for it in holders.values() if _is_shown_as(it.claim.subject, word)]
+    if len(named) == 1:
+        return named[0]
+    if named:
+        ids = some([holder.claim.id for holder in named])
+        raise Refused(f"{len(named)} claims are called {word}; give one of their ids: {ids}")
+    if word in report.runs or any(_is_shown_as(run.name, word) for run in report.runs.values()):
+        raise Refused("this run has no lease to release")
+    for fault in report.problems.values():
+        if word in fault.path or not report.holders:
+            raise Refused(f"no claim {word} could be read: {fault.path}: {fault.message}")
+    meant = [
+        claim.id for claim, _ in report.listed.values() if word in claim.id or word in claim.subject
+    ]
+    hint = f"did you mean {some(meant)}?" if meant else "`collab-tui status` lists the claims"
+    raise Refused(f"no claim {word} in {workspace.target.name}; {hint}")
+
+
+def is_meant(release: Entry | Release, word: str) -> bool:
+    """Whether a word is the id of a release, or the id or name of its claim."""
+    return word in (release.id, release.claim) or _is_shown_as(release.subject, word)
+
+
+def find_release(workspace: Workspace, entries: list[Entry], word: str) -> tuple[Entry, list[str]]:
+    """The newest release that can be undone, and why each newer one cannot. Raises Refused.
+
+    With a `word`, only the releases that it names are considered.
+    """
+    candidates = [it for it in releases_in_effect(entries) if not word or is_meant(it, word)]
+    passed_over: list[str] = []
+    for entry in candidates:
+        if obstacle := _obstacle(workspace, entry):
+            passed_over.append(f"{entry.subject or entry.claim}: {obstacle}")
+        else:
+            return entry, _abridged(passed_over)
+    if passed_over:
+        raise Refused("; ".join(_abridged(passed_over)))
+    if word:
+        raise Refused("that is not a release that is still in effect")
+    raise Refused(f"nothing released in {workspace.target.name} is left to undo")
+
+
+def _obstacle(workspace: Workspace, entry: Entry) -> str:
+    """Why a release cannot be undone, if it cannot."""
+    now, receipt = workspace.clock(), entry.receipt
+    if receipt is None or entry.is_too_old_to_undo(now):
+        return f"it was over {UNDO_DAYS} days ago"
+    try:
+        workspace.reader(entry.source).call(lambda source: source.check_undo(receipt, now))
+    except (Refused, Unreadable) as refusal:
+        return str(refusal)
+    return ""
+
+
+def _abridged(reasons: list[str]) -> list[str]:
+    more = len(reasons) - _MOST_NAMED
+    return [*reasons[:_MOST_NAMED], f"{more:,} more"] if more > 0 else reasons

@@ -1,0 +1,53 @@
+"""The log of our own faults.
+
+It says what kind of error arose and in which line of code. An error's message is left out,
+because that may quote a workspace's text or a secret.
+"""
+
+import errno
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from collab_tui.model.times import iso
+from collab_tui.system import state
+
+NAME = "collab-tui.log"
+_LARGEST = 1 << 20
+
+_path: Path | None = None
+_last_logged = ""
+
+
+def start(state_folder: Path | None) -> None:
+    """Log to this folder from now on, or with None nowhere. The first fault makes the file."""
+    global _path, _last_logged
+    _path, _last_logged = state_folder / NAME if state_folder else None, ""
+    threading.excepthook = lambda thread: failure("a thread", thread.exc_value)
+
+
+def failure(job: str, error: BaseException | None) -> None:
+    """Record that a job failed. `job` must be our own words. A repeat is not recorded again."""
+    global _last_logged
+    if _path is None or error is None:
+        return
+    text = f"{job} failed: {_without_text(error)}"
+    if text == _last_logged:
+        return
+    _last_logged = text
+    # The operator is told on screen, so a full disk loses only the details.
+    with suppress(OSError), state.locked(_path):
+        state.append(_path, f"{iso(time.time())} {text}".encode(errors="replace"))
+        if _path.stat().st_size > _LARGEST:
+            _path.replace(f"{_path}.1")
+
+
+def _without_text(error: BaseException) -> str:
+    import traceback
+
+    kind = type(error).__name__
+    if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
+        kind += f" ({errno.errorcode[error.errno]})"
+    frames = traceback.extract_tb(error.__traceback__, limit=-30)
+    return "\n".join([kind, *(f"  {it.filename}:{it.lineno} in {it.name}" for it in frames)])

@@ -1,0 +1,75 @@
+"""Changing a file in our own state folder, which several collab-tui processes share."""
+
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from collab_tui.system import writing
+
+LOCK_PATIENCE = 2.0
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold a state file's lock. Read the file again inside it, then change it. Raises OSError.
+
+    Readers take no lock, so a change must be one `append` or one `replace`.
+    """
+    import filelock  # 50 ms, which a command that only reads should not pay
+
+    lock = path.with_name(f"{path.name}.lock")
+    create(lock)
+    try:
+        held = filelock.FileLock(lock, timeout=LOCK_PATIENCE).acquire(poll_interval=0.005)
+    except filelock.Timeout:
+        raise OSError(errno.EBUSY, "another collab-tui has it locked", str(path)) from None
+    with held:
+        yield
+
+
+def create(path: Path) -> None:
+    """Make sure that a state file exists, and that only its user can read it."""
+    _make_folder(path.parent)
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+    make_private(path)
+
+
+def append(path: Path, line: bytes) -> None:
+    """Add a line and sync it. A torn line before it is ended first."""
+    create(path)
+    with open(path, "a+b") as file:
+        file.seek(max(file.tell() - 1, 0))
+        if file.read(1) not in (b"", b"\n"):
+            line = b"\n" + line
+        file.write(line + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def replace(path: Path, data: bytes) -> None:
+    writing.replace(path, data)
+    make_private(path)
+
+
+def make_private(path: Path) -> None:
+    if path.stat().st_mode & 0o077:
+        path.chmod(0o600)
+    _keep_for_the_user(path)
+
+
+def _make_folder(folder: Path) -> None:
+    if not os.path.lexists(folder):
+        _make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        _keep_for_the_user(folder)
+
+
+def _keep_for_the_user(path: Path) -> None:
+    """Under sudo, HOME may still be the user's. What root makes there must not lock them out."""
+    if sys.platform != "win32" and os.geteuid() == 0:
+        above = path.parent.stat()
+        if above.st_uid != 0:
+            os.chown(path, above.st_uid, above.st_gid, follow_symlinks=False)

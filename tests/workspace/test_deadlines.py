@@ -1,0 +1,126 @@
+"""`status` always ends, and a background job never dies in silence."""
+
+import json
+import os
+import sys
+import threading
+
+import pytest
+
+from collab_tui import cli as command_line
+from collab_tui.demo.omo import write
+from collab_tui.sources.ssh import source as ssh
+from collab_tui.system import files, log, watcher
+from collab_tui.ui.reloading import Reloading
+from collab_tui.workspace import live, workspace
+from tests.support.driving import cli, operate
+from tests.support.omo import edit, put_run
+
+FAR_SIDE = """
+import sys, time
+while True:
+    print('{"schema":1,%s}' % sys.argv[1], flush=True)
+    time.sleep(0.05)
+"""
+
+
+def status(capsys, *arguments):
+    assert command_line.main(["status", "--json", *map(str, arguments)]) == 0
+    return json.loads(capsys.readouterr().out)["workspaces"]
+
+
+@pytest.fixture(autouse=True)
+def as_it_was(monkeypatch):
+    """`main` sets up the whole process."""
+    monkeypatch.setattr(command_line.gc, "disable", lambda: None)
+    monkeypatch.setattr(threading, "excepthook", threading.excepthook)
+    monkeypatch.setattr(log, "_path", None)
+
+
+@pytest.mark.parametrize("call", ["open", "stat"])
+def test_status_reports_a_read_that_hangs_and_reads_the_rest(tmp_path, monkeypatch, capsys, call):
+    put_run(tmp_path / "sick"), put_run(tmp_path / "well")
+    real, ended = getattr(os, call), threading.Event()
+
+    def hanging(path, *arguments, **options):
+        if "/sick/" in str(path):
+            ended.wait()
+        return real(path, *arguments, **options)
+
+    monkeypatch.setattr(workspace, "HUNG", 3)
+    monkeypatch.setattr(files.os, call, hanging)
+    try:
+        sick, well = status(capsys, tmp_path / "sick", tmp_path / "well")
+    finally:
+        ended.set()
+    assert {problem["message"] for problem in sick["problems"]} == {"a read has not returned"}
+    assert (len(well["runs"]), well["problems"]) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [('"type":"alive"', "has sent no data"), ('"loading":true', "has not returned")],
+)
+def test_status_gives_up_on_a_far_side_that_never_finishes(
+    config_file, monkeypatch, capsys, line, told
+):
+    command = json.dumps([sys.executable, "-c", FAR_SIDE, line])
+    write(config_file, f'[[workspace]]\ntarget = "ssh://far/shop"\nssh_command = {command}')
+    monkeypatch.setattr(ssh, "NO_DATA", 1 if "alive" in line else 60)
+    monkeypatch.setattr(workspace, "FAR_READING", 60 if "alive" in line else 1)
+    (far,) = status(capsys)
+    assert told in far["problems"][0]["message"]
+
+
+async def test_a_stylesheet_that_was_a_link_loop_reloads_once_it_is_mended(project, config_file):
+    put_run(project)
+    sheet = config_file.with_name("mine.tcss")
+    write(sheet, "")
+    write(config_file, 'stylesheet = "mine.tcss"')
+    async with operate(project) as operator:
+        await operator.sees("· live")
+        sheet.unlink()
+        sheet.symlink_to(sheet)
+        await operator.sees("Stylesheet not applied")
+        sheet.unlink()
+        write(sheet, "")
+        await operator.no_longer_sees("Stylesheet not applied")
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "told"),
+    [
+        (Reloading, "_load_styles", "Reloading the stylesheet failed (KeyError)"),
+        (live._Reading, "_apply", "reading the omo source failed (KeyError)"),
+        (live.Live, "_look", "looking for stores failed (KeyError)"),
+        (watcher.Watcher, "_mend", "failed (KeyError)"),
+        (watcher._Watch, "__init__", "Cannot watch files (KeyError)"),
+    ],
+)
+async def test_a_failing_job_is_shown_logged_and_tried_again(
+    project, config_file, home, monkeypatch, owner, name, told
+):
+    def fail(*arguments):
+        raise KeyError("PRIV" + "ATE")
+
+    path, sheet = put_run(project), config_file.with_name("mine.tcss")
+    write(sheet, "")
+    write(config_file, 'stylesheet = "mine.tcss"')
+    log.start(home / "state/collab-tui")
+    async with operate(project) as operator:
+        await operator.sees("· live")
+        with monkeypatch.context() as patch:
+            patch.setattr(owner, name, fail)
+            write(sheet, "/* changed */")
+            edit(path, name="written-meanwhile")
+            (project / ".omo/senpi-task/logs").mkdir(exist_ok=True)
+            operator.app.fleet.watcher.forget(print)
+            await operator.press("ctrl+r")
+            await operator.sees(told)
+        await operator.no_longer_sees("KeyError")
+        await operator.sees("written-meanwhile")
+    logged = home / "state/collab-tui/collab-tui.log"
+    assert "KeyError" in logged.read_text()
+    assert "PRIVATE" not in logged.read_text()
+    assert logged.stat().st_mode & 0o077 == 0
+    assert str(logged) in cli("doctor", project).stdout
