@@ -6,6 +6,7 @@ from typing import Any
 from collab_tui.model import graph
 from collab_tui.model.records import KINDS, ByPid, ByWord, Claim, Memory, Proposal, Record
 from collab_tui.model.verdict import possible_pid
+from collab_tui.snapshot import oversize
 
 Basis = Callable[[ByWord | None, bool], ByPid | ByWord]
 """From the verdict that was supplied, and whether there is a pid, to how a claim is judged."""
@@ -19,6 +20,8 @@ def records(workspace: dict[str, Any], basis: Basis) -> Iterator[tuple[Record, f
     for kind, record in _RECORDS.items():
         for rank, given in enumerate(workspace.get(kind, ())):
             fields = dict(given)
+            if fields.pop(oversize.MARK, False):
+                continue  # the workspace's problems name it
             stale_at = fields.pop("stale_at", None)
             if kind == "runs":
                 fields = _in_our_words(fields)

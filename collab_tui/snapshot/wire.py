@@ -6,10 +6,12 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, NamedTuple, NotRequired, Union, get_args, get_origin
 
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, with_config
+from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
 from collab_tui.model.records import KINDS, MOST_NODES, Node, Verdict
 from collab_tui.model.times import moment
+from collab_tui.snapshot import oversize
 from collab_tui.snapshot.encode import LOCAL, is_moment
 
 _CONFIG = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
@@ -32,6 +34,7 @@ def _checked_moment(value: str | float | None) -> float | None:
 Moment = Annotated[float | str | None, AfterValidator(_checked_moment)]
 _EXTRAS: dict[str, dict[str, Any]] = {
     "claims": {"pid": Any, "verdict": Verdict | None, "evidence": str, "zombie": bool},
+    "runs": {oversize.MARK: SkipJsonSchema[bool]},
 }
 
 
