@@ -6,6 +6,7 @@ from typing import Any
 
 from collab_tui.demo.omo import made_up_id, write
 from collab_tui.model.times import iso, local
+from collab_tui.system import pids
 
 _LESSONS = [
     (
@@ -93,9 +94,11 @@ def write_pitfalls(store: Path, project: str, host: int, now: float) -> None:
         json.dumps({"schema": "dsh-pitfall-memory/lessons.v1", "lessons": lessons}),
     )
     json_lines(store / "observations.ndjson", *sorted(observations, key=lambda each: each["at"]))
+    # A line that is older than its process would mean that the pid has been reused.
+    loaded_at = max(now, pids.Prober()(host).started_at or now)
     beats: list[dict[str, Any]] = [{"event": "apply-ok"}, {"event": "context-render", "chars": 412}]
     json_lines(
-        store / ".heartbeat.jsonl", *({"at": iso(now), "pid": host} | beat for beat in beats)
+        store / ".heartbeat.jsonl", *({"at": iso(loaded_at), "pid": host} | beat for beat in beats)
     )
     day = local(now - 900, "%Y-%m-%d")
     daily = {
@@ -127,6 +130,7 @@ def write_memories(root: Path, now: float) -> None:
             {"tags": ["tax"], "reviewer": "designer-cli"},
         ),
         ("knowledge/orphan/None.md", "# A note that lost its id", {}),
+        ("knowledge/orphan/old_cdn.md", "# The old CDN\nUploads go to cdn-1.", {}),
         ("contextual/vendor_terms.md", "# Vendor terms", {"sensitivity": "restricted"}),
     ]
     for number, (path, body, header) in enumerate(nodes):
@@ -148,3 +152,13 @@ def write_memories(root: Path, now: float) -> None:
             root / "hippocampus/inbox.jsonl",
             proposal | {"t": now - 2500, "extra": {"sensitivity": sensitivity}},
         )
+    mutation = {"action": "D", "reason": "cdn-1 has been shut down"}
+    deletion = {
+        "t": now - 1200,
+        "pid": f"prop_{made_up_id('old_cdn')[-12:]}",
+        "id": "old_cdn",
+        "kind": "mutation",
+        "actor": "coder-1",
+        "extra": {"sensitivity": "internal", "mutation": mutation},
+    }
+    json_lines(root / "hippocampus/inbox.jsonl", deletion)
