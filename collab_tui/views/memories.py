@@ -6,10 +6,13 @@ from typing import Any
 from collab_tui.model.blocks import Block, Cell, fields, prose, when
 from collab_tui.model.records import Command, Detail, Memory, Proposal
 from collab_tui.model.report import Report, derived_from
+from collab_tui.model.text import clean, cut
 from collab_tui.views.lines import Line, Span, span, wrap
 from collab_tui.views.panels import command_block
 from collab_tui.views.view import Column, Row, View, age_span
 from collab_tui.workspace.workspace import Workspace
+
+_REASON_IN_A_ROW = 200
 
 
 @derived_from("memories")
@@ -58,7 +61,11 @@ class Memories(View):
 
     def searchable(self, row: Row) -> str:
         it: Memory = row.record
-        marks = f"layer:{it.layer}{' hidden' * it.hidden}{' flagged' * bool(it.flag)}"
+        marks = f"layer:{it.layer}"
+        if it.hidden:
+            marks += " hidden"
+        if it.flag:
+            marks += " flagged"
         return " ".join(
             [it.id, marks, *it.tags, it.writer, it.reviewer, it.session, it.text or it.title]
         )
@@ -88,6 +95,15 @@ def _target(row: Row) -> Span:
     return span("hidden", "muted") if row.record.hidden else span(row.record.target)
 
 
+def _effect(proposal: Proposal) -> str:
+    """What accepting does to an existing memory, if anything."""
+    if not proposal.action:
+        return ""
+    if proposal.action in ("delete", "merge", "rewrite", "change"):
+        return f"accepting {proposal.action}s the memory"
+    return f"accepting does this to the memory: {proposal.action}"
+
+
 class Proposals(View):
     title = "Proposals"
     action = kind = "proposals"
@@ -115,12 +131,20 @@ class Proposals(View):
         return row.record.created_at or 0
 
     def searchable(self, row: Row) -> str:
-        return f"{super().searchable(row)} {row.record.text}"
+        it: Proposal = row.record
+        return f"{super().searchable(row)} {_effect(it)} {it.reason} {it.text}"
+
+    def notes(self, row: Row) -> list[str]:
+        it: Proposal = row.record
+        reason = cut(clean(it.reason), _REASON_IN_A_ROW)
+        return [_effect(it), f"reason: {reason}" if reason else ""]
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
         it: Proposal = row.record
         facts = fields(
             "",
+            ("effect", Cell(_effect(it), "warn") if it.action else None),
+            ("reason", it.reason),
             ("by", it.author),
             ("round", str(it.round)),
             *(("issue", Cell(each, "warn")) for each in it.issues),

@@ -1,6 +1,5 @@
 """The memory graph of dsh-memory (md_cg). The target is the store's root."""
 
-import os
 from pathlib import Path
 
 from collab_tui.model.target import Target
@@ -26,11 +25,11 @@ def places(target: Target) -> list[Path]:
 
 def recognise(target: Target) -> Path | None:
     root = target.path
-    if root is None or not os.path.isdir(root):
+    if root is None or not files.is_folder(root):
         return None
     # A store that has never been indexed has only its layers.
     found = any(files.exists(root / sign) for sign in _SIGNS) or all(
-        os.path.isdir(root / layer) for layer in LAYERS[:4]
+        files.is_folder(root / layer) for layer in LAYERS[:4]
     )
     return root if found else None
 

@@ -17,7 +17,9 @@ _decode = json.JSONDecoder().raw_decode
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"\n---[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"\n(id|layer|tags|created_at|importance|writer|reviewer|session) *: *(.*)")
-_SENSITIVITY = re.compile(r"sensitivity[ \t\"']*[:：=](.*)")
+# The key starts its line. The same word in a tag, a value or another key says nothing.
+_SENSITIVITY_KEY = re.compile(r"^[^\w\n]*sensitivity(?![\w-])", re.MULTILINE)
+_SENSITIVITY = re.compile(_SENSITIVITY_KEY.pattern + r"[ \t\"']*[:：=](.*)", re.MULTILINE)
 _LEGAL_ID = re.compile(r"[A-Za-z0-9_.@,\u4e00-\u9fff-]{1,128}")
 
 
@@ -60,12 +62,12 @@ def read_node(root: str, path: str) -> tuple[Memory, str, os.stat_result]:
     header, body = (text[: closing.start()], text[closing.end() :]) if closing else ("", text)
     # Without a sound header, any line that could be its sensitivity is taken for it.
     lowered = (header or text).lower()
-    stated = _SENSITIVITY.findall(lowered)
+    stated = _SENSITIVITY.findall(lowered) if "sensitivity" in lowered else []
     sensitivity = _strictest(*stated)
     garbled = (
         (opening and not closing)
         or "\0" in text
-        or (header and not stated and "sensitiv" in lowered)
+        or (header and not stated and _SENSITIVITY_KEY.search(lowered))
     )
     body = body.strip()
     if sensitivity in READABLE and (garbled or body.startswith("<!-- mdcg-enc:")):

@@ -1,5 +1,6 @@
 """The review queue. Its inbox holds even a private proposal's text in the plain."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,8 +18,18 @@ _CLOSED = ("accepted", "rejected", "noop")
 """`needs_reapproval` is still open, although its decision reads `reject`."""
 
 
+_ACTIONS = {"B": "merge", "C": "rewrite", "D": "delete"}
+"""Upstream's letters for what a mutation does to an existing node."""
+
+
+class _Mutation(Model):
+    action: Loose[str] = ""
+    reason: Loose[str] = ""
+
+
 class _Extra(Model):
     sensitivity: Any = None
+    mutation: Loose[_Mutation | None] = None
 
 
 class _Proposed(Model):
@@ -33,6 +44,17 @@ class _Proposed(Model):
     @property
     def readable(self) -> bool:
         return sensitivity_of(self.extra and self.extra.sensitivity) in READABLE
+
+    @property
+    def mutation(self) -> _Mutation:
+        return (self.extra and self.extra.mutation) or _Mutation()
+
+    @property
+    def action(self) -> str:
+        """What accepting does to an existing node. It is empty for an ordinary proposal."""
+        if self.kind != "mutation":
+            return ""
+        return _ACTIONS.get(self.mutation.action.strip().upper(), "change")
 
 
 class _Decided(Model):
@@ -61,12 +83,13 @@ class Review:
 
     def _read(self) -> None:
         for tail in filter(Tail.changed, (self._decisions, self._inbox)):
-            if tail.path.is_symlink() or self.folder.is_symlink():
+            if os.path.islink(tail.path) or os.path.islink(self.folder):
                 raise Unreadable(tail.path, "a link, which is not followed")
             for chunk in tail.read():
                 if tail is self._inbox:
                     for it in each_line(_Proposed, chunk.splitlines()):
                         it.content = it.content[: SEARCHED * 4] if it.readable else ""
+                        it.mutation.reason = it.mutation.reason[:SEARCHED] if it.readable else ""
                         self._proposed[it.pid] = it
                 else:
                     self._decided |= {it.pid: it for it in each_line(_Decided, chunk.splitlines())}
@@ -78,37 +101,39 @@ class Review:
             if last.status in _CLOSED:
                 closed += 1
                 continue
-            commands = self._commands(name, last.status)
             proposal = Proposal(
-                name,
-                last.status,
-                True,
+                id=name,
+                status=last.status,
+                hidden=True,
                 round=last.round,
                 created_at=moment(it.t),
-                commands=commands,
+                commands=self._commands(name, last.status, it.action),
+                action=it.action,
             )
             if it.readable and not is_hidden(it.id):
-                target = f"change {it.id}" if it.kind == "mutation" else it.id
                 proposal = proposal._replace(
                     hidden=False,
-                    target=target,
+                    target=it.id,
                     author=it.actor,
                     text=it.content,
                     issues=last.issues,
+                    reason=it.mutation.reason,
                 )
             yield proposal
         if self._proposed:
             counts = f"{len(self._proposed) - closed} open, {closed} closed"
             yield Panel("review", "Proposals", "Review queue", counts, "muted", order=150)
 
-    def _commands(self, name: str, status: str) -> tuple[Command, ...]:
+    def _commands(self, name: str, status: str, action: str) -> tuple[Command, ...]:
         """The review program writes even when it only lists, so these are only ever copied."""
         if not re.fullmatch(r"\w[\w-]*", name):
             return ()
         verbs = ("rounds",) if status == "needs_reapproval" else ("accept", "reject", "rounds")
+        labels = {"accept": f"accept ({action}s the memory)"} if action else {}
         return tuple(
             Command(
-                verb, ("python", "-m", "md_cg.review_cli", verb, name, "--root", str(self._root))
+                labels.get(verb, verb),
+                ("python", "-m", "md_cg.review_cli", verb, name, "--root", str(self._root)),
             )
             for verb in verbs
         )
