@@ -1,6 +1,7 @@
 """dsh-pitfall-memory, a plugin that turns an agent's failed tool calls into lessons."""
 
 import os
+import stat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ def recognise(target: Target) -> Location | None:
             if target.url.startswith("http") and API in target.address
             else None
         )
-    if not os.path.isdir(target.path):
+    if not files.is_folder(target.path):
         return None
     for store in (target.path, target.path / STORE):
         if _is_store(store):
@@ -61,9 +62,12 @@ def _is_store(folder: Path) -> bool:
         folder.name == STORE and files.is_folder(folder)
     ):
         return True
+    status = files.status_of(folder / "lessons.json")
+    if status is None or not stat.S_ISREG(status.st_mode):
+        return False
     try:
         return b"dsh-pitfall-memory" in files.read(folder / "lessons.json")[0]
-    except (FileNotFoundError, files.Unreadable):
+    except FileNotFoundError:
         return False
 
 
@@ -80,21 +84,25 @@ def project_key(folder: Path) -> str:
     marked = (
         each
         for each in chain
-        if any(os.path.exists(each / m) for m in (".git", "AGENTS.md", "CLAUDE.md"))
+        if any(files.exists(each / m) for m in (".git", "AGENTS.md", "CLAUDE.md"))
     )
     return next(marked, folder).as_posix().rstrip("/").lower()
 
 
 def recent(since: float) -> list[str]:
     """Keys are lower case, so where case matters only an all-lower-case project is found."""
-    path = shared_store(Target("")) / "observations.ndjson"
-    if (files.mtime(path) or 0) < since:
+    store = shared_store(Target(""))
+    # After a rotation the newest failures are in the older file, and the other is missing.
+    logs = [store / "observations.ndjson.1", store / "observations.ndjson"]
+    logs = [log for log in logs if (files.mtime(log) or 0) >= since]
+    if not logs:
         return []
     from collab_tui.sources.parsing import each_line
     from collab_tui.sources.pitfall.formats import Observation
 
     return [
         it.project
-        for it in each_line(Observation, last_lines(path, files.MIB))
+        for log in logs
+        for it in each_line(Observation, last_lines(log, files.MIB))
         if (moment(it.at) or 0) > since
     ]

@@ -105,9 +105,9 @@ class ApiSource(Source):
             yield Rule(card.lesson_id, card.lesson_id, card.line, card.root, rank)
         yield from panels.summaries(filter(None, (digests.daily, digests.weekly)))
         more = overview.total - len(lessons)
-        lacks = (
-            f"{more} more lessons, " * (more > 0) + "observations, patterns and session summaries"
-        )
+        lacks = "observations, patterns and session summaries"
+        if more > 0:
+            lacks = f"{more} more lessons, {lacks}"
         yield Panel(
             "api", "Lessons", "Not in the API", f"{lacks}: open the store's folder", "muted"
         )

@@ -28,6 +28,11 @@ class History(Generic[M]):
     def entries(self) -> list[M]:
         return list(self._entries.values())
 
+    @property
+    def unknown(self) -> bool:
+        """Whether it is empty only as far as it could be read."""
+        return self.problem is not None and not self._entries
+
     def refresh(self) -> bool:
         before, self.problem, grown = self.problem, None, False
         for tail in self._tails:

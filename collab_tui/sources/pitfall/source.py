@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import Alert, ByPid, Detail, Key, Lesson, Record
+from collab_tui.model.records import Alert, ByPid, Detail, Key, Lesson, Problem, Record
 from collab_tui.model.target import Target
 from collab_tui.model.times import moment
 from collab_tui.model.verdict import STALE, judge_pid, possible_pid
-from collab_tui.sources.base import Changed, Part, Source, Watch
+from collab_tui.sources.base import Changed, Part, Source, Watch, problem
 from collab_tui.sources.kept import Kept
 from collab_tui.sources.parsing import parser
 from collab_tui.sources.pitfall import derive, panels
@@ -31,6 +31,7 @@ class StoreSource(Source):
         self._observations = History(store / "observations.ndjson", Observation)
         self._beats = History(store / ".heartbeat.jsonl", Beat)
         self._summaries: dict[str, Kept[Summary]] = {}
+        self._summaries_problem: Problem | None = None
         self._revivals = derive.Revivals()
         self._derived: tuple[Record, ...] = ()
         self._by_signature: dict[str, Lesson] = {}
@@ -52,15 +53,16 @@ class StoreSource(Source):
         if news:
             alerts = *_recurrences(self._by_signature, observations), *self._revived
             yield Part("lessons", (*self._derived, *alerts), self._lessons.problem)
-            made = (panels.trend(observations), panels.observed(observations)) if shown else ()
+            made: tuple[Record, ...] = ()
+            if shown and not self._observations.unknown:
+                made = panels.trend(observations), panels.observed(observations)
             yield Part("observations", made, self._observations.problem)
-            yield Part("summaries", tuple(self._of_summaries()))
+            yield Part("summaries", tuple(self._of_summaries()), self._summaries_problem)
         beats = self._beats.entries
-        yield Part(
-            "plugin",
-            (panels.plugin(beats, self._process(beats)),) if shown else (),
-            self._beats.problem,
-        )
+        plugin: tuple[Record, ...] = ()
+        if shown and not self._beats.unknown:
+            plugin = (panels.plugin(beats, self._process(beats)),)
+        yield Part("plugin", plugin, self._beats.problem)
 
     def _entries(self) -> list[StoredLesson]:
         stored = self._lessons.value.lessons if self._lessons.value else ()
@@ -87,14 +89,21 @@ class StoreSource(Source):
             if self._project
             else derive.cards(filed, derive.ALL_CARDS)
         )
-        self._derived = *listed, *cards, *[panels.patterns(filed)] * bool(filed)
+        patterns = [panels.patterns(filed)] if filed else []
+        self._derived = *listed, *cards, *patterns
         self._by_signature = {
             entry.signature: lesson for entry, lesson in zip(entries, filed, strict=True)
         }
         self._revived = self._revivals.alerts(listed)
 
     def _refresh_summaries(self, changed: Changed) -> bool:
-        found = files.signatures_in(self._store / "summaries", ".json")
+        """Whether anything is different."""
+        before, self._summaries_problem = self._summaries_problem, None
+        try:
+            found = files.signatures_in(self._store / "summaries", ".json")
+        except files.Unreadable as error:
+            self._summaries_problem = problem(error)
+            return self._summaries_problem != before
         for name in found.keys() - self._summaries.keys():
             self._summaries[name] = Kept(
                 self._store / f"summaries/{name}.json", parser(Summary), files.MIB
@@ -111,10 +120,8 @@ class StoreSource(Source):
         self._summaries = {
             name: self._summaries[name] for names in kinds for name in names[:SUMMARIES_OF_A_KIND]
         }
-        return (
-            sum(kept.refresh(changed) for name, kept in self._summaries.items() if name in found)
-            > 0
-        )
+        revised = [kept.refresh(changed) for name, kept in self._summaries.items() if name in found]
+        return any(revised) or before is not None
 
     def _of_summaries(self) -> Iterator[Record]:
         """Days and weeks cover every project, so a project's tab has only its sessions."""

@@ -1,10 +1,10 @@
 """A snapshot in a file or at a URL: how any orchestrator gets a tab."""
 
-import os
 from pathlib import Path
 
 from collab_tui.model.target import Target
 from collab_tui.sources.base import Source
+from collab_tui.system import files
 
 
 def places(target: Target) -> list[Path]:
@@ -12,7 +12,7 @@ def places(target: Target) -> list[Path]:
 
 
 def recognise(target: Target) -> str | None:
-    is_file = target.path is not None and not os.path.isdir(target.path)
+    is_file = target.path is not None and not files.is_folder(target.path)
     return target.address if is_file or target.url.startswith("http") else None
 
 
