@@ -2,7 +2,8 @@
 
 import zlib
 
-from collab_tui.model import graph
+from collab_tui.model import graph, recovery
+from collab_tui.model.advice import advice
 from collab_tui.model.header import SILENCE, Holder, silent_nodes, status, title
 from collab_tui.model.records import (
     FINISHED,
@@ -14,7 +15,7 @@ from collab_tui.model.records import (
     Session,
     Severity,
 )
-from collab_tui.model.text import clean, plural, some
+from collab_tui.model.text import clean, plural, short_id, some
 from collab_tui.model.verdict import STALE
 
 _SEVERITIES = ("critical", "warning", "info")
@@ -38,12 +39,24 @@ def fingerprint(alert: Alert) -> str:
 def for_run(run: Run, holder: Holder | None, now: float) -> Alert | None:
     def alert(severity: Severity, cause: str, step: str, held: int, since: float | None) -> Alert:
         return Alert(
-            f"runs/{run.id}", severity, title(run), cause, step, since, held, "runs", run.id
+            id=f"runs/{run.id}",
+            severity=severity,
+            subject=title(run),
+            cause=cause,
+            step=step,
+            since_at=since,
+            holds_up=held,
+            kind="runs",
+            about=run.id,
         )
 
+    steps, session = recovery.steps(recovery.stage_of(run), holder), short_id(run.session)
     if run.status == "failed":
         cause = f"failed ({run.error})" if run.error else "failed"
-        return alert("warning", cause, _reopen(run) + " to retry", 0, run.updated_at)
+        step = advice(steps, session, holder)
+        if holder and holder.judgement.zombie:
+            cause += ", holder is a zombie"
+        return alert("warning", cause, step, 0, run.updated_at) if step else None
     if run.status in FINISHED:
         return None
     if silent := silent_nodes(run, holder, now):
@@ -54,7 +67,7 @@ def for_run(run: Run, holder: Holder | None, now: float) -> Alert | None:
     trouble = _trouble(run, holder)
     if trouble is None:
         return None
-    severity, cause, step = trouble
+    severity, cause = trouble
     stranded = [node.id for node in run.nodes or () if node.state == "running"]
     behind = _waiting_behind(run, stranded)
     if stranded:
@@ -62,31 +75,38 @@ def for_run(run: Run, holder: Holder | None, now: float) -> Alert | None:
         cause += f", {plural(len(stranded), 'node')} {'in doubt' if unknown else 'stranded'}"
     if behind:
         cause += f", {behind} waiting behind {'it' if len(stranded) == 1 else 'them'}"
+    if "check" in steps:
+        steps = ("check",)  # the rest applies only if the holder turns out to be gone
+    step = advice(steps, session, holder)
     return alert(severity, cause, step, len(stranded) + behind, run.updated_at)
 
 
-def _trouble(run: Run, holder: Holder | None) -> tuple[Severity, str, str] | None:
-    """Why nothing drives an unfinished run, and the next step."""
+def _trouble(run: Run, holder: Holder | None) -> tuple[Severity, str] | None:
+    """Why nothing drives an unfinished run."""
     paused = run.status == "paused"
+    # A release only moves a dead pid to another field, so the field must not set the severity.
+    severity: Severity = "critical" if run.progress.running else "info"
     if holder is not None:
         claim, judgement = holder
         if judgement.verdict == "reused" and claim.role != "host":
-            return "critical", "holder's pid reused", f"release it, then {_reopen(run)}"
+            return "critical", "holder's pid reused"
         if judgement.zombie:
-            return "critical", "holder is a zombie", f"end its parent process, then {_reopen(run)}"
-        if judgement.verdict in STALE and (claim.role == "lease" or not paused):
-            return "critical", "holder dead" if paused else "host gone", _reopen(run)
+            return "critical", "holder is a zombie"
+        if judgement.verdict in STALE and not paused:
+            return "critical", "host gone"
+        if judgement.verdict in STALE and claim.role == "lease":
+            return severity, "holder dead"
         if judgement.verdict == "unknown" and paused and claim.role == "lease":
-            return "warning", "holder unknown", f"check {claim.holder} where it runs"
+            return "warning", "holder unknown"
         if judgement.verdict == "alive" and paused and claim.role != "lease":
-            return "warning", f"held back by live {claim.holder}", f"close it, then {_reopen(run)}"
-    if not paused or run.stopped_by_user or status(run, holder) == "resuming":
+            return "warning", f"held back by live {claim.holder}"
+        if judgement.verdict == "unknown" and run.progress.running:
+            severity = "warning"
+    if not paused or status(run, holder) == "resuming":
         return None
-    return "warning" if run.progress.running else "info", "paused with no holder", _reopen(run)
-
-
-def _reopen(run: Run) -> str:
-    return f"reopen session {run.session[:8]}" if run.session else "reopen its session"
+    if run.stopped_by_user and not (holder and run.progress.running):
+        return None
+    return severity, "paused with no holder"
 
 
 def _waiting_behind(run: Run, names: list[str]) -> int:
@@ -120,10 +140,10 @@ def for_claim(holder: Holder) -> Alert | None:
 def for_problem(problem: Problem) -> Alert:
     subject = problem.path.replace("\\", "/").rstrip("/").rpartition("/")[2] or "problem"
     return Alert(
-        f"problems/{problem.id}",
-        "warning",
-        subject,
-        problem.message,
+        id=f"problems/{problem.id}",
+        severity="warning",
+        subject=subject,
+        cause=problem.message,
         kind="problems",
         about=problem.id,
     )
@@ -137,7 +157,7 @@ def for_session(session: Session) -> Alert | None:
         severity="critical",
         subject=session.title or "session",
         cause="waiting for a human",
-        step=f"answer it in session {session.id[:8]}",
+        step=f"answer it in session {short_id(session.id)}",
         since_at=session.since_at,
         kind="sessions",
         about=session.id,
@@ -158,7 +178,14 @@ def for_schedule(it: Schedule) -> Alert | None:
     else:
         return None
     return Alert(
-        f"schedules/{it.id}", "warning", it.name, cause, step, since, 0, "schedules", it.id
+        id=f"schedules/{it.id}",
+        severity="warning",
+        subject=it.name,
+        cause=cause,
+        step=step,
+        since_at=since,
+        kind="schedules",
+        about=it.id,
     )
 
 
@@ -168,13 +195,12 @@ def for_proposal(it: Proposal) -> Alert:
     cause = f"{what} needs approving again" if again else f"{what} waits for review"
     step = "look at its rounds" if again else "accept or reject it"
     return Alert(
-        f"proposals/{it.id}",
-        "info",
-        it.target or it.id,
-        cause,
-        step,
-        it.created_at,
-        0,
-        "proposals",
-        it.id,
+        id=f"proposals/{it.id}",
+        severity="info",
+        subject=it.target or it.id,
+        cause=cause,
+        step=step,
+        since_at=it.created_at,
+        kind="proposals",
+        about=it.id,
     )

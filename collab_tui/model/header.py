@@ -74,6 +74,9 @@ def header(run: Run, holder: Holder | None) -> str:
 
 def notes(run: Run, holder: Holder | None, now: float) -> list[str]:
     if run.status in FINISHED:
+        reviving = run.status == "failed" and run.progress.running
+        if reviving and holder and holder.judgement.verdict == "alive":
+            return [f"being revived by {holder.claim.holder}"]
         return []
     found = _holder_notes(run, holder) if holder else []
     if silent := silent_nodes(run, holder, now):

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from collab_tui.model import recovery
+from collab_tui.model.advice import advice
 from collab_tui.model.header import Holder
 from collab_tui.model.records import Command
 from collab_tui.model.text import some
@@ -24,12 +26,22 @@ def needs_force(holder: Holder) -> bool:
     """Whether a release must be forced. Raises Refused if there can be none."""
     claim, judgement = holder
     if judgement.verdict == "alive" and claim.role != "node":
-        raise Refused(f"{claim.holder} is alive: two engines could drive one run")
-    if not holder.listed:
-        raise Refused("this run has no lease to release")
-    if judgement.verdict not in claim.terms.verdicts:
-        raise Refused(claim.terms.refusal)
-    return judgement.verdict not in ("dead", "expired")
+        reason = f"{claim.holder} is alive: two engines could drive one run"
+    elif not holder.listed:
+        reason = "this run has no lease to release"
+    elif judgement.verdict not in claim.terms.verdicts:
+        reason = claim.terms.refusal
+    else:
+        return judgement.verdict not in ("dead", "expired")
+    instead = _advice(holder)
+    raise Refused(f"{reason}; {instead}" if instead else reason)
+
+
+def _advice(holder: Holder) -> str:
+    """What gets the claim's run going again, apart from a release."""
+    terms = holder.claim.terms
+    steps = recovery.steps(terms.stage, holder) if terms.stage else ()
+    return advice([step for step in steps if step != "release"], terms.session, holder)
 
 
 def releasable(holder: Holder) -> bool:
@@ -43,7 +55,10 @@ def releasable(holder: Holder) -> bool:
 def effects(released: list[Holder], everyone: Iterable[Holder]) -> list[str]:
     """What releasing these claims will and will not achieve."""
     said: dict[str, None] = {}
-    for claim, judgement in released:
+    for holder in released:
+        claim, judgement = holder
+        if next_steps := _advice(holder):
+            said[f"This does not resume the run. To resume it, {next_steps}."] = None
         if judgement.verdict == "reused":
             said |= dict.fromkeys(claim.terms.if_reused)
         else:

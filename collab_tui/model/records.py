@@ -13,6 +13,10 @@ Verdict = Literal["alive", "dead", "expired", "reused", "unknown"]
 Severity = Literal["critical", "warning", "info"]
 SessionState = Literal["busy", "idle", "waiting", "ended", "unknown"]
 ScheduleState = Literal["upcoming", "late", "misfired", "zombie", "refused", "done"]
+Stage = Literal[
+    "paused", "stopped", "running", "maybe_early", "pending", "failed", "reviving", "ended"
+]
+"""A run's state, as finely as it bears on getting the run going again."""
 
 MOST_NODES = 20_000
 FINISHED = frozenset({"completed", "failed", "cancelled", "skipped"})
@@ -56,6 +60,8 @@ class Run(NamedTuple):
     stopped_by_user: bool = False
     created_at: float | None = None
     updated_at: float | None = None
+    reopening_may_not_recover: bool = False
+    """Its engine may take it up only after a clean shutdown has paused it."""
 
 
 class ByPid(NamedTuple):
@@ -90,6 +96,9 @@ class Terms(NamedTuple):
     refusal: str = "this source is read-only"
     effects: tuple[str, ...] = ()
     if_reused: tuple[str, ...] = ()
+    stage: Stage | None = None
+    """The state of the claim's run. With its `session`, it decides what advice is given."""
+    session: str = ""
 
 
 class Claim(NamedTuple):

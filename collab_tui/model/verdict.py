@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from collab_tui.model.records import ByPid, BySession, ByWord, Claim, Verdict
+from collab_tui.model.text import short_id
 from collab_tui.model.times import elapsed
 
 START_SLACK = 2.0
@@ -74,7 +75,7 @@ def _judge_process(basis: ByPid, probe: Probe, written_at: float | None) -> Judg
 
 
 def _judge_session(holder: BySession, expires_at: float | None, now: float) -> Judgement:
-    session = f"session {holder.session[:8]}"
+    session = f"session {short_id(holder.session)}"
     if holder.state == "ended":
         return Judgement("dead", f"{session} has ended")
     if not holder.session:

@@ -45,8 +45,10 @@ def foremost(nodes: Sequence[Node]) -> list[Node]:
 
 
 def node_rows(shown: Sequence[Node], total: int, width: int, now: float) -> list[Line]:
-    more = [span(f"  +{total - len(shown)} more", "muted")]
-    return [node_row(node, width, now) for node in shown] + [more] * (total > len(shown))
+    rows = [node_row(node, width, now) for node in shown]
+    if total > len(shown):
+        rows.append([span(f"  +{total - len(shown)} more", "muted")])
+    return rows
 
 
 def stopwatch(node: Node, now: float) -> str:

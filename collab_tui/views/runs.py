@@ -5,11 +5,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from collab_tui.model import header
+from collab_tui.model import header, recovery
+from collab_tui.model.advice import advice
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
 from collab_tui.model.header import Holder
 from collab_tui.model.records import FINISHED, Command, Detail, Node, Run
-from collab_tui.model.text import cut
+from collab_tui.model.text import cut, short_id
 from collab_tui.views.claims import verdict_cell
 from collab_tui.views.lines import Line, fit, span, tone_of, width_of
 from collab_tui.views.nodes import SHOWN, foremost, node_rows, stopwatch
@@ -74,6 +75,13 @@ class Runs(View):
         shown = row.report.judged_nodes(foremost(nodes))
         return header_lines(row, width, now) + node_rows(shown, len(nodes), width, now)
 
+    def printed(self, row: Row, now: float) -> list[Line]:
+        """An alert shortens the session's id, and reopening the session takes all of it."""
+        run, lines = row.record, super().printed(row, now)
+        if run.session and f"runs/{run.id}" in row.report.attention:
+            return [*lines, [span(f"  session {run.session}", "muted")]]
+        return lines
+
     def name(self, row: Row) -> str:
         return header.title(row.record)
 
@@ -92,6 +100,9 @@ class Runs(View):
         run: Run = row.record
         holder = self.holder(row)
         alert = row.report.attention.get(f"runs/{run.id}")
+        step = alert.step if alert else ""
+        if not step and recovery.stage_of(run) == "stopped":
+            step = advice(recovery.steps("stopped", holder), short_id(run.session), holder)
         blocks = [
             fields(
                 "",
@@ -106,7 +117,7 @@ class Runs(View):
                     "paused",
                     "by the user; it never resumes by itself" if run.stopped_by_user else "",
                 ),
-                ("next", alert and Cell(alert.step, "strong")),
+                ("next", Cell(step, "strong") if step else None),
                 ("updated", when(run.updated_at)),
             ),
             *(
@@ -125,7 +136,7 @@ class Runs(View):
                 )
                 for node in foremost(nodes)[:SHOWN]
             ]
-            blocks.append(
-                table("Nodes", (), rows + [(f"+{len(nodes) - SHOWN} more",)] * (len(nodes) > SHOWN))
-            )
+            if len(nodes) > SHOWN:
+                rows.append((f"+{len(nodes) - SHOWN} more",))
+            blocks.append(table("Nodes", (), rows))
         return [*blocks, prose("", Cell(run.id, "muted"))]

@@ -84,3 +84,8 @@ def test_a_node_is_silent_after_ten_minutes():
     run = Run("r", "name", "running", nodes=(Node("a", "running", active_at=100),))
     assert header.notes(run, None, 699) == []
     assert header.notes(run, None, 700) == ["a silent over 10m"]
+
+
+def test_evidence_tells_apart_sessions_whose_ids_begin_alike():
+    holders = [BySession(f"019f7aa7-0000-{end}", "ended", False, True) for end in ("aaaa", "bbbb")]
+    assert len({judge(Claim("n", "x", basis=each), None, 0).evidence for each in holders}) == 2

@@ -13,6 +13,7 @@ from collab_tui.release.desk import Desk
 from collab_tui.sources.omo import lock
 from tests.support.driving import cli, read, refresh, tree
 from tests.support.omo import DEAD, edit, load, put_run
+from tests.support.second_user import only_as_root
 
 
 @pytest.fixture
@@ -233,3 +234,55 @@ def test_a_version_1_journal_opens_whole(project, desk, home):
     write(home / "state/collab-tui/releases.jsonl", f"{intent}\n{outcome}\n")
     expected = ("5e1f", 1798884000, "release", "dag_1", "rollout", "pid 7", "dead", "done", "M")
     assert desk.history(read(project)) == [Release(*expected)]
+
+
+def test_release_and_undo_go_through_a_linked_checkpoint(project, desk, tmp_path):
+    path = put_run(project, lease=DEAD)
+    before, real = path.read_bytes(), path.rename(tmp_path / "real.json")
+    path.symlink_to(real)
+    workspace, holder = seen(project)
+    assert desk.release(workspace, holder, False).state == "done"
+    assert path.is_symlink()
+    assert "leaseHolderPid" not in load(real)
+    assert undo(desk, workspace).state == "done"
+    assert (path.is_symlink(), real.read_bytes()) == (True, before)
+
+
+@only_as_root
+def test_after_a_release_by_root_the_stores_owner_can_take_the_lock(second_user, desk):
+    project = second_user.home / "shop"
+    put_run(project, "by-root", lease=DEAD)
+    second_user.own(project)
+    assert desk.release(*seen(project), False).state == "done"
+    path = put_run(project, "by-owner", lease=DEAD)
+    os.chown(path, second_user.uid, second_user.gid)
+    done = second_user.cli("release", project, path.stem, "--yes")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+_KILLED_WITH_THE_LOCK = """
+import os, pathlib, sys
+from collab_tui.sources.omo.lock import run_lock
+os.umask(0o077)
+def no_links(*_):
+    raise PermissionError(1, "no links here")
+if sys.argv[2] == "without links":
+    os.link = no_links
+with run_lock(pathlib.Path(sys.argv[1]), "run"):
+    os._exit(0)
+"""
+
+
+@only_as_root
+@pytest.mark.parametrize("taken", ["afresh", "without links", "from a dead owner"])
+def test_a_lock_that_root_leaves_behind_does_not_lock_the_owner_out(second_user, spawn, taken):
+    project = second_user.home / "shop"
+    path = put_run(project, lease=DEAD)
+    lock_of(path).parent.chmod(0o1777)
+    if taken == "from a dead owner":
+        lock_of(path).write_text(str(DEAD))
+    second_user.own(project)
+    assert spawn("-c", _KILLED_WITH_THE_LOCK, lock_of(path), taken).wait() == 0
+    assert lock_of(path).exists()
+    done = second_user.cli("release", project, path.stem, "--yes")
+    assert (done.returncode, done.stderr) == (0, "")

@@ -90,7 +90,7 @@ def test_a_sessions_state_comes_from_the_log(site):
         name: name for name in ("busy", "waiting", "ended")
     }
     assert needs(workspace) == [
-        f"waiting: waiting for a human; answer it in session {ids['waiting'][:8]}"
+        f"waiting: waiting for a human; answer it in session …{ids['waiting'][-8:]}"
     ]
     workspace.clock = lambda: time.time() + 900
     refresh(workspace)

@@ -118,9 +118,9 @@ def test_silence_follows_the_task_log_and_the_clock(project):
 
 
 def test_attention_says_what_is_stranded_and_what_to_do(project):
-    session = load(put_run(project, lease=DEAD))["parentSessionId"][:8]
+    session = load(put_run(project, lease=DEAD))["parentSessionId"][-8:]
     cause = "holder dead, 2 nodes stranded, 1 waiting behind them"
-    assert needs(read(project)) == [f"rollout: {cause}; reopen session {session}"]
+    assert needs(read(project)) == [f"rollout: {cause}; reopen session …{session}"]
 
 
 @pytest.mark.parametrize(

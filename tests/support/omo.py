@@ -31,3 +31,13 @@ def load(path):
 
 def edit(path, **fields):
     write(path, json.dumps(load(path) | fields))
+
+
+def task_files(project, folder="tasks"):
+    return sorted(project.glob(f".omo/senpi-task/{folder}/*"))
+
+
+def edit_node(path, index=0, without=(), **fields):
+    nodes = load(path)["nodes"]
+    nodes[index] = {k: v for k, v in nodes[index].items() if k not in without} | fields
+    edit(path, nodes=nodes)

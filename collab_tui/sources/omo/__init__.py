@@ -3,16 +3,14 @@
 import hashlib
 import os
 import re
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from collab_tui.model.records import Problem
 from collab_tui.model.target import Target
 from collab_tui.sources.base import Source, problem
+from collab_tui.sources.omo import config
 from collab_tui.system import files, folders
-
-_CONFIG_NAMES = ("omo.jsonc", "omo.json")
 
 
 class Location(NamedTuple):
@@ -23,24 +21,26 @@ class Location(NamedTuple):
 def places(target: Target) -> list[Path]:
     if target.path is None:
         return []
-    configured, _ = _configured(target.path)
-    stores = [configured] if configured else [_in_project(target.path), _in_agent(target.path)]
-    return [store / "dag" for store in stores] + [target.path / ".omo" / n for n in _CONFIG_NAMES]
+    project = target.path
+    values = filter(None, config.configured(project).state_dirs)
+    stores = [store for value in values for store in _meanings(value, project)]
+    stores += [_in_project(project), _in_agent(project)]
+    return [store / "dag" for store in stores] + [project / ".omo" / n for n in config.NAMES]
 
 
 def recognise(target: Target) -> Location | None:
     folder = target.path
-    if folder is None or not os.path.isdir(folder):
+    if folder is None or not files.is_folder(folder):
         return None
     if store := _store_itself(folder):
         return Location(store)
-    store, problems = _configured(folder)
-    if store is None:
-        # Late engines leave the project's own folder once it holds no file; early ones never do.
-        store = _in_project(folder)
-        if not _holds_a_file(store) and files.is_folder(_in_agent(folder)):
-            store = _in_agent(folder)
-    return Location(store, problems) if problems or files.is_folder(store) else None
+    values, errors = config.configured(folder)
+    stores = [_store_for(value, folder) for value in values]
+    # Where builds of the engine would choose differently, the one in use wrote last.
+    store = max(stores, key=lambda store: files.mtime(store / "dag/runs") or 0)
+    if errors and not files.is_folder(store / "dag"):
+        raise errors[0]  # the runs may be wherever that config says
+    return Location(store, tuple(map(problem, errors))) if files.is_folder(store) else None
 
 
 def open(target: Target, location: Location) -> Source:
@@ -57,6 +57,25 @@ def _store_itself(folder: Path) -> Path | None:
     if folder.name == ".omo" and files.is_folder(folder / "senpi-task"):
         return folder / "senpi-task"
     return folder if folder.name == "senpi-task" or files.is_folder(folder / "dag/runs") else None
+
+
+def _store_for(state_dir: str | None, project: Path) -> Path:
+    """The configured store, unless only a default one has been used."""
+    configured = _meanings(state_dir, project) if state_dir else []
+    for store in configured:
+        if files.is_folder(store / "dag"):
+            return store
+    # Late engines leave the project's own folder once it holds no file; early ones never do.
+    default = _in_project(project)
+    if not _holds_a_file(default) and files.is_folder(_in_agent(project)):
+        default = _in_agent(project)
+    return configured[-1] if configured and not files.is_folder(default / "dag") else default
+
+
+def _meanings(state_dir: str, project: Path) -> list[Path]:
+    """The engine takes the value verbatim, so a literal `~` folder comes first."""
+    literal = Path(os.path.abspath(project / state_dir))
+    return list(dict.fromkeys([literal, folders.absolute(state_dir, project)]))
 
 
 def _in_project(project: Path) -> Path:
@@ -76,7 +95,14 @@ def recent_stores(since: float) -> list[Path]:
     stores = (
         agent_projects() / name / "senpi-task" for name in sorted(files.names_in(agent_projects()))
     )
-    return [store for store in stores if (files.mtime(store / "dag/runs") or 0) > since]
+    return [store for store in stores if _may_be_recent(store, since)]
+
+
+def _may_be_recent(store: Path, since: float) -> bool:
+    try:
+        return (files.mtime(store / "dag/runs") or 0) > since
+    except files.Unreadable:
+        return True  # its tab will say what is wrong
 
 
 def project_key(real_path: str) -> str:
@@ -93,52 +119,6 @@ def _holds_a_file(folder: str | Path) -> bool:
                 or (entry.is_dir(follow_symlinks=False) and _holds_a_file(entry.path))
                 for entry in entries
             )
-    except (FileNotFoundError, NotADirectoryError):
-        return False
     except OSError as error:
-        raise files.Unreadable(folder, files.reason_of(error)) from error
-
-
-def _configured(project: Path) -> tuple[Path | None, tuple[Problem, ...]]:
-    """`task.state_dir` from the nearest config that sets it."""
-    home = os.path.expanduser("~")
-    roots = [
-        os.path.join(folder, ".omo") for folder in (str(project), *map(str, project.parents), home)
-    ]
-    problems = []
-    for root in filter(
-        os.path.isdir, dict.fromkeys([*roots, os.path.join(home, ".config", "omo")])
-    ):
-        for path in (os.path.join(root, name) for name in _CONFIG_NAMES):
-            try:
-                found = files.signature(path)
-                value = _state_dir(path, found) if found else None
-            except files.Unreadable as error:
-                problems.append(problem(error))
-                continue
-            if value:
-                # The engine takes the value verbatim, so a literal `~` folder comes first.
-                store = project / value
-                return store if os.path.isdir(store) else folders.absolute(value, project), tuple(
-                    problems
-                )
-    return None, tuple(problems)
-
-
-@lru_cache(maxsize=64)
-def _state_dir(path: str, _signature: files.Signature) -> str | None:
-    import json5
-
-    try:
-        text = files.decode(files.read(path, files.MIB)[0], path)
-        config = json5.loads(text) if text.strip() else {}
-    except FileNotFoundError:
-        return None
-    except (ValueError, RecursionError) as error:
-        cause = str(error).removeprefix("<string>:")
-        raise files.Unreadable(
-            path, f"invalid JSONC, so task.state_dir is unknown: line {cause}"
-        ) from error
-    task = config.get("task") if isinstance(config, dict) else None
-    value = task.get("state_dir") if isinstance(task, dict) else None
-    return value if isinstance(value, str) else None
+        files.require_absent(folder, error)
+        return False

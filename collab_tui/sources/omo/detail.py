@@ -13,14 +13,15 @@ from collab_tui.model.times import local, moment
 from collab_tui.model.usage import DOLLARS, price, token_text
 from collab_tui.sources.omo.facts import nodes_of
 from collab_tui.sources.omo.formats import Checkpoint, Message
-from collab_tui.sources.omo.store import Store, load_task
-from collab_tui.sources.omo.usage import TaskIndex, cost_of, tokens_of
+from collab_tui.sources.omo.store import Store
+from collab_tui.sources.omo.usage import TaskIndex, cost_of, latest_stats, tokens_of
 from collab_tui.sources.parsing import CamelModel, Count, Loose, Model, each_line
 from collab_tui.system import files
 from collab_tui.system.tail import last_lines
 
 EVENTS_SHOWN = 1000
 TEXT_SHOWN = 100_000
+_WORK = ("assistant_message", "tool_execution", "child_error")
 
 
 class _Event(CamelModel):
@@ -93,14 +94,14 @@ def _told(event: _Event) -> Cell:
     )
 
 
-def of_cost(checkpoint: Checkpoint, tasks: TaskIndex) -> Detail:
+def of_cost(store: Store, checkpoint: Checkpoint, tasks: TaskIndex) -> Detail:
     rows: list[tuple[Cell | str, ...]] = [
         (
             node.id,
             price(cost_of(stats), DOLLARS),
             amount(sum(tokens)) if (tokens := tokens_of(stats)) else "",
         )
-        for node, stats in tasks.attempts(checkpoint.run_id, checkpoint.nodes)
+        for node, stats in tasks.attempts(checkpoint.run_id, checkpoint.nodes, store.record)
     ]
     return Detail((table("Each attempt", ("node", "cost", "tokens"), rows),))
 
@@ -111,16 +112,12 @@ def of_node(
     node = next((node for node in checkpoint.nodes if node.id == node_id), None)
     if node is None:
         return Detail()
-    record, log = store.task(node.task_id), store.log(node.task_id)
-    found = load_task(record) if record else None
-    task = found[0] if found else None
-    last = list(each_line(_Activity, last_lines(log, 65_536)[-3:]))[-1:] if log else []
-    doing = [
-        a.payload.tool or a.payload.text or a.payload.message if a.payload else a.type for a in last
-    ]
-    stats = node.run_stats or (task.run_stats if task else None)
+    record, log = store.record(node.task_id), store.log(node.task_id)
+    task = record.task if record else None
+    stats = latest_stats(checkpoint.run_id, node, store.record)
     attempts = [
-        price(cost_of(each), DOLLARS) for _, each in tasks.attempts(checkpoint.run_id, [node])
+        price(cost_of(each), DOLLARS)
+        for _, each in tasks.attempts(checkpoint.run_id, [node], store.record)
     ]
     facts = fields(
         "",
@@ -136,7 +133,7 @@ def of_node(
             or ("unknown" if node.attempt else ""),
         ),
         ("last activity", when(files.mtime(log)) if log else None),
-        ("", "".join(doing)[:300]),
+        ("", _last_activity(log)[:300] if log else ""),
         ("tokens", token_text(tokens_of(stats)) if node.attempt else ""),
         ("cost", price(cost_of(stats), DOLLARS) if node.attempt else ""),
     )
@@ -145,6 +142,16 @@ def of_node(
         with suppress(FileNotFoundError):
             output = files.read(result)[0][: TEXT_SHOWN * 4].decode(errors="replace")
     return Detail((facts, prose("Prompt", *_shown(node.prompt)), prose("Output", *_shown(output))))
+
+
+def _last_activity(log: Path) -> str:
+    """What the agent last said or did. The engine adds lines of its own, also at the very end."""
+    for size in (65_536, 4 * files.MIB):
+        for line in each_line(_Activity, reversed(last_lines(log, size))):
+            payload = line.payload if line.type in _WORK else None
+            if payload and (text := payload.tool or payload.text or payload.message).strip():
+                return text
+    return ""
 
 
 def _shown(text: str) -> list[Cell | str]:

@@ -5,10 +5,21 @@ from typing import Any, Literal
 
 from collab_tui.model import graph
 from collab_tui.model.records import ByPid, Claim, Node, Run, Terms
+from collab_tui.model.recovery import stage_of
 from collab_tui.model.text import cut
 from collab_tui.model.times import moment
 from collab_tui.model.verdict import possible_pid
 from collab_tui.sources.omo.formats import Checkpoint, NodeSummary, Route, Summary
+
+_PID_MOVED = (
+    "A release only keeps the run from reading `resuming` if another process gets this pid. "
+    "The engine still takes the pid for the run's holder.",
+)
+_VALUE_DROPPED = ("The value is dropped, so the engine no longer takes it for a holder.",)
+_PIDS_DROPPED = (
+    "A release unblocks the engine. Both holder pids are dropped, "
+    "so a fork of that session can no longer adopt the run.",
+)
 
 
 def state_of(node: NodeSummary) -> str:
@@ -45,18 +56,30 @@ def run_of(run_id: str, checkpoint: Summary, activity: dict[str, float]) -> Run:
     states = {node.id: state_of(node) for node in checkpoint.nodes}
     progress = graph.progress(states, [wave.get("nodeIds", ()) for wave in checkpoint.waves])
     return Run(
-        run_id,
-        checkpoint.name,
-        checkpoint.status,
-        progress,
-        nodes_of(checkpoint, activity) if type(checkpoint) is Checkpoint else None,
-        checkpoint.critical_path,
-        checkpoint.parent_session_id,
-        _first_error(checkpoint) if progress.failed else "",
-        checkpoint.pause is not None and checkpoint.pause.reason == "user_stop",
-        moment(checkpoint.created_at),
-        moment(checkpoint.updated_at),
+        id=run_id,
+        name=checkpoint.name,
+        status=checkpoint.status,
+        progress=progress,
+        nodes=nodes_of(checkpoint, activity) if type(checkpoint) is Checkpoint else None,
+        critical_path=checkpoint.critical_path,
+        session=checkpoint.parent_session_id,
+        error=_first_error(checkpoint) if progress.failed else "",
+        stopped_by_user=checkpoint.pause is not None and checkpoint.pause.reason == "user_stop",
+        created_at=moment(checkpoint.created_at),
+        updated_at=moment(checkpoint.updated_at),
+        reopening_may_not_recover=_reopening_may_not_recover(checkpoint),
     )
+
+
+def _reopening_may_not_recover(checkpoint: Summary) -> bool:
+    """No engine recovers a `pending` run, and only a late one recovers a `running` run.
+
+    An early engine takes a lease only to resume a run, so a lease on a run that has never been
+    resumed shows a late one.
+    """
+    if checkpoint.status != "running":
+        return checkpoint.status == "pending"
+    return checkpoint.lease_holder_pid is None or checkpoint.generation > 1
 
 
 def _first_error(checkpoint: Summary) -> str:
@@ -66,21 +89,21 @@ def _first_error(checkpoint: Summary) -> str:
     return ""
 
 
-def claim_of(run_id: str, checkpoint: Summary, written_at: float, doubt: str) -> Claim | None:
+def claim_of(run: Run, checkpoint: Summary, written_at: float, doubt: str) -> Claim | None:
     """The lease, else the previous holder. A field that is present counts, even as `null`."""
     present = checkpoint.model_fields_set
     if "lease_holder_pid" in present:
-        return held_by("lease", checkpoint.lease_holder_pid, run_id, checkpoint, written_at, doubt)
+        return held_by("lease", checkpoint.lease_holder_pid, run, checkpoint, written_at, doubt)
     if "previous_lease_holder_pid" in present and checkpoint.status == "paused":
         pid = checkpoint.previous_lease_holder_pid
-        return held_by("previous", pid, run_id, checkpoint, written_at, doubt)
+        return held_by("previous", pid, run, checkpoint, written_at, doubt)
     return None
 
 
 def held_by(
     role: Literal["lease", "previous", "host"],
     value: Any,
-    run_id: str,
+    run: Run,
     checkpoint: Summary,
     written_at: float,
     doubt: str,
@@ -88,35 +111,33 @@ def held_by(
     pid = possible_pid(value)
     shown = cut(json.dumps(value)[:80], 24)
     return Claim(
-        id=run_id,
+        id=run.id,
         holder=f"pid {shown}",
         pid=pid,
         written_at=written_at,
         role=role,
         subject=checkpoint.name,
         token=f"{role} {shown} {checkpoint.status} {checkpoint.generation}",
-        terms=_terms(run_id, checkpoint),
+        terms=_terms(run, checkpoint, pid),
         basis=ByPid(doubt if pid else f"{shown} is not a possible pid"),
     )
 
 
-def _terms(run_id: str, checkpoint: Summary) -> Terms:
-    if checkpoint.run_id != run_id:
+def _terms(run: Run, checkpoint: Summary, pid: int | None) -> Terms:
+    if checkpoint.run_id != run.id:
         return Terms(
             refusal=f"this file is a copy: the engine keeps the run in {checkpoint.run_id}.json"
         )
-    reopen = f"reopen session {checkpoint.parent_session_id}".removesuffix(" ")
-    effects = (
-        f"This does not resume the run. To resume it, {reopen}.",
-        "It only stops a later process with this pid from being taken for the lease holder.",
+    terms = Terms(
+        refusal=f"the run is {run.status}, not paused", stage=stage_of(run), session=run.session
     )
-    if_reused = (
-        f"This unblocks the engine but does not resume the run. To resume it, {reopen}.",
-        "Both holder pids are dropped, so a fork of that session can no longer adopt the run.",
+    if run.status == "running":
+        return terms._replace(verdicts=("reused",), if_reused=_PIDS_DROPPED)
+    if run.status != "paused":
+        return terms
+    return terms._replace(
+        verdicts=("dead", "reused", "unknown"),
+        refusal="",
+        effects=_PID_MOVED if pid else _VALUE_DROPPED,
+        if_reused=_PIDS_DROPPED,
     )
-    refusal = f"the run is {checkpoint.status}, not paused; {reopen} and the engine recovers it"
-    if checkpoint.status == "paused":
-        return Terms(("dead", "reused", "unknown"), "", effects, if_reused)
-    if checkpoint.status == "running":
-        return Terms(("reused",), refusal, (), if_reused)
-    return Terms(refusal=refusal)

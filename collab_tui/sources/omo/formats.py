@@ -6,7 +6,8 @@ from pydantic import Field, ValidationError
 from typing_extensions import TypedDict
 
 from collab_tui.model.records import MOST_NODES
-from collab_tui.sources.parsing import CamelModel, Count, Model, leaf, parse
+from collab_tui.sources.omo.node_limit import surely_too_many_nodes
+from collab_tui.sources.parsing import CamelModel, Count, Loose, Model, leaf, parse
 from collab_tui.system.files import AnyPath, Unreadable
 
 
@@ -98,6 +99,7 @@ class Owner(CamelModel):
 
 
 class Task(Model):
+    status: Loose[str] = ""
     model: str = ""
     owner: Owner | None = None
     host_pid: Any = None
@@ -108,6 +110,8 @@ S = TypeVar("S", bound=Summary)
 
 
 def parse_checkpoint(model: type[S], data: bytes, path: AnyPath) -> S:
+    if surely_too_many_nodes(data):
+        raise Unreadable(path, f"more nodes than the limit of {MOST_NODES:,}")
     try:
         return parse(model, data, path)
     except Unreadable as error:

@@ -7,6 +7,7 @@ second behind a live owner. So hold this for milliseconds.
 import errno
 import json
 import os
+import sys
 import time
 import uuid
 from collections.abc import Iterator
@@ -39,8 +40,30 @@ def run_lock(path: Path, run_id: str) -> Iterator[None]:
         _remove(path, ours)
 
 
+@contextmanager
+def _staged(path: Path, content: bytes, suffix: str = "tmp") -> Iterator[Path]:
+    with writing.staged(path, content, suffix) as temporary:
+        descriptor, _ = files.open_regular(temporary, follow_links=False)
+        try:
+            _share(descriptor, path.parent)
+        finally:
+            os.close(descriptor)
+        yield temporary
+
+
+def _share(descriptor: int, folder: Path) -> None:
+    """Let the store's owner read a lock of ours, and so take it over if we are killed."""
+    if sys.platform != "win32":
+        with suppress(PermissionError):  # a file system without modes hides nothing either
+            os.fchmod(descriptor, 0o644)
+        if os.geteuid() == 0:
+            owner = folder.stat()
+            with suppress(PermissionError):  # a share may deny root this; the lock is readable
+                os.fchown(descriptor, owner.st_uid, owner.st_gid)
+
+
 def _create(path: Path, content: bytes) -> bool:
-    with writing.staged(path, content) as temporary:
+    with _staged(path, content) as temporary:
         try:
             try:
                 os.link(temporary, path)
@@ -49,6 +72,7 @@ def _create(path: Path, content: bytes) -> bool:
                     raise
                 with path.open("xb") as file:  # a file system without hard links
                     file.write(content)
+                    _share(file.fileno(), path.parent)
         except FileExistsError:
             return False
     return True
@@ -65,7 +89,7 @@ def _reclaim(path: Path, ours: bytes) -> bool:
             _remove(guard, left)
         return False
     try:
-        with writing.staged(path, ours, "successor") as successor:
+        with _staged(path, ours, "successor") as successor:
             if _abandoned(path) != theirs:
                 return False
             successor.replace(path)

@@ -9,26 +9,33 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from collab_tui.model import recovery
+from collab_tui.model.advice import advice
+from collab_tui.model.header import Holder
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import Claim, Verdict
+from collab_tui.model.records import Claim, Run, Verdict
+from collab_tui.model.verdict import judge, pid_to_probe
 from collab_tui.sources.base import Receipt
-from collab_tui.sources.omo.facts import claim_of
+from collab_tui.sources.omo.facts import claim_of, run_of
+from collab_tui.sources.omo.formats import Summary, parse_checkpoint
 from collab_tui.sources.omo.lock import run_lock
 from collab_tui.sources.omo.store import Loaded, Store
-from collab_tui.system import writing
+from collab_tui.system import pids, writing
 
 
 def release(
     store: Store,
     run_id: str,
     doubt: str,
+    now: float,
     approve: Callable[[Claim | None], Verdict],
     journal: Callable[[Receipt], None],
 ) -> Outcome:
     _load(store, run_id)  # a lock file alone could switch the engine to an unused store
     with run_lock(store.lock(run_id), run_id):
         checkpoint, before, status = _load(store, run_id)
-        claim = claim_of(run_id, checkpoint, status.st_mtime, doubt)
+        run = run_of(run_id, checkpoint, {})
+        claim = claim_of(run, checkpoint, status.st_mtime, doubt)
         verdict = approve(claim)
         after = _encode(_without_lease(json.loads(before), claim.pid if claim else None, verdict))
         journal(
@@ -40,11 +47,19 @@ def release(
             }
         )
         writing.replace(Path(store.checkpoint(run_id)), after, like=status)
-    session = checkpoint.parent_session_id
-    return Outcome(
-        "done",
-        f"Released {checkpoint.name or run_id}. To resume it, reopen session {session}",
-    )
+    # A pid that is still on record can go on blocking the engine.
+    released = parse_checkpoint(Summary, after, store.checkpoint(run_id))
+    next_steps = _advice(run, claim_of(run, released, status.st_mtime, doubt), now)
+    return Outcome("done", f"Released {run.name or run_id}. To resume it, {next_steps}")
+
+
+def _advice(run: Run, previous: Claim | None, now: float) -> str:
+    """What is left to do after a release."""
+    holder = None
+    if previous:
+        pid = pid_to_probe(previous)
+        holder = Holder(previous, judge(previous, pids.Prober()(pid) if pid else None, now))
+    return advice(recovery.steps(recovery.stage_of(run), holder), run.session, holder)
 
 
 def check_undo(store: Store, receipt: Receipt) -> Loaded:

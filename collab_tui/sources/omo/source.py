@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from collab_tui.model.permission import Outcome
-from collab_tui.model.records import FINISHED, Claim, Detail, Key, Problem, Record, Verdict
+from collab_tui.model.records import FINISHED, Claim, Detail, Key, Problem, Record, Run, Verdict
+from collab_tui.model.recovery import stage_of
 from collab_tui.model.target import Target
-from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch, failed, problem
+from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch, failed
 from collab_tui.sources.kept import Latest
 from collab_tui.sources.omo import release
 from collab_tui.sources.omo.facts import claim_of, held_by, run_of, state_of
 from collab_tui.sources.omo.formats import Checkpoint, Summary, parse_checkpoint
-from collab_tui.sources.omo.store import Store, load_task
-from collab_tui.sources.omo.usage import TaskIndex, retried, usage_of
+from collab_tui.sources.omo.store import Store
+from collab_tui.sources.omo.task_files import TaskFiles
+from collab_tui.sources.omo.usage import TaskIndex, latest_stats, retried, usage_of
 from collab_tui.system import files, pids
-from collab_tui.system.files import Signature, Unreadable
+from collab_tui.system.files import Unreadable
 
 
 class OmoSource(Source):
@@ -28,8 +30,9 @@ class OmoSource(Source):
         self._tasks = TaskIndex(self._store)
         self._retried: set[str] = set()
         self._unread: set[str] = set()
-        self._beside: dict[str, dict[Path, Signature | None]] = {}
-        """For each active run, the task files that its records also depend on."""
+        self._beside: dict[str, TaskFiles] = {}
+        """The task files of each run whose records could still change with them."""
+        self._task_problems: tuple[Problem, ...] = ()
         self._last_opened, self._last_events = Latest[Checkpoint](), Latest[Detail]()
         self._last_run = Latest[Detail]()
 
@@ -40,11 +43,16 @@ class OmoSource(Source):
         if changed is None:
             yield Part("/config", self._problems)
         due = self._sweep() if changed is None else self._named(changed)
-        yield from self._read_runs(due)
+        yield from self._read_runs(due, now)
         if self._retried and (changed is None or not self._retried.isdisjoint(due)):
-            yield from self._count_retries()
+            yield from self._count_retries(now)
+        found = [problem for each in self._beside.values() for problem in each.problems]
+        problems = tuple(sorted({*found, *(self._tasks.problems if self._retried else ())}))
+        if problems != self._task_problems:
+            self._task_problems = problems
+            yield Part("/tasks", problems)
 
-    def _count_retries(self) -> Iterator[Part]:
+    def _count_retries(self, now: float) -> Iterator[Part]:
         """Task records are many, so they are read last, and only if some run has had a retry."""
         unread, owners = self._tasks.unread(), set()
         for number, task_id in enumerate(unread, 1):
@@ -52,7 +60,7 @@ class OmoSource(Source):
             if number % 500 == 0:
                 self.backlog = len(unread) - number
                 yield SHOW
-        yield from self._read_runs(sorted(self._retried & owners))
+        yield from self._read_runs(sorted(self._retried & owners), now)
 
     def _sweep(self) -> list[str]:
         """The runs whose files differ from what was read, newest first."""
@@ -62,7 +70,7 @@ class OmoSource(Source):
             if self._seen.get(run_id) != hash(found):
                 self._seen[run_id], due[run_id] = hash(found), found[0] if found else 0
         for run_id, beside in self._beside.items():
-            if any(files.signature(path) != seen for path, seen in beside.items()):
+            if beside.have_changed():
                 due.setdefault(run_id, 0)
         return [*gone, *sorted(due, key=due.__getitem__, reverse=True)]
 
@@ -72,18 +80,20 @@ class OmoSource(Source):
         for run_id in due:
             self._seen[run_id] = hash(files.signature(self._store.checkpoint(run_id)))
         if changed != checkpoints:
-            due |= {run for run, beside in self._beside.items() if not changed.isdisjoint(beside)}
+            due |= {
+                run for run, it in self._beside.items() if not changed.isdisjoint(it.signatures)
+            }
         return list(due)
 
-    def _read_runs(self, due: list[str]) -> Iterator[Part]:
+    def _read_runs(self, due: list[str], now: float) -> Iterator[Part]:
         self.backlog = len(due)
         readings = files.read_each(map(self._store.checkpoint, due))
         for run_id, reading in zip(due, readings, strict=True):
             self.backlog -= 1
-            yield self._part(run_id, reading)
+            yield self._part(run_id, reading, now)
 
-    def _part(self, run_id: str, reading: files.Reading) -> Part:
-        self._beside.pop(run_id, None)
+    def _part(self, run_id: str, reading: files.Reading, now: float) -> Part:
+        earlier = self._beside.pop(run_id, None)
         self._unread.discard(run_id)
         self._retried.discard(run_id)
         path = self._store.checkpoint(run_id)
@@ -101,55 +111,42 @@ class OmoSource(Source):
             if isinstance(error.__cause__, OSError):
                 self._unread.add(run_id)  # this may pass with no change to the file
             return failed(run_id, error)
-        claim = claim_of(run_id, checkpoint, status.st_mtime, self._doubt)
-        records: list[Record] = [claim] if claim else []
-        activity = {}
-        if checkpoint.status not in FINISHED and isinstance(checkpoint, Checkpoint):
-            if checkpoint.status == "running" or (claim and claim.role == "lease"):
-                activity = self._activity(run_id, checkpoint)
-            if claim is None:
-                records += self._host(run_id, checkpoint)
-        run = run_of(run_id, checkpoint, activity)
+        beside = TaskFiles(self._store, earlier)
+        records = self._records(run_id, checkpoint, status.st_mtime, beside)
+        if beside.signatures and not (checkpoint.status in FINISHED and beside.are_final()):
+            self._beside[run_id] = beside
+        return Part(run_id, records, as_of=now if beside.is_old else None)
+
+    def _records(
+        self, run_id: str, checkpoint: Summary, written_at: float, beside: TaskFiles
+    ) -> tuple[Record, ...]:
+        run = run_of(run_id, checkpoint, _activity(checkpoint, beside))
+        claim = claim_of(run, checkpoint, written_at, self._doubt)
+        claim = claim or self._host(run, checkpoint, beside)
         if any(map(retried, checkpoint.nodes)):
             self._retried.add(run_id)
-            attempts = [
-                stats for _, stats in self._tasks.attempts(checkpoint.run_id, checkpoint.nodes)
-            ]
+            found = self._tasks.attempts(checkpoint.run_id, checkpoint.nodes, beside.record)
+            attempts = [stats for _, stats in found]
         else:
-            attempts = [n.run_stats for n in checkpoint.nodes if n.attempt or n.run_stats]
-        if usage := usage_of(run, attempts):
-            records.append(usage)
-        return Part(run_id, (run, *records))
+            attempts = [
+                node.run_stats or latest_stats(checkpoint.run_id, node, beside.record)
+                for node in checkpoint.nodes
+                if node.attempt or node.run_stats
+            ]
+        return tuple(filter(None, (run, claim, usage_of(run, attempts))))
 
-    def _depend_on(self, run_id: str, path: Path) -> Signature | None:
-        found = self._beside.setdefault(run_id, {})[path] = files.signature(path)
-        return found
-
-    def _activity(self, run_id: str, checkpoint: Checkpoint) -> dict[str, float]:
-        """When each running node last wrote to its task's log, whose lines carry no times."""
-        activity = {}
-        for node in checkpoint.nodes:
-            log = self._store.log(node.task_id) if state_of(node) == "running" else None
-            if log and (found := self._depend_on(run_id, log)):
-                activity[node.id] = found[0] / 1e9
-        return activity
-
-    def _host(self, run_id: str, checkpoint: Checkpoint) -> list[Record]:
-        """The process of the newest active task, which holds a run that has no lease."""
-        active = [node for node in checkpoint.nodes if state_of(node) == "running"]
-        for node in sorted(active, key=lambda node: node.started_at, reverse=True):
-            path = self._store.task(node.task_id)
-            if path is None or not self._depend_on(run_id, path):
-                continue
-            try:
-                found = load_task(path)
-            except Unreadable as error:
-                return [problem(error)]
-            if found and found[0].host_pid is not None:
-                return [
-                    held_by("host", found[0].host_pid, run_id, checkpoint, found[1], self._doubt)
-                ]
-        return []
+    def _host(self, run: Run, checkpoint: Summary, beside: TaskFiles) -> Claim | None:
+        """The process of the active task that was written last. It holds a run with no lease."""
+        # A stopped run's tasks stay with its own session, which is where it is resumed.
+        if stage_of(run) in ("stopped", "failed", "ended"):
+            return None
+        active = [node for node in checkpoint.nodes if state_of(node) in ("scheduled", "running")]
+        records = [beside.record(node.task_id) for node in active]
+        hosted = [record for record in records if record and record.task.host_pid is not None]
+        if not hosted:
+            return None
+        task, written_at = max(hosted, key=lambda record: record.written_at)
+        return held_by("host", task.host_pid, run, checkpoint, written_at, self._doubt)
 
     def detail(self, key: Key, section: str) -> Detail:
         from collab_tui.sources.omo import detail
@@ -166,7 +163,7 @@ class OmoSource(Source):
         if section.startswith("node:"):
             return detail.of_node(self._store, run_id, opened(), section[5:], self._tasks)
         if kind == "usage":
-            return detail.of_cost(opened(), self._tasks)
+            return detail.of_cost(self._store, opened(), self._tasks)
         return self._last_run.of(path, lambda: detail.of_run(opened()))
 
     def release(
@@ -176,10 +173,19 @@ class OmoSource(Source):
         approve: Callable[[Claim | None], Verdict],
         journal: Callable[[Receipt], None],
     ) -> Outcome:
-        return release.release(self._store, claim_id, self._doubt, approve, journal)
+        return release.release(self._store, claim_id, self._doubt, now, approve, journal)
 
     def check_undo(self, receipt: Receipt, now: float) -> None:
         release.check_undo(self._store, receipt)
 
     def undo(self, receipt: Receipt, now: float) -> Outcome:
         return release.undo(self._store, receipt)
+
+
+def _activity(checkpoint: Summary, beside: TaskFiles) -> dict[str, float]:
+    """When each running node was last active, in a run that something may be driving."""
+    leased = checkpoint.lease_holder_pid is not None
+    if checkpoint.status in FINISHED or not (checkpoint.status == "running" or leased):
+        return {}
+    running = (node for node in checkpoint.nodes if state_of(node) == "running")
+    return {n.id: at for n in running if (at := beside.last_activity(n.task_id)) is not None}

@@ -15,6 +15,11 @@ class Loaded(NamedTuple):
     status: os.stat_result
 
 
+class TaskRecord(NamedTuple):
+    task: Task
+    written_at: float
+
+
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -41,6 +46,11 @@ class Store:
     def log(self, task_id: str) -> Path | None:
         return _child(self.logs, task_id, ".jsonl")
 
+    def record(self, task_id: str) -> TaskRecord | None:
+        """Raises Unreadable."""
+        path = self.task(task_id)
+        return load_task(path) if path else None
+
     def load(self, run_id: str) -> Loaded:
         """Raises FileNotFoundError or Unreadable."""
         path = self.checkpoint(run_id)
@@ -48,13 +58,13 @@ class Store:
         return Loaded(parse_checkpoint(Checkpoint, data, path), data, status)
 
 
-def load_task(path: Path) -> tuple[Task, float] | None:
-    """A task record and its mtime; None once it has expired. Raises Unreadable."""
+def load_task(path: Path) -> TaskRecord | None:
+    """None once the record has expired. Raises Unreadable."""
     try:
         data, status = files.read(path)
     except FileNotFoundError:
         return None
-    return parse(Task, data, path), status.st_mtime
+    return TaskRecord(parse(Task, data, path), status.st_mtime)
 
 
 def _child(folder: Path, name: str, suffix: str) -> Path | None:

@@ -1,0 +1,141 @@
+"""`task.state_dir`, as the engine's config loader works it out."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from collab_tui.system import files
+
+NAMES = ("omo.jsonc", "omo.json")
+
+Config = dict[str, Any]
+
+_TASK_KEYS = frozenset(
+    {
+        *("default_execution_mode", "default_concurrency", "global_concurrency"),
+        *("provider_concurrency", "model_concurrency", "max_depth", "residency_max_children"),
+        *("ttl_ms", "state_dir", "reattach_on_reconcile", "resume_children", "warnings"),
+        *("wait", "team", "dag"),
+    }
+)
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = rf"{_STRING}|//[^\n]*|/\*[\s\S]*?\*/"
+_TRAILING_COMMA = rf"{_STRING}|([\[{{]\s*,)|,(?=\s*[\]}}])"
+
+
+class Configured(NamedTuple):
+    state_dirs: tuple[str | None, ...]
+    """The value, or two where builds of the engine disagree. None stands for the default."""
+    errors: tuple[files.Unreadable, ...]
+    """The configs that could not be used."""
+
+
+def configured(project: Path) -> Configured:
+    layers, errors, profile = [], [], _profile_from_environment()
+    for folder, of_user in _folders(project):
+        try:
+            layer = _layer(folder, of_user)
+        except files.Unreadable as error:
+            errors.append(error)
+            continue
+        layers.append(layer)
+        if of_user and not profile and isinstance(layer.get("active_profile"), str):
+            profile = layer["active_profile"]
+    # Some builds skip an unknown `task` key, and others the whole file that has one.
+    strict = [layer for layer in layers if _has_only_known_keys(layer, profile)]
+    values = _state_dir(layers, profile), _state_dir(strict, profile)
+    return Configured(tuple(dict.fromkeys(values)), tuple(errors))
+
+
+def _folders(project: Path) -> Iterator[tuple[Path, bool]]:
+    """Each `.omo` that the engine looks in, nearest first, and whether it is the user's own."""
+    home = os.path.expanduser("~")
+    real_home = os.path.realpath(home)
+    # The engine starts from its working folder, which has no links in its path.
+    start = Path(os.path.realpath(project))
+    for folder in (start, *start.parents):
+        if str(folder) == real_home:
+            break
+        yield folder / ".omo", False
+    yield Path(home, ".omo"), True
+
+
+def _layer(folder: Path, of_user: bool) -> Config:
+    """The one config that counts in a folder. Only the user's own may be behind a link."""
+    if (not of_user and os.path.islink(folder)) or not files.is_folder(folder):
+        return {}
+    for name in NAMES:
+        path = folder / name
+        if (of_user or not os.path.islink(path)) and (status := files.status_of(path)):
+            found = _load(path, files.signature_of(status))
+            if isinstance(found, str):
+                raise files.Unreadable(path, found)
+            return found
+    return {}
+
+
+@lru_cache(maxsize=64)
+def _load(path: Path, _signature: files.Signature) -> Config | str:
+    """A config, or why it is not valid. Raises Unreadable."""
+    try:
+        text = files.decode(files.read(path, files.MIB)[0], path)
+    except FileNotFoundError:
+        return {}
+    plain = re.sub(_COMMENT, lambda found: found[1] or " ", text)
+    plain = re.sub(_TRAILING_COMMA, r"\1\2", plain)
+    try:
+        config = json.loads(plain, parse_constant=_refuse_constant) if plain.strip() else {}
+    except (ValueError, RecursionError):
+        return _why_invalid(text)
+    return config if isinstance(config, dict) else {}
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _why_invalid(text: str) -> str:
+    import json5
+
+    try:
+        json5.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause = str(error).removeprefix("<string>:")
+        return f"invalid JSONC, so task.state_dir is unknown: line {cause}"
+    return "JSON5 but not JSONC, so the engine ignores this file"
+
+
+def _profile_from_environment() -> str:
+    named = os.environ.get("OMO_PROFILE") or os.environ.get("OCX_PROFILE")
+    folder = Path(os.environ.get("OPENCODE_CONFIG_DIR", ""))
+    return named or (folder.name if folder.parent.name == "profiles" else "")
+
+
+def _sections(profile: str) -> list[tuple[str, ...]]:
+    """Where `task` may stand in a config, the strongest first."""
+    bases = [("profiles", profile), ()] if profile else [()]
+    return [(*base, *block, "task") for base in bases for block in (["[native]"], ["[senpi]"], [])]
+
+
+def _section(config: Config, keys: tuple[str, ...]) -> Config:
+    for key in keys:
+        inner = config.get(key)
+        config = inner if isinstance(inner, dict) else {}
+    return config
+
+
+def _has_only_known_keys(config: Config, profile: str) -> bool:
+    return all(_TASK_KEYS.issuperset(_section(config, keys)) for keys in _sections(profile))
+
+
+def _state_dir(layers: list[Config], profile: str) -> str | None:
+    """The files are merged first, so a stronger section wins even from a farther file."""
+    for keys in _sections(profile):
+        for layer in layers:
+            if isinstance(value := _section(layer, keys).get("state_dir"), str):
+                return value or None
+    return None

@@ -1,0 +1,33 @@
+"""Counting a checkpoint's nodes without parsing it.
+
+The parser builds the whole document before it checks any length, which takes some thirty times
+the size of a file of small nodes. This pattern walks the same bytes and keeps nothing.
+"""
+
+import re
+from functools import cache
+
+from collab_tui.model.records import MOST_NODES
+from collab_tui.system.files import MIB
+
+_CHEAP_TO_PARSE = 2 * MIB
+_DEEPEST = 24
+
+
+def surely_too_many_nodes(data: bytes) -> bool:
+    """Whether the top-level `nodes` has too many items. In any doubt, the parser decides."""
+    return len(data) > _CHEAP_TO_PARSE and _pattern().match(data) is not None
+
+
+@cache
+def _pattern() -> re.Pattern[bytes]:
+    # Every repeat is possessive, so the matcher remembers no places to go back to.
+    string = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+    value = string
+    for _ in range(_DEEPEST):
+        value = rf'{string}|[\[{{](?:[^"\[\]{{}}]++|{value})*+[\]}}]'
+    item_and_comma = rf'(?:[^"\[\]{{}},]++|{value})*+,'
+    key = r'\s*+"nodes"\s*+:'
+    other_members = rf"(?:(?!{key}){item_and_comma})*+"
+    full_list = rf"\s*+\[(?:{item_and_comma}){{{MOST_NODES}}}+"
+    return re.compile(rf"(?:\xef\xbb\xbf)?\s*+\{{{other_members}{key}{full_list}".encode())

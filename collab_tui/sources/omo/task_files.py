@@ -1,0 +1,66 @@
+"""The task records and logs that a run's records depend on, besides its checkpoint."""
+
+import os
+from pathlib import Path
+
+from collab_tui.model.records import Problem
+from collab_tui.sources.base import problem
+from collab_tui.sources.omo.store import Store, TaskRecord, load_task
+from collab_tui.system import files
+
+
+class TaskFiles:
+    """What one reading of a run took from those files.
+
+    A record that cannot be read is taken from the `earlier` reading, if that had it.
+    """
+
+    def __init__(self, store: Store, earlier: "TaskFiles | None" = None) -> None:
+        self.signatures: dict[Path, files.Signature | None] = {}
+        self.problems: list[Problem] = []
+        self.is_old = False
+        """Whether some record is only last good data."""
+        self._store = store
+        self._last_good = earlier._records if earlier else {}
+        self._records: dict[str, TaskRecord | None] = {}
+
+    def record(self, task_id: str) -> TaskRecord | None:
+        path = self._store.task(task_id)
+        if path is not None and task_id not in self._records:
+            self.signatures[path] = files.signature(path)
+            try:
+                self._records[task_id] = load_task(path)
+            except files.Unreadable as error:
+                self.problems.append(problem_with(path, error))
+                self._records[task_id] = self._last_good.get(task_id)
+                self.is_old = self.is_old or self._records[task_id] is not None
+        return self._records.get(task_id)
+
+    def last_activity(self, task_id: str) -> float | None:
+        """When a task last wrote to its log, whose lines carry no times."""
+        path = self._store.log(task_id)
+        if path is None:
+            return None
+        self.signatures[path] = files.signature(path)
+        try:
+            return files.mtime(path)
+        except files.Unreadable as error:
+            self.problems.append(problem_with(path, error))
+            return None
+
+    def are_final(self) -> bool:
+        """Whether every task has ended or expired, so that its record has no more to tell."""
+        tasks = [record.task for record in self._records.values() if record]
+        return not self.problems and all(
+            task.run_stats or task.status not in ("pending", "running") for task in tasks
+        )
+
+    def have_changed(self) -> bool:
+        return any(files.signature(path) != seen for path, seen in self.signatures.items())
+
+
+def problem_with(path: Path, error: files.Unreadable) -> Problem:
+    """A folder that cannot be entered is one problem, however many of its files were wanted."""
+    if error.path == str(path) and not os.path.lexists(path):
+        return problem(files.Unreadable(path.parent, error.reason))
+    return problem(error)
