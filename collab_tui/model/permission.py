@@ -33,15 +33,13 @@ def needs_force(holder: Holder) -> bool:
         reason = claim.terms.refusal
     else:
         return judgement.verdict not in ("dead", "expired")
-    instead = _advice(holder)
+    instead = advice(_steps(holder), claim.run_session, holder)
     raise Refused(f"{reason}; {instead}" if instead else reason)
 
 
-def _advice(holder: Holder) -> str:
-    """What gets the claim's run going again, apart from a release."""
-    terms = holder.claim.terms
-    steps = recovery.steps(terms.stage, holder) if terms.stage else ()
-    return advice([step for step in steps if step != "release"], terms.session, holder)
+def _steps(holder: Holder) -> tuple[recovery.Step, ...]:
+    stage = holder.claim.run_stage
+    return recovery.steps(stage, holder) if stage else ()
 
 
 def releasable(holder: Holder) -> bool:
@@ -57,7 +55,8 @@ def effects(released: list[Holder], everyone: Iterable[Holder]) -> list[str]:
     said: dict[str, None] = {}
     for holder in released:
         claim, judgement = holder
-        if next_steps := _advice(holder):
+        afterwards = [step for step in _steps(holder) if step != "release"]
+        if next_steps := advice(afterwards, claim.run_session, holder):
             said[f"This does not resume the run. To resume it, {next_steps}."] = None
         if judgement.verdict == "reused":
             said |= dict.fromkeys(claim.terms.if_reused)

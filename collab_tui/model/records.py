@@ -96,9 +96,6 @@ class Terms(NamedTuple):
     refusal: str = "this source is read-only"
     effects: tuple[str, ...] = ()
     if_reused: tuple[str, ...] = ()
-    stage: Stage | None = None
-    """The state of the claim's run. With its `session`, it decides what advice is given."""
-    session: str = ""
 
 
 class Claim(NamedTuple):
@@ -121,6 +118,9 @@ class Claim(NamedTuple):
     warning: str = ""
     terms: Terms = Terms()
     basis: ByPid | BySession | ByWord = ByPid()
+    run_stage: Stage | None = None
+    """The state of the run that a pid holds. With `run_session`, it decides the advice given."""
+    run_session: str = ""
 
 
 class Command(NamedTuple):

@@ -44,8 +44,8 @@ def steps(stage: Stage, holder: Holder | None) -> tuple[Step, ...]:
         can_release = paused or stage in ("running", "maybe_early")
         return "release" if can_release else "await_exit", restart
     if judgement.verdict == "unknown" and (claim.role == "lease" or not paused):
-        no_process = claim.pid is None and "unknown" in claim.terms.verdicts
-        return "release" if no_process else "check", restart
+        impossible_pid = claim.pid is None and claim.run_stage is not None
+        return "release" if impossible_pid and paused else "check", restart
     if judgement.verdict != "alive":
         return (restart,)
     if paused and claim.role != "lease":

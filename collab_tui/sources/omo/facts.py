@@ -120,6 +120,8 @@ def held_by(
         token=f"{role} {shown} {checkpoint.status} {checkpoint.generation}",
         terms=_terms(run, checkpoint, pid),
         basis=ByPid(doubt if pid else f"{shown} is not a possible pid"),
+        run_stage=stage_of(run) if checkpoint.run_id == run.id else None,
+        run_session=run.session,
     )
 
 
@@ -128,9 +130,7 @@ def _terms(run: Run, checkpoint: Summary, pid: int | None) -> Terms:
         return Terms(
             refusal=f"this file is a copy: the engine keeps the run in {checkpoint.run_id}.json"
         )
-    terms = Terms(
-        refusal=f"the run is {run.status}, not paused", stage=stage_of(run), session=run.session
-    )
+    terms = Terms(refusal=f"the run is {run.status}, not paused")
     if run.status == "running":
         return terms._replace(verdicts=("reused",), if_reused=_PIDS_DROPPED)
     if run.status != "paused":

@@ -120,9 +120,11 @@ class OmoSource(Source):
     def _records(
         self, run_id: str, checkpoint: Summary, written_at: float, beside: TaskFiles
     ) -> tuple[Record, ...]:
-        run = run_of(run_id, checkpoint, _activity(checkpoint, beside))
+        activity = {} if checkpoint.status in FINISHED else _activity(checkpoint, beside)
+        run = run_of(run_id, checkpoint, activity)
         claim = claim_of(run, checkpoint, written_at, self._doubt)
-        claim = claim or self._host(run, checkpoint, beside)
+        if claim is None and run.status != "completed":
+            claim = self._host(run, checkpoint, beside)
         if any(map(retried, checkpoint.nodes)):
             self._retried.add(run_id)
             found = self._tasks.attempts(checkpoint.run_id, checkpoint.nodes, beside.record)
@@ -184,8 +186,7 @@ class OmoSource(Source):
 
 def _activity(checkpoint: Summary, beside: TaskFiles) -> dict[str, float]:
     """When each running node was last active, in a run that something may be driving."""
-    leased = checkpoint.lease_holder_pid is not None
-    if checkpoint.status in FINISHED or not (checkpoint.status == "running" or leased):
+    if checkpoint.status != "running" and checkpoint.lease_holder_pid is None:
         return {}
     running = (node for node in checkpoint.nodes if state_of(node) == "running")
     return {n.id: at for n in running if (at := beside.last_activity(n.task_id)) is not None}
