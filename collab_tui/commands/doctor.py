@@ -8,8 +8,9 @@ from pathlib import Path
 
 from collab_tui import __version__
 from collab_tui.model.blocks import Block, Cell, fields
+from collab_tui.model.records import ByPid
 from collab_tui.settings import Invocation
-from collab_tui.system import files, log, pids
+from collab_tui.system import container, files, log, pids
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import text_of
 from collab_tui.views.view import UNBOUNDED
@@ -53,6 +54,12 @@ def _state(invocation: Invocation) -> str:
     return str(folder) if writable else f"{folder} cannot be written, so releases will be refused"
 
 
+def _pids(basis: ByPid) -> str:
+    if container.ours() and not basis.doubt and basis.store != "ours":
+        return "judged in this container; a holder that may be outside it is unknown"
+    return basis.doubt or "judged on this machine"
+
+
 def _workspace(workspace: Workspace) -> Block:
     target, report = workspace.target, workspace.report
     counts = {kind: len(table) for kind, table in report.tables.items()} | {
@@ -72,7 +79,7 @@ def _workspace(workspace: Workspace) -> Block:
         ("read", ", ".join(contents)),
         (
             "pids",
-            (pids.doubt(target, target.path) or "judged on this machine") if target.path else "",
+            _pids(pids.basis(target, target.path)) if target.path else "",
         ),
         *(("cannot read", f"{each.path}: {each.message}") for each in report.problems.values()),
         *(("looked at", str(place)) for place in (workspace.places or [])[1:]),

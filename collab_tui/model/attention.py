@@ -32,42 +32,48 @@ def message(alert: Alert) -> str:
 
 
 def fingerprint(alert: Alert) -> str:
+    """What must stay the same for an alert to stay dismissed. Rewording it changes nothing."""
     since = None if alert.since_at is None else int(alert.since_at)
-    return f"{zlib.crc32(ascii((alert.severity, message(alert), since)).encode()):08x}"
+    # Without a code and a time, only the cause tells one occurrence from the next.
+    cause = "" if alert.code and since else alert.cause
+    facts = alert.severity, alert.code, cause, since, alert.holds_up
+    return f"{zlib.crc32(ascii(facts).encode()):08x}"
 
 
 def for_run(run: Run, holder: Holder | None, now: float) -> Alert | None:
-    def alert(severity: Severity, cause: str, step: str, held: int, since: float | None) -> Alert:
-        return Alert(
-            id=f"runs/{run.id}",
-            severity=severity,
-            subject=title(run),
-            cause=cause,
-            step=step,
-            since_at=since,
-            holds_up=held,
-            kind="runs",
-            about=run.id,
-        )
-
+    base = Alert(
+        id=f"runs/{run.id}",
+        severity="warning",
+        subject=title(run),
+        cause="",
+        since_at=run.updated_at,
+        kind="runs",
+        about=run.id,
+    )
     steps, session = recovery.steps(recovery.stage_of(run), holder), short_id(run.session)
     if run.status == "failed":
         cause = f"failed ({run.error})" if run.error else "failed"
         step = advice(steps, session, holder)
         if holder and holder.judgement.zombie:
             cause += ", holder is a zombie"
-        return alert("warning", cause, step, 0, run.updated_at) if step else None
+        return base._replace(code="run_failed", cause=cause, step=step) if step else None
     if run.status in FINISHED:
         return None
     if silent := silent_nodes(run, holder, now):
         names = [node.id for node in silent]
         since = min(node.active_at or now - SILENCE for node in silent)
         held = len(names) + _waiting_behind(run, names)
-        return alert("warning", f"{some(names)} silent", "check that it still works", held, since)
+        return base._replace(
+            code="node_silent",
+            cause=f"{some(names)} silent",
+            step="check that it still works",
+            since_at=since,
+            holds_up=held,
+        )
     trouble = _trouble(run, holder)
     if trouble is None:
         return None
-    severity, cause = trouble
+    severity, code, cause = trouble
     stranded = [node.id for node in run.nodes or () if node.state == "running"]
     behind = _waiting_behind(run, stranded)
     if stranded:
@@ -78,35 +84,37 @@ def for_run(run: Run, holder: Holder | None, now: float) -> Alert | None:
     if "check" in steps:
         steps = ("check",)  # the rest applies only if the holder turns out to be gone
     step = advice(steps, session, holder)
-    return alert(severity, cause, step, len(stranded) + behind, run.updated_at)
+    return base._replace(
+        severity=severity, code=code, cause=cause, step=step, holds_up=len(stranded) + behind
+    )
 
 
-def _trouble(run: Run, holder: Holder | None) -> tuple[Severity, str] | None:
-    """Why nothing drives an unfinished run."""
+def _trouble(run: Run, holder: Holder | None) -> tuple[Severity, str, str] | None:
+    """Why nothing drives an unfinished run: a severity, a code and a cause."""
     paused = run.status == "paused"
     # A release only moves a dead pid to another field, so the field must not set the severity.
     severity: Severity = "critical" if run.progress.running else "info"
     if holder is not None:
         claim, judgement = holder
         if judgement.verdict == "reused" and claim.role != "host":
-            return "critical", "holder's pid reused"
+            return "critical", "pid_reused", "holder's pid reused"
         if judgement.zombie:
-            return "critical", "holder is a zombie"
+            return "critical", "holder_zombie", "holder is a zombie"
         if judgement.verdict in STALE and not paused:
-            return "critical", "host gone"
+            return "critical", "host_gone", "host gone"
         if judgement.verdict in STALE and claim.role == "lease":
-            return severity, "holder dead"
+            return severity, "holder_dead", "holder dead"
         if judgement.verdict == "unknown" and paused and claim.role == "lease":
-            return "warning", "holder unknown"
+            return "warning", "holder_unknown", "holder unknown"
         if judgement.verdict == "alive" and paused and claim.role != "lease":
-            return "warning", f"held back by live {claim.holder}"
+            return "warning", "held_back", f"held back by live {claim.holder}"
         if judgement.verdict == "unknown" and run.progress.running:
             severity = "warning"
     if not paused or status(run, holder) == "resuming":
         return None
     if run.stopped_by_user and not (holder and run.progress.running):
         return None
-    return severity, "paused with no holder"
+    return severity, "no_holder", "paused with no holder"
 
 
 def _waiting_behind(run: Run, names: list[str]) -> int:
@@ -134,6 +142,7 @@ def for_claim(holder: Holder) -> Alert | None:
         holds_up=claim.holds_up + 1,
         kind="claims",
         about=claim.id,
+        code=f"claim_{judgement.verdict}",
     )
 
 
@@ -146,6 +155,7 @@ def for_problem(problem: Problem) -> Alert:
         cause=problem.message,
         kind="problems",
         about=problem.id,
+        code="unreadable",
     )
 
 
@@ -185,6 +195,7 @@ def for_schedule(it: Schedule) -> Alert | None:
         step=step,
         since_at=since,
         kind="schedules",
+        code=f"schedule_{it.state}",
         about=it.id,
     )
 
@@ -202,5 +213,6 @@ def for_proposal(it: Proposal) -> Alert:
         step=step,
         since_at=it.created_at,
         kind="proposals",
+        code="proposal_changed" if again else "proposal_open",
         about=it.id,
     )

@@ -65,10 +65,15 @@ class Run(NamedTuple):
 
 
 class ByPid(NamedTuple):
-    """A holder that is judged by probing its pid, unless `doubt` says why that is impossible."""
+    """A holder that is judged by probing its pid, unless `doubt` says why that is impossible.
+
+    `store` matters in a container. It is `mounted_in` if it comes from outside, and `ours` if
+    its pids are known to be of our own namespace.
+    """
 
     doubt: str = ""
     started_at: float | None = None
+    store: Literal["on_root", "mounted_in", "ours"] = "on_root"
 
 
 class BySession(NamedTuple):
@@ -286,7 +291,10 @@ class Panel(NamedTuple):
 
 
 class Alert(NamedTuple):
-    """Something that needs a human. `kind` and `about` name the record to look at."""
+    """Something that needs a human. `kind` and `about` name the record to look at.
+
+    `code` says what is wrong in a word that never changes, as the wording may.
+    """
 
     id: str
     severity: Severity
@@ -297,6 +305,7 @@ class Alert(NamedTuple):
     holds_up: int = 0
     kind: str = ""
     about: str = ""
+    code: str = ""
 
 
 class Detail(NamedTuple):

@@ -9,16 +9,32 @@ from collab_tui.model.times import elapsed
 START_SLACK = 2.0
 """Seconds by which a start time may be off: the kernel's boot time is cut to whole seconds."""
 
+_BOOT_ROUNDING = 1.0
 STALE: frozenset[Verdict] = frozenset({"dead", "expired", "reused"})
 
 
+class Container(NamedTuple):
+    """The container that we run in."""
+
+    started_at: float
+    booted_at: float
+
+
 class Probe(NamedTuple):
-    """What this machine says about a pid."""
+    """What this machine says about a pid.
+
+    `in_container` says that a process in another container has this pid there. The last three
+    are set if we run in a container ourselves: `not_issued` if it has never had this pid, and
+    `seen_started_at` if we have seen a process with this pid run.
+    """
 
     exists: bool
     zombie: bool = False
     started_at: float | None = None
     in_container: bool = False
+    our_container: Container | None = None
+    not_issued: bool = False
+    seen_started_at: float | None = None
 
 
 class Judgement(NamedTuple):
@@ -56,7 +72,25 @@ def judge_pid(basis: ByPid, probe: Probe | None, written_at: float | None) -> Ju
     found = _judge_process(basis, probe, written_at)
     if found.verdict != "alive" and probe.in_container:
         return Judgement("unknown", "a process in a container has this pid")
+    if found.verdict != "alive" and (why := _why_hidden(basis, probe, written_at)):
+        return Judgement("unknown", f"collab-tui runs in a container, and {why}")
     return found
+
+
+def _why_hidden(basis: ByPid, probe: Probe, written_at: float | None) -> str:
+    """Why the holder could be a process outside our container, if it could."""
+    container, seen = probe.our_container, probe.seen_started_at
+    if container is None or basis.store == "ours":
+        return ""
+    if seen is not None and (written_at is None or seen <= written_at + START_SLACK):
+        return ""  # we saw the holder run, so we saw it die
+    if basis.store == "mounted_in":
+        return "the store is mounted in from outside"
+    if written_at is not None and written_at < container.booted_at:
+        return ""
+    if written_at is None or written_at < container.started_at + _BOOT_ROUNDING:
+        return "the claim is older than the container"
+    return "no process in it has had this pid" if probe.not_issued else ""
 
 
 def _judge_process(basis: ByPid, probe: Probe, written_at: float | None) -> Judgement:

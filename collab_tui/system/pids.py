@@ -5,12 +5,14 @@ import sys
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import psutil
 
+from collab_tui.model.records import ByPid
 from collab_tui.model.target import Target
 from collab_tui.model.verdict import Probe
-from collab_tui.system import files
+from collab_tui.system import container, files
 
 _SHARED_FILESYSTEMS = (
     *("nfs", "cifs", "smb", "afp", "afs", "ceph", "lustre", "davfs", "webdav"),
@@ -18,6 +20,8 @@ _SHARED_FILESYSTEMS = (
 )
 
 _inner_pids: dict[tuple[str, int], tuple[int, ...]] = {}
+_seen_running: dict[int, float] = {}
+"""For each pid, the start of the first process that we saw with it."""
 
 
 def exists(pid: int) -> bool:
@@ -41,8 +45,19 @@ class Prober:
         if pid not in self._seen:
             if self._contained is None:
                 self._contained = _container_pids()
-            self._seen[pid] = _probe(pid)._replace(in_container=pid in self._contained)
+            found = _probe(pid)._replace(in_container=pid in self._contained)
+            self._seen[pid] = _from_inside_a_container(pid, found) if container.ours() else found
         return self._seen[pid]
+
+
+def _from_inside_a_container(pid: int, found: Probe) -> Probe:
+    if found.started_at is not None:
+        _seen_running.setdefault(pid, found.started_at)
+    return found._replace(
+        our_container=container.ours(),
+        not_issued=not found.exists and container.has_not_issued(pid),
+        seen_started_at=_seen_running.get(pid),
+    )
 
 
 def _probe(pid: int) -> Probe:
@@ -89,27 +104,41 @@ def _read_inner(folder: str) -> tuple[int, ...]:
     return tuple(map(int, line.split()[1:]))
 
 
-def doubt(target: Target, store: Path) -> str:
-    """Why the pids written in `store` cannot be judged on this machine, if they cannot."""
+def basis(target: Target, store: Path) -> ByPid:
+    """How far the pids written in `store` can be judged on this machine."""
     if target.local_pids is False:
-        return "local_pids is off for this workspace"
-    if target.local_pids is None and (kind := network_filesystem(store)):
-        return f"the store is on a shared file system ({kind}): the pid may be another machine's"
-    return ""
+        return ByPid("local_pids is off for this workspace")
+    if target.local_pids:
+        return ByPid(store="ours")
+    if kind := network_filesystem(store):
+        return ByPid(
+            f"the store is on a shared file system ({kind}): the pid may be another machine's"
+        )
+    mount = _mount_of(store) if container.ours() else None
+    if mount and mount.mountpoint != "/":
+        return ByPid(store="mounted_in")
+    if mount and "overlay" in mount.fstype:  # made for this container
+        return ByPid(store="ours")
+    return ByPid()
 
 
 def network_filesystem(path: Path) -> str:
-    real = Path(os.path.realpath(path))
-    if sys.platform == "win32" and real.drive.startswith("\\\\"):
+    if sys.platform == "win32" and Path(os.path.realpath(path)).drive.startswith("\\\\"):
         return "network share"
+    mount = _mount_of(path)
+    if mount and (
+        mount.fstype.startswith(_SHARED_FILESYSTEMS) or "remote" in mount.opts.split(",")
+    ):
+        return str(mount.fstype)
+    return ""
+
+
+def _mount_of(path: Path) -> Any:
+    """psutil's record of the mount that holds a path, or None."""
+    real = Path(os.path.realpath(path))
     above = {str(folder) for folder in (real, *real.parents)}
     mounts = [mount for mount in psutil.disk_partitions(all=True) if mount.mountpoint in above]
-    nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
-    if nearest and (
-        nearest.fstype.startswith(_SHARED_FILESYSTEMS) or "remote" in nearest.opts.split(",")
-    ):
-        return nearest.fstype
-    return ""
+    return max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
 
 
 def domain() -> str:
@@ -117,18 +146,10 @@ def domain() -> str:
     if sys.platform == "linux":
         with suppress(OSError):
             boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-            return f"{os.uname().nodename}/{boot}/{namespace()}"
+            return f"{os.uname().nodename}/{boot}/{container.namespace()}"
     import platform
 
     return f"{platform.node()}/{round(psutil.boot_time() / 60)}/{sys.platform}"
-
-
-def namespace() -> str:
-    """Linux's name for our pid namespace, such as `pid:[4026531836]`."""
-    try:
-        return os.readlink("/proc/self/ns/pid")
-    except OSError:
-        return ""
 
 
 def start_ticks(pid: int) -> int | None:

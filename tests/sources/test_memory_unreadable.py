@@ -11,7 +11,6 @@ from collab_tui.model.target import Target
 from collab_tui.sources import memory_graph, pitfall, snapshot
 from collab_tui.system.files import Unreadable
 from tests.support.driving import problems, read, refresh
-from tests.support.second_user import _BECOME
 
 # Prints what is known before a path loses its permissions, meanwhile, and once it has them back.
 _LOSE_AND_REGAIN = """
@@ -37,9 +36,7 @@ for mode in (0o700, mode, 0o700):
 
 
 @pytest.fixture
-def stores(second_user, monkeypatch):
-    # Rule cards are measured in UTF-16, and the second user may not be able to load that codec.
-    monkeypatch.setattr("tests.support.second_user._BECOME", f"import encodings.utf_16_le{_BECOME}")
+def stores(second_user):
     home = second_user.home
     write_memories(home / "graph", time.time())
     json_lines(home / "graph/_index_log/1.log", {"id": "gone", "e": None})

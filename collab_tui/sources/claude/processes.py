@@ -11,7 +11,7 @@ from collab_tui.model.records import ByPid, Session, SessionState
 from collab_tui.model.times import moment
 from collab_tui.model.verdict import STALE, judge_pid, possible_pid
 from collab_tui.sources.parsing import CamelModel, Loose
-from collab_tui.system import pids
+from collab_tui.system import container, pids
 
 _STATES: dict[str, SessionState] = {"busy": "busy", "idle": "idle", "waiting": "waiting"}
 _FILETIME_AT_EPOCH = 116_444_736_000_000_000
@@ -101,4 +101,4 @@ def _is_our_domain(domain: str) -> bool:
             ours,
         ):
             return False
-    return f"pid:{namespace}" == pids.namespace()
+    return f"pid:{namespace}" == container.namespace()

@@ -30,7 +30,7 @@ class ClaudeSource(TranscriptSource):
     def __init__(self, target: Target) -> None:
         super().__init__()
         self._folder, self._home = target.path or Path(), claude.home()
-        self._doubt = pids.doubt(target, self._home)
+        self._doubt = pids.basis(target, self._home).doubt
         self._project = Project(self._folder)
         self._folders: list[Path] = []
         self._registrations: dict[Path, Kept[Registration]] = {}

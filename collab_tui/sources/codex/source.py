@@ -25,7 +25,7 @@ class CodexSource(TranscriptSource):
     def __init__(self, target: Target) -> None:
         super().__init__()
         self._folder = target.path or Path()
-        self._doubt = pids.doubt(target, codex.home())
+        self._doubt = pids.basis(target, codex.home()).doubt
         self._project = Project(self._folder)
         self._events = Events()
         self._parents: dict[str, str] = {}

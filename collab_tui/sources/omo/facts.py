@@ -89,14 +89,14 @@ def _first_error(checkpoint: Summary) -> str:
     return ""
 
 
-def claim_of(run: Run, checkpoint: Summary, written_at: float, doubt: str) -> Claim | None:
+def claim_of(run: Run, checkpoint: Summary, written_at: float, basis: ByPid) -> Claim | None:
     """The lease, else the previous holder. A field that is present counts, even as `null`."""
     present = checkpoint.model_fields_set
     if "lease_holder_pid" in present:
-        return held_by("lease", checkpoint.lease_holder_pid, run, checkpoint, written_at, doubt)
+        return held_by("lease", checkpoint.lease_holder_pid, run, checkpoint, written_at, basis)
     if "previous_lease_holder_pid" in present and checkpoint.status == "paused":
         pid = checkpoint.previous_lease_holder_pid
-        return held_by("previous", pid, run, checkpoint, written_at, doubt)
+        return held_by("previous", pid, run, checkpoint, written_at, basis)
     return None
 
 
@@ -106,7 +106,7 @@ def held_by(
     run: Run,
     checkpoint: Summary,
     written_at: float,
-    doubt: str,
+    basis: ByPid,
 ) -> Claim:
     pid = possible_pid(value)
     shown = cut(json.dumps(value)[:80], 24)
@@ -119,7 +119,7 @@ def held_by(
         subject=checkpoint.name,
         token=f"{role} {shown} {checkpoint.status} {checkpoint.generation}",
         terms=_terms(run, checkpoint, pid),
-        basis=ByPid(doubt if pid else f"{shown} is not a possible pid"),
+        basis=basis if pid else ByPid(f"{shown} is not a possible pid"),
         run_stage=stage_of(run) if checkpoint.run_id == run.id else None,
         run_session=run.session,
     )

@@ -13,7 +13,7 @@ from collab_tui.model import recovery
 from collab_tui.model.advice import advice
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import Claim, Run, Verdict
+from collab_tui.model.records import ByPid, Claim, Run, Verdict
 from collab_tui.model.verdict import judge, pid_to_probe
 from collab_tui.sources.base import Receipt
 from collab_tui.sources.omo.facts import claim_of, run_of
@@ -26,7 +26,7 @@ from collab_tui.system import pids, writing
 def release(
     store: Store,
     run_id: str,
-    doubt: str,
+    basis: ByPid,
     now: float,
     approve: Callable[[Claim | None], Verdict],
     journal: Callable[[Receipt], None],
@@ -35,7 +35,7 @@ def release(
     with run_lock(store.lock(run_id), run_id):
         checkpoint, before, status = _load(store, run_id)
         run = run_of(run_id, checkpoint, {})
-        claim = claim_of(run, checkpoint, status.st_mtime, doubt)
+        claim = claim_of(run, checkpoint, status.st_mtime, basis)
         verdict = approve(claim)
         after = _encode(_without_lease(json.loads(before), claim.pid if claim else None, verdict))
         journal(
@@ -49,7 +49,7 @@ def release(
         writing.replace(Path(store.checkpoint(run_id)), after, like=status)
     # A pid that is still on record can go on blocking the engine.
     released = parse_checkpoint(Summary, after, store.checkpoint(run_id))
-    next_steps = _advice(run, claim_of(run, released, status.st_mtime, doubt), now)
+    next_steps = _advice(run, claim_of(run, released, status.st_mtime, basis), now)
     return Outcome("done", f"Released {run.name or run_id}. To resume it, {next_steps}")
 
 

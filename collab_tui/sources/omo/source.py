@@ -23,7 +23,7 @@ class OmoSource(Source):
     def __init__(self, target: Target, root: Path, problems: tuple[Problem, ...]) -> None:
         self._store = Store(root)
         self._all_nodes = target.all_nodes
-        self._doubt = pids.doubt(target, root)
+        self._basis = pids.basis(target, root)
         self._problems = problems
         self._seen: dict[str, int] = {}
         """A hash of each checkpoint's signature, which takes a sixth of the memory."""
@@ -122,7 +122,7 @@ class OmoSource(Source):
     ) -> tuple[Record, ...]:
         activity = {} if checkpoint.status in FINISHED else _activity(checkpoint, beside)
         run = run_of(run_id, checkpoint, activity)
-        claim = claim_of(run, checkpoint, written_at, self._doubt)
+        claim = claim_of(run, checkpoint, written_at, self._basis)
         if claim is None and run.status != "completed":
             claim = self._host(run, checkpoint, beside)
         if any(map(retried, checkpoint.nodes)):
@@ -148,7 +148,7 @@ class OmoSource(Source):
         if not hosted:
             return None
         task, written_at = max(hosted, key=lambda record: record.written_at)
-        return held_by("host", task.host_pid, run, checkpoint, written_at, self._doubt)
+        return held_by("host", task.host_pid, run, checkpoint, written_at, self._basis)
 
     def detail(self, key: Key, section: str) -> Detail:
         from collab_tui.sources.omo import detail
@@ -175,7 +175,7 @@ class OmoSource(Source):
         approve: Callable[[Claim | None], Verdict],
         journal: Callable[[Receipt], None],
     ) -> Outcome:
-        return release.release(self._store, claim_id, self._doubt, now, approve, journal)
+        return release.release(self._store, claim_id, self._basis, now, approve, journal)
 
     def check_undo(self, receipt: Receipt, now: float) -> None:
         release.check_undo(self._store, receipt)

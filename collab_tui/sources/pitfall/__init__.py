@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
-from collab_tui.model.target import Target
+from collab_tui.model.target import Target, bare_url
 from collab_tui.model.times import moment
 from collab_tui.sources.base import Source
 from collab_tui.system import files, folders
@@ -33,7 +33,7 @@ def recognise(target: Target) -> Location | None:
     if target.path is None:
         return (
             Location(target.address)
-            if target.url.startswith("http") and API in target.address
+            if target.url.startswith("http") and API in bare_url(target.url)
             else None
         )
     if not files.is_folder(target.path):

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Panel, Record, Rule
+from collab_tui.model.target import bare_url
 from collab_tui.sources.base import Changed, Part, Source, Watch, failed
 from collab_tui.sources.kept import Backoff
 from collab_tui.sources.parsing import CamelModel, Count, Loose, each_line, parse
@@ -42,7 +43,7 @@ class Api:
 
     def __init__(self, url: str) -> None:
         self.web = Web(url)
-        self._prefix = urlsplit(self.web.address).path.partition(API)[0].rstrip("/") + f"{API}/api"
+        self._prefix = urlsplit(bare_url(url)).path.partition(API)[0].rstrip("/") + f"{API}/api"
 
     def _call(self, method: str, route: str, body: dict[str, str] | None = None) -> _Reply:
         status, data = self.web.request(method, self._prefix + route, body)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import Alert, ByPid, Detail, Key, Lesson, Problem, Record
+from collab_tui.model.records import Alert, Detail, Key, Lesson, Problem, Record
 from collab_tui.model.target import Target
 from collab_tui.model.times import moment
 from collab_tui.model.verdict import STALE, judge_pid, possible_pid
@@ -26,7 +26,7 @@ _NO_API = (
 class StoreSource(Source):
     def __init__(self, target: Target, store: Path, project: frozenset[str]) -> None:
         self._store, self._project, self._url = store, project, target.pitfall_url
-        self._doubt = pids.doubt(target, store)
+        self._basis = pids.basis(target, store)
         self._lessons = Kept(store / "lessons.json", parser(Lessons), sticky=True)
         self._observations = History(store / "observations.ndjson", Observation)
         self._beats = History(store / ".heartbeat.jsonl", Beat)
@@ -134,9 +134,9 @@ class StoreSource(Source):
     def _process(self, beats: list[Beat]) -> str:
         """What is wrong with the process that last loaded the plugin, if anything."""
         load = panels.last_loading(beats)
-        pid = possible_pid(load.pid) if load and not self._doubt else None
+        pid = possible_pid(load.pid) if load and not self._basis.doubt else None
         verdict = (
-            judge_pid(ByPid(), pids.Prober()(pid), moment(load.at)).verdict
+            judge_pid(self._basis, pids.Prober()(pid), moment(load.at)).verdict
             if load and pid
             else "unknown"
         )

@@ -80,7 +80,7 @@ class SnapshotSource(Source):
         def basis(word: ByWord | None, has_pid: bool) -> ByPid | ByWord:
             # A writer on this machine that could not judge a pid had a reason which still holds.
             if has_pid and local and not (word and word.verdict == "unknown"):
-                return ByPid()
+                return ByPid(store="ours")
             return (
                 word._replace(until=until)
                 if word
