@@ -1,0 +1,42 @@
+"""What an earlier release stored opens whole. Never change the files in tests/data."""
+
+import json
+from pathlib import Path
+
+from collab_tui.demo.omo import Step, write
+from collab_tui.workspace.dismissals import Dismissals
+from tests.support.driving import cli, read
+from tests.support.omo import DEAD, edit, put_run
+
+DATA = Path(__file__).parent.parent / "data"
+
+
+def put_troubles(project):
+    """Runs in each kind of trouble. Release 0.1.0 dismissed all of their alerts."""
+    waiting, failed = [Step("later")], [Step("sync", "failed", error="quota")]
+    fixed = {"project": project, "began": 1_798_000_000}
+    put_run(name="failed", status="failed", steps=failed, **fixed)
+    put_run(name="dead", lease=DEAD, **fixed)
+    put_run(name="dead and quiet", steps=waiting, lease=DEAD, **fixed)
+    put_run(name="killed", status="running", lease=DEAD, **fixed)
+    put_run(name="reused", lease=1, age=1e9, **fixed)
+    put_run(name="impossible", lease=-1, **fixed)
+    put_run(name="held back", previous=1, **fixed)
+    put_run(name="quiet", steps=waiting, **fixed)
+    return put_run(name="stranded", **fixed)
+
+
+def test_dismissals_of_0_1_0_hold_and_are_migrated(project, tmp_path, home):
+    stranded, link = put_troubles(project), tmp_path / "link"
+    link.symlink_to(project)
+    file = home / "state/collab-tui/dismissed.json"
+    write(file, (DATA / "dismissed-0.1.0.json").read_text().replace("/WORKSPACE", str(link)))
+    assert cli("status", "--line", project).stdout == "9 dismissed, nothing else\n"
+
+    Dismissals(file.parent, read_only=False).apply(read(project))
+    stored = json.loads(file.read_text())
+    assert stored["version"] == 2
+    assert [mark["source"] for mark in stored["dismissed"][str(project)].values()] == ["omo"] * 9
+    assert cli("status", "--line", link).stdout == "9 dismissed, nothing else\n"
+    edit(stranded, leaseHolderPid=DEAD)
+    assert cli("status", "--line", link).stdout.startswith("1 needs you")
