@@ -274,6 +274,8 @@ class Panel(NamedTuple):
     editable: str = ""
     edit_warning: str = ""
     order: int = 0
+    reply_heading: str = ""
+    """If the panel's file takes a reply, the heading that the reply goes under."""
 
 
 class Alert(NamedTuple):

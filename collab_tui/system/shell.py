@@ -3,19 +3,44 @@
 import re
 import shlex
 import sys
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Mapping
 
+from collab_tui.model.records import Command
 from collab_tui.model.text import scrub
+
+_JOINERS = "\u200c\u200d"  # some scripts and emoji are spelled with these
+
+
+def visible_line(text: str) -> str:
+    """Text as one line with nothing hidden in it. A pasted line break would run a command."""
+    line = scrub(text).replace("\n", " ").replace("\t", " ")
+    return "".join(c for c in line if c in _JOINERS or unicodedata.category(c) != "Cf")
 
 
 def command_line(words: Iterable[str]) -> str:
     """Quoted for a POSIX shell, or on Windows for PowerShell, so that each word stays text."""
-    safe = [scrub(word).replace("\n", " ").replace("\t", " ") for word in words]
+    safe = [visible_line(word) for word in words]
     if sys.platform != "win32":
         return shlex.join(safe)
     return " ".join(
-        word
-        if re.fullmatch(r"[\w./:\\-]+", word)
-        else "'" + re.sub("(['\u2018-\u201b])", r"\1\1", word) + "'"
-        for word in safe
+        word if re.fullmatch(r"[\w./:\\-]+", word) else _powershell_string(word) for word in safe
     )
+
+
+def line_of(command: Command) -> str:
+    """What is copied for a command. Its words are what the views show, so they beat its text."""
+    return command_line(command.words) if command.words else visible_line(command.text).strip()
+
+
+def with_environment(variables: Mapping[str, str], words: Iterable[str]) -> tuple[str, ...]:
+    """The words of a command that runs another with these variables set for it alone."""
+    if sys.platform != "win32":
+        return ("env", *(f"{name}={value}" for name, value in variables.items()), *words)
+    steps = [f"$env:{name} = {_powershell_string(value)}" for name, value in variables.items()]
+    steps.append(f"& {' '.join(map(_powershell_string, words))}")
+    return ("powershell", "-NoProfile", "-Command", "; ".join(steps))
+
+
+def _powershell_string(word: str) -> str:
+    return "'" + re.sub("(['\u2018-\u201b])", r"\1\1", word) + "'"

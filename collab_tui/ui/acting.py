@@ -5,7 +5,7 @@ from functools import partialmethod
 from collab_tui.model.records import Command
 from collab_tui.ui import handing
 from collab_tui.ui.stage import Stage
-from collab_tui.views.panels import footnotes
+from collab_tui.views.panels import file_to_edit, footnotes
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
 
@@ -63,6 +63,8 @@ class Acting(Stage):
 
     def do_edit(self) -> None:
         _, row, workspace = self.focus_of()
-        panels = list(workspace.report.panels.values()) if workspace else []
-        panels.sort(key=lambda panel: not row or panel is not row.record)
-        handing.edit(self.dashboard, panels)
+        panel, why_not = file_to_edit(workspace, row)
+        if panel:
+            handing.edit(self.dashboard, panel)
+        else:
+            self.dashboard.notices.say(why_not)

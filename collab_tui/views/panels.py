@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from collab_tui.model.blocks import Block, Cell, fields, prose
-from collab_tui.model.records import Command, Detail, Panel
+from collab_tui.model.records import Alert, Command, Detail, Panel
 from collab_tui.model.report import Report
 from collab_tui.system.shell import command_line
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import Line, fit, span
 from collab_tui.views.view import UNBOUNDED, Row, View, noted
+from collab_tui.workspace.workspace import Workspace
 
 PREVIEW = 12
 
@@ -77,6 +78,30 @@ def footnotes(report: Report, view: View) -> list[Panel]:
     """A panel that names a shared view shows below that view's list."""
     found = [] if isinstance(view, Panels) else Panels(view.title).records(report).values()
     return sorted(found, key=lambda panel: panel.order)
+
+
+def file_to_edit(workspace: Workspace | None, row: Row | None) -> tuple[Panel | None, str]:
+    """The panel whose file the edit key opens from this row, or else why there is none."""
+    kind, name = row.key if row else ("", "")
+    is_alert = row is not None and isinstance(row.record, Alert)
+    if row and is_alert:
+        kind, name = row.record.kind, row.record.about
+    if kind == "sessions":
+        return None, "A session is answered in its own window, and not in a file."
+    panels = workspace.report.panels if workspace else {}
+    with_file = {key: each for key, each in panels.items() if each.editable or each.reply_heading}
+    panel = with_file.get(name) if kind == "panels" else None
+    if panel is None and not is_alert:
+        panel = next(iter(with_file.values()), None)
+    if panel and panel.editable:
+        return panel, ""
+    if workspace and workspace.target.is_remote:
+        return None, "This workspace is on another machine, so its files must be edited there."
+    if panel:
+        return None, f"{panel.title} is a link or is known from a snapshot, so it is not opened."
+    if is_alert:
+        return None, "This item is not answered in a file."
+    return None, "There is no file here that waits for a reply."
 
 
 def footnote_lines(panels: list[Panel], width: int, now: float) -> list[Line]:

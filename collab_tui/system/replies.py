@@ -1,0 +1,123 @@
+"""Replying in a file that another program may rewrite at any moment.
+
+Such a file holds a question, then a heading, then the reply. The operator edits a private copy
+in the state folder, and only the reply goes into the real file. The copy stays, so that a reply
+which is overwritten can be offered again.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from collab_tui.model.permission import Outcome
+from collab_tui.system import files, folders, writing
+
+OFFERED_FOR = 86_400.0
+"""How long a reply is still offered once the file asks something else, in seconds."""
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?")
+
+
+class Exchange(NamedTuple):
+    """A question and its reply, as one file holds them."""
+
+    question: str
+    reply: str
+    written_at: float
+
+    def asks_the_same_as(self, other: "Exchange") -> bool:
+        """A question that is repeated differs only in its time."""
+        return _TIME.sub("", self.question).split() == _TIME.sub("", other.question).split()
+
+
+def split(text: str, heading: str, written_at: float) -> Exchange:
+    question, _, reply = text.partition(heading)
+    return Exchange(question.strip(), reply.strip(), written_at)
+
+
+def copy_path(path: Path) -> Path:
+    """Where the private copy of this file is kept."""
+    key = hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:16]
+    return folders.state_folder() / "replies" / key / path.name
+
+
+def lost_reply(current: Exchange, copy: Exchange | None, now: float) -> str:
+    """The copy's reply, if the file should have it and does not."""
+    if copy is None or copy.reply in current.reply:
+        return ""
+    if current.reply and current.written_at >= copy.written_at:
+        return ""  # a newer reply was written in the file itself
+    if not copy.asks_the_same_as(current) and now >= copy.written_at + OFFERED_FOR:
+        return ""
+    return copy.reply
+
+
+def edit(path: Path, heading: str, run_editor: Callable[[Path], None], now: float) -> Outcome:
+    """Let the operator write a reply, and put it in the file. Raises OSError or Unreadable."""
+    copy = copy_path(path)
+    asked = _load(path, heading)
+    kept = _load(copy, heading) if files.exists(copy) else None
+    for folder in (copy.parent.parent, copy.parent):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    offered = lost_reply(asked, kept, now) or asked.reply
+    _save(copy, heading, asked.question, offered)
+    try:
+        run_editor(copy)
+    except Exception:
+        # An abandoned edit must not make an old reply pass for the answer to this question.
+        if _typed_reply(asked, _load(copy, heading), heading) == offered:
+            if kept:
+                _save(copy, heading, kept.question, kept.reply)
+                os.utime(copy, (kept.written_at, kept.written_at))
+            else:
+                copy.unlink()
+        raise
+
+    reply = _typed_reply(asked, _load(copy, heading), heading)
+    if not reply and not asked.reply:
+        return Outcome("refused", f"The editor ended with no reply, so {path.name} is as it was")
+    _save(copy, heading, asked.question, reply)
+    current = _load(path, heading)
+    if not current.asks_the_same_as(asked) or current.reply not in ("", asked.reply):
+        return Outcome(
+            "refused",
+            f"{path.name} changed while you were writing, so your reply is not in it. "
+            f"It is kept in {copy}",
+        )
+    if reply != current.reply:
+        _write_reply(path, heading, reply)
+    return Outcome("done", f"Your reply is {'in' if reply else 'removed from'} {path.name}")
+
+
+def _load(path: Path, heading: str) -> Exchange:
+    data, status = files.read(path, files.MIB, follow_links=False)
+    return split(files.decode(data, path), heading, status.st_mtime)
+
+
+def _save(copy: Path, heading: str, question: str, reply: str) -> None:
+    writing.replace(copy, f"{question}\n\n{heading}\n{reply}\n".encode())
+
+
+def _typed_reply(asked: Exchange, edited: Exchange, heading: str) -> str:
+    """Lines that were added above the heading count too, or they would be dropped unseen."""
+    known = {line.strip() for line in asked.question.splitlines()}
+    above = [line for line in edited.question.splitlines() if line.strip() not in known]
+    below = [line for line in edited.reply.splitlines() if line.strip() != heading]
+    return "\n".join([*above, *below]).strip()
+
+
+def _write_reply(path: Path, heading: str, reply: str) -> None:
+    """Write in place from the heading on, which leaves the question and the owner as they are."""
+    no_links = getattr(os, "O_NOFOLLOW", 0)
+    with open(path, "r+b", opener=lambda name, flags: os.open(name, flags | no_links)) as file:
+        question = file.read().partition(heading.encode())[0]
+        section = f"{heading}\n{reply}\n"
+        if not question.endswith(b"\n"):
+            section = f"\n{section}"
+        if b"\r\n" in question:
+            section = section.replace("\n", "\r\n")
+        file.seek(len(question))
+        file.write(section.encode())
+        file.truncate()
