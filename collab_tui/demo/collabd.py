@@ -25,6 +25,12 @@ create table if not exists automation_runs (thread_id text primary key, automati
     thread_title text, result_success integer, failure_code text, metadata_json text,
     created_at integer, updated_at integer);
 """
+_SCRIPT = """\
+import os
+import sys
+
+print("A made-up collabd for", os.environ["COLLABD_WORKSPACE"], "was given", *sys.argv[1:])
+"""
 
 
 class Site:
@@ -35,6 +41,8 @@ class Site:
         self.inbox = root / "tmp/supervise-inbox"
         self.database = host / "workbuddy.db"
         write(root / ".workbuddy/collab/collabd.config.json", json.dumps(config))
+        self.script = host / "skills/multi-session-collab/scripts/collabd.py"
+        write(self.script, _SCRIPT)
         (self.inbox / "claims").mkdir(parents=True, exist_ok=True)
         (host / "logs").mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(self.database)) as connection:

@@ -1,13 +1,17 @@
+import json
 import os
 import shutil
+import subprocess
 
 import pytest
 
+from collab_tui.demo.omo import write
 from collab_tui.release.desk import Desk
-from collab_tui.sources.collabd import release
+from collab_tui.sources.collabd import CONFIG, release
 from collab_tui.system import rename
-from tests.support.collabd import make_site
+from tests.support.collabd import make_site, panel_text
 from tests.support.driving import cli, operate, read, refresh, tree
+from tests.support.second_user import only_as_root
 
 
 @pytest.fixture
@@ -95,11 +99,53 @@ async def test_the_dialog_and_what_follows_it(site):
             "ledger is not told",
         )
         await operator.press("y")
-        await operator.sees("Released A1  waits for the next round", "collabd.py --once")
+        await operator.sees("Released A1  waits for the next round", "run a round now")
         await operator.press("Y", "1")
-        assert operator.app.clipboard == "collabd.py --report A1 --state pending"
+        assert operator.app.clipboard.endswith("/collabd.py --report A1 --state pending")
         site.put("collabd-once.stamp", "", ago=-30)
         await operator.no_longer_sees("waits for the next round")
+
+
+def test_the_commands_after_a_release_run_the_hosts_script_from_any_folder(site, tmp_path):
+    write(site.root / ".workbuddy/collab/collabd.py", "raise SystemExit('an outdated copy')")
+    printed = cli("release", site.root, "A1", "--yes").stdout.splitlines()
+    lines = [line.partition(": ")[2] for line in printed if "collabd.py" in line]
+    said = [subprocess.check_output(["sh", "-c", line], cwd=tmp_path, text=True) for line in lines]
+    assert [each.partition(" for ")[2] for each in said] == [
+        f"{site.root} was given --report A1 --state pending\n",
+        f"{site.root} was given --once\n",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fault", "why", "left"),
+    [
+        (lambda site: site.script.unlink(), "there is no", []),
+        (
+            lambda site: write(site.root / CONFIG, json.dumps({"workspace": "E:/proj"})),
+            "would act there",
+            [],
+        ),
+        (lambda site: site.put("tasks.json", "\ufeff{}"), "Mend tasks.json", ["--once"]),
+    ],
+)
+def test_no_command_is_offered_that_would_fail_or_do_harm(site, desk, fault, why, left):
+    fault(site)
+    workspace = released(site, desk)
+    assert [each.words[-1] for each in refresh(workspace).panels["released"].commands] == left
+    assert why in panel_text(workspace, "released")
+
+
+@only_as_root
+def test_root_leaves_claims_stale_to_the_stores_owner(second_user, desk):
+    site = make_site(second_user.home / "project")
+    site.claim("A1", "old@api", 5000)
+    site.inbox.chmod(0o2770)
+    second_user.own(site.root)
+    released(site, desk)
+    made, inbox = (site.inbox / "claims-stale").stat(), site.inbox.stat()
+    assert (made.st_uid, made.st_gid, made.st_mode) == (inbox.st_uid, inbox.st_gid, inbox.st_mode)
+    assert second_user.python("os.mkdir(sys.argv[1])", site.inbox / "claims-stale/A2").stderr == ""
 
 
 def test_a_live_claim_takes_force_and_an_id_stays_text(site):

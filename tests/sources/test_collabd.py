@@ -8,6 +8,7 @@ from datetime import date, datetime
 
 import pytest
 
+from collab_tui.demo.library import Library
 from collab_tui.demo.omo import write
 from collab_tui.sources.collabd import CONFIG
 from collab_tui.sources.collabd.logs import stamp
@@ -158,10 +159,12 @@ def test_a_bad_database_is_a_problem_that_keeps_the_last_sessions(site, fault, c
             site.database.unlink()
         elif fault == "junk":
             site.database.write_text("junk" * 2000)
+        elif fault == "locked":  # a transaction that outgrows the cache is written as it goes
+            connection.execute("pragma cache_size = 1")
+            connection.execute("begin")
+            connection.execute("update sessions set model = zeroblob(1000000)")
         else:
-            connection.execute(
-                "begin exclusive" if fault == "locked" else "alter table sessions drop cwd"
-            )
+            connection.execute("alter table sessions drop cwd")
         report = refresh(workspace)
     assert cause in problems(workspace)[0]
     assert verdicts(workspace) == {"A1": "unknown"}
@@ -260,9 +263,81 @@ def test_disagreements(site):
         assert fault in text
 
 
+@pytest.mark.parametrize(
+    ("value", "summary"),
+    [
+        ("过｜自检 20/20", "complete · 2 of 2"),
+        (" PASS | 20/20", "complete · 2 of 2"),
+        ("🔴 过｜自检 20/20", "open · 1 of 2"),
+        ("fail｜pass", "open · 1 of 2"),
+        ("不过", "open · 1 of 2"),
+    ],
+)
+def test_a_criterion_is_judged_by_the_part_before_the_bar(site, value, summary):
+    site.put("goal.json", {"title": "Ship", "acceptance_state": {"V1": "过", "V2": value}})
+    site.put("taskgraph.json", {"nodes": []})
+    site.put("tasks.json", {})
+    site.heartbeat(DEAD, site.now - 500)
+    workspace = read(site.root)
+    assert panel_text(workspace, "goal").startswith(summary)
+    assert value.partition("｜")[2] in panel_text(workspace, "goal")
+    assert bool(needs(workspace)) == summary.startswith("open")
+
+
+@pytest.mark.parametrize(
+    ("name", "head"),
+    [
+        ("tmp/supervise-inbox/taskgraph.json", "none"),
+        ("tmp/supervise-inbox/blocked.json", "N1"),
+        ("tmp/supervise-inbox/goal.json", "N2"),
+        ("tmp/supervise-inbox/tasks.json", "N2"),
+        (CONFIG, "N2"),
+    ],
+)
+def test_a_file_with_a_bom_is_shown_with_a_warning_that_collabd_cannot_read_it(site, name, head):
+    site.put("taskgraph.json", {"nodes": [{"id": "N1"}, {"id": "N2"}]})
+    site.put("blocked.json", {"N1": "no parts"})
+    path = site.root / name
+    text = path.read_text()
+    write(path, "\ufeff" + text, site.now)
+    workspace = read(site.root)
+    assert len(workspace.report.tables["runs"]["taskgraph"].nodes) == 2
+    assert panel_text(workspace, "queue").startswith(f"head {head} ")
+    (warning,) = needs(workspace)
+    assert warning.startswith(f"{path.name}: collabd cannot read it")
+    write(path, text, site.now)
+    refresh(workspace)
+    assert needs(workspace) == []
+    assert panel_text(workspace, "queue").startswith("head N2 ")
+
+
+@pytest.mark.parametrize(
+    ("short", "missed"), [("Atlas", "[atlas]"), ("Étude", "[étude]"), ("atlas ", "[atlas]")]
+)
+async def test_a_tag_matches_exactly_and_a_near_miss_is_named(site, short, missed):
+    site.put("goal.json", {"title": "Ship", "short": short})
+    site.session(f"[{short}] exact", cwd="/elsewhere")
+    site.session(f"{missed} near", cwd="/elsewhere")
+    site.session(f"{missed} by folder")
+    site.session("[other] unrelated", cwd="/elsewhere")
+    workspace = read(site.root)
+    assert set(states(workspace)) == {f"[{short}] exact", f"{missed} by folder"}
+    (warning,) = needs(workspace)
+    assert warning.startswith(f"{missed} near: not counted, because the tag is not exactly")
+    async with operate(site.root) as operator:
+        await operator.press("s")
+        await operator.sees("1 session tagged almost like", f"{missed} near")
+
+
+def test_the_demos_daemon_is_up_however_long_the_set_up_took(tmp_path, spawn):
+    library = Library(tmp_path / "library", tmp_path / "host", spawn().pid, time.time() - 30)
+    workspace = read(library.site.root, host_home=tmp_path / "host")
+    assert workspace.report.panels["daemon"].summary == "up"
+
+
 def test_the_reply_opens_in_the_users_editor(site, terminal, tmp_path):
     path = site.put("NEED-USER.md", "- 原因：which one?\r\nor neither\r\n## 喊话\r\n")
-    write(tmp_path / "my editor", 'printf "## 解除条件\\nthe $1 one" >> "$2"')
+    write(tmp_path / "my editor", 'printf "the $1 one" >> "$2"')
     env = os.environ | {"EDITOR": f"sh '{tmp_path}/my editor' second"}
     before = tree(site.root)
     screen = terminal(site.root, "--read-only", env=env)

@@ -106,6 +106,7 @@ def test_harbor(opened):
     assert panel_text(harbor, "daemon").startswith("stale, pid gone")
     assert "last round 2h 50m ago wake lock free" in panel_text(harbor, "daemon")
     assert harbor.report.panels["alerts"].summary == "STALL, READY"
+    assert harbor.report.panels["need-user"].summary == "answered"
     assert "your reply Reopen the main session" in panel_text(harbor, "need-user")
     said = "\n".join(needs(harbor))
     for cause in (
@@ -113,7 +114,6 @@ def test_harbor(opened):
         "holds the gate",
         "2 messages stuck",
         "log capped",
-        "NEED-USER",
     ):
         assert cause in said
 

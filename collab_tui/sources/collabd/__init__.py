@@ -27,9 +27,15 @@ def recognise(target: Target) -> Location | None:
     if target.path is None:
         return None
     root, named = _root(target.path), folders.from_environment("COLLABD_CONFIG")
-    if named and _is_for(named, root):
-        return Location(root, named)
-    return Location(root, root / CONFIG) if files.exists(root / CONFIG) else None
+    has_own = files.exists(root / CONFIG)
+    try:
+        if named and is_for(named, root):
+            return Location(root, named)
+    except files.Unreadable:
+        # With a config of its own the folder can be read, and its source lists this fault.
+        if not has_own and any(files.exists(root.joinpath(*parts)) for parts in _INSIDE):
+            raise
+    return Location(root, root / CONFIG) if has_own else None
 
 
 def open(target: Target, location: Location) -> Source:
@@ -45,11 +51,15 @@ def _root(folder: Path) -> Path:
     return folder
 
 
-def _is_for(config: Path, root: Path) -> bool:
-    """The variable names one config for the whole machine, so it must name this folder."""
+def is_for(config: Path, root: Path) -> bool:
+    """Whether $COLLABD_CONFIG, which is one for the whole machine, names this folder.
+
+    Raises Unreadable if its file cannot be read. One that does not parse is passed over, as
+    collabd passes it over.
+    """
     try:
         return os.path.samefile(json.loads(files.read(config, files.MIB)[0])["workspace"], root)
-    except (OSError, ValueError, LookupError, TypeError, RecursionError, files.Unreadable):
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return False
 
 
@@ -58,16 +68,25 @@ def host_home() -> Path:
 
 
 def recent(since: float) -> Iterator[str]:
+    """The workspaces of recent sessions. Raises Unreadable, but only after all that it can find."""
     path = host_home() / "workbuddy.db"
     if not files.exists(path):
         return
     from collab_tui.sources.collabd import database
 
-    with database.opened(path) as opened:
+    def fetch(opened: database.Database) -> list[str]:
         sessions = opened.view("sessions", "cwd updated_at", "")
-        rows = opened.query(
-            f"select distinct cast(cwd as text) from {sessions} where updated_at > ?",
-            [since * 1000],
-        )
-    for cwd in (Path(row[0]) for row in rows if row[0] and os.path.isabs(row[0])):
-        yield next((str(each) for each in (cwd, *cwd.parents) if os.path.exists(each / CONFIG)), "")
+        sql = f"select distinct cast(cwd as text) from {sessions} where updated_at > ?"
+        return [cwd for (cwd,) in opened.query(sql, [since * 1000]) if cwd and os.path.isabs(cwd)]
+
+    fault = None
+    for cwd in map(Path, database.read(path, fetch)):
+        for folder in (cwd, *cwd.parents):
+            try:
+                if files.exists(folder / CONFIG):
+                    yield str(folder)
+                    break
+            except files.Unreadable as error:
+                fault = fault or error
+    if fault:
+        raise fault

@@ -7,7 +7,8 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
-from collab_tui.sources.base import Changed
+from collab_tui.model.records import Problem
+from collab_tui.sources.base import Changed, problem
 from collab_tui.sources.collabd.layout import Layout
 from collab_tui.system import files
 
@@ -29,13 +30,8 @@ class Held(NamedTuple):
 
 def read_claim(folder: Path) -> Held | None:
     """None if there is no such folder. Raises Unreadable."""
-    try:
-        status = os.stat(folder)
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise files.Unreadable(folder, files.reason_of(error)) from error
-    if not stat.S_ISDIR(status.st_mode):
+    status = files.status_of(folder)
+    if status is None or not stat.S_ISDIR(status.st_mode):
         return None
     data, unreadable = b"", ""
     try:
@@ -61,6 +57,7 @@ class ClaimFolders:
         """The names in claims-stale/."""
         self.unexpirable: set[str] = set()
         """Claims whose expiry fails, because their name in claims-stale/ is taken."""
+        self.problems: list[Problem] = []
         self.paths: dict[str, Path] = {}
         self._layout = layout
         self._seen: dict[str, object] = {}
@@ -72,13 +69,19 @@ class ClaimFolders:
         ):
             return False
         named = {path.parent.name for path in changed or ()}
-        before = self.held, self.set_aside, self.unexpirable
+        before = self.held, self.set_aside, self.unexpirable, self.problems
+        self.problems = []
         held = {}
         seen: dict[str, object] = {}
         for name, found in files.signatures_in(claims).items():
             seen[name] = found, files.signature(f"{claims}/{name}/holder")
             same = name in self.held and seen[name] == self._seen.get(name) and name not in named
-            if claim := self.held[name] if same else read_claim(claims / name):
+            try:
+                claim = self.held[name] if same else read_claim(claims / name)
+            except files.Unreadable as error:
+                claim, seen[name] = self.held.get(name), None
+                self.problems.append(problem(error))
+            if claim:
                 held[name] = claim
         self.held, self._seen = held, seen
         self.paths = {name: self.paths.get(name) or claims / name for name in held}
@@ -86,9 +89,9 @@ class ClaimFolders:
         self.unexpirable = {
             name for name in held.keys() & self.set_aside if _in_the_way(stale / name)
         }
-        return before != (self.held, self.set_aside, self.unexpirable)
+        return before != (self.held, self.set_aside, self.unexpirable, self.problems)
 
 
 def _in_the_way(path: Path) -> bool:
     """A rename replaces an empty folder, except on Windows."""
-    return os.name == "nt" or not path.is_dir() or bool(files.names_in(path))
+    return os.name == "nt" or not files.is_folder(path) or bool(files.names_in(path))

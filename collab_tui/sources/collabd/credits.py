@@ -13,8 +13,8 @@ from collab_tui.model.text import amount
 from collab_tui.model.times import moment
 from collab_tui.model.usage import CREDITS, total_cost
 from collab_tui.sources.base import problem
-from collab_tui.sources.collabd import transcripts
-from collab_tui.sources.collabd.database import Database, SessionRow
+from collab_tui.sources.collabd import database, transcripts
+from collab_tui.sources.collabd.database import SessionRow
 from collab_tui.sources.collabd.host import Host
 from collab_tui.sources.collabd.schedules import Automation, firings_a_day
 from collab_tui.sources.collabd.transcripts import Transcript
@@ -69,12 +69,17 @@ class Credits:
         """Whether this is a file that has been seen, ours or not."""
         return path.stem.lower() in self._known
 
-    def query(self, database: Database, host: Host) -> None:
-        source = database.view("session_usage", "session_id", "credit_json")
-        rows = database.query(
-            f"select lower(session_id), credit_json from {source} where credit_json is not null"
-        )
-        self._recorded = {session: str(text) for session, text in rows if session in host.rows}
+    def query(self, path: Path, host: Host) -> None:
+        """Raises Unreadable."""
+
+        def fetch(opened: database.Database) -> dict[str, str]:
+            source = opened.view("session_usage", "session_id", "credit_json")
+            rows = opened.query(
+                f"select lower(session_id), credit_json from {source} where credit_json is not null"
+            )
+            return {session: str(text) for session, text in rows if session in host.rows}
+
+        self._recorded = database.read(path, fetch)
 
     def follow(self, host: Host, everything: bool) -> Iterator[bool]:
         """Read what is new in the transcripts, one at a time. Yields whether each had any."""

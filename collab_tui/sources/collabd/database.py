@@ -1,20 +1,19 @@
-"""The host's SQLite database, opened read-only for each reading."""
+"""The host's SQLite database, opened anew for each reading."""
 
 import json
-import os
 import sqlite3
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from sys import intern
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from collab_tui.system import files
+from collab_tui.system import sqlite
 from collab_tui.system.files import Unreadable
 
+T = TypeVar("T")
+
 ENDED = frozenset({"completed", "error", "archived"})
-_QUERY_SECONDS = 5.0
+_TITLE = "cast(coalesce(nullif(custom_title, ''), title, '') as text)"
 _LISTED = "(select value from json_each(?))"
 
 
@@ -38,6 +37,14 @@ class SessionRow(NamedTuple):
     active_at: Any
     context: int | None
     ours: int
+
+
+class NearMiss(NamedTuple):
+    """A session whose title has the tag in another letter case, or without its spaces."""
+
+    id: str
+    title: str
+    has_ended: bool
 
 
 class Database:
@@ -72,18 +79,17 @@ class Database:
         """
         optional = "custom_title model is_background_automation updated_at last_activity_at"
         source = self.view("sessions", "id title status cwd", optional)
-        title = "cast(coalesce(nullif(custom_title, ''), title, '') as text)"
         context = "null"
         if {"session_id", "used"} <= self._columns("session_usage"):
             context = "(select cast(used as integer) from session_usage where session_id = id)"
         under, folders = folder_test("cwd", scope.folders)
         sql = f"""
             select * from (
-                select lower(id) as key, {title}, lower(trim(coalesce(status, ''))) as state,
+                select lower(id) as key, {_TITLE}, lower(trim(coalesce(status, ''))) as state,
                     cast(coalesce(cwd, '') as text), cast(coalesce(model, '') as text),
                     is_background_automation, updated_at, coalesce(last_activity_at, updated_at),
                     {context},
-                    (? != '' and instr({title}, ?) > 0) or lower(id) = ? or {under} as ours
+                    (? != '' and instr({_TITLE}, ?) > 0) or lower(id) = ? or {under} as ours
                 from {source} where id is not null
                     and (? or updated_at >= ? or status like 'working' or lower(id) in {_LISTED})
             ) where ours or state = 'working' or key in {_LISTED}"""
@@ -92,6 +98,22 @@ class Database:
         parameters = [scope.tag, scope.tag, scope.main.lower(), *folders, *narrowing]
         for key, title, status, cwd, model, *rest in self._connection.execute(sql, parameters):
             yield SessionRow(key, title, intern(status), intern(cwd), intern(model), *rest)
+
+    def near_misses(self, tag: str) -> list[NearMiss]:
+        if not tag:
+            return []
+        wanted = f"[{tag[1:-1].strip()}]".casefold()
+        fold = "lower"
+        if any(not letter.isascii() and letter.upper() != letter for letter in wanted):
+            fold = "casefold"  # SQLite's own lower() is far quicker, but knows only ASCII
+            self._connection.create_function(fold, 1, str.casefold)
+        source = self.view("sessions", "id title status", "custom_title")
+        rows = self.query(
+            f"""select lower(id), {_TITLE}, lower(trim(coalesce(status, ''))) from {source}
+            where id is not null and instr({fold}({_TITLE}), ?) and not instr({_TITLE}, ?)""",
+            [wanted, tag],
+        )
+        return [NearMiss(key, title, status in ENDED) for key, title, status in rows]
 
 
 def folder_test(column: str, folders: Sequence[str]) -> tuple[str, list[str]]:
@@ -105,27 +127,9 @@ def folder_test(column: str, folders: Sequence[str]) -> tuple[str, list[str]]:
     ]
 
 
-def version_of(path: Path) -> object:
-    """Changes with each write, even one that is only in the WAL, but not when we open it."""
-    main, wal = files.signature(path), files.signature(f"{path}-wal")
-    return main, wal[:3] if wal and wal[1] else None
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[Database]:
-    """One consistent reading. Raises Unreadable."""
-    if not files.exists(path):
-        raise Unreadable(path, "no host database here; set host_home for this workspace")
-    if not os.path.isfile(path):
-        raise Unreadable(path, "not a regular file")
-    deadline = time.monotonic() + _QUERY_SECONDS
+def read(path: Path, query: Callable[[Database], T]) -> T:
+    """One consistent reading, for which `query` may be called again. Raises Unreadable."""
     try:
-        with closing(
-            sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", 0.3, uri=True)
-        ) as connection:
-            connection.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
-            connection.execute("begin")
-            yield Database(connection, path)
-    except sqlite3.Error as error:
-        cause = "it holds text that is not UTF-8" if "decode" in str(error) else error
-        raise Unreadable(path, f"the host database cannot be read: {cause}") from error
+        return sqlite.read(path, lambda connection: query(Database(connection, path)))
+    except FileNotFoundError:
+        raise Unreadable(path, "no host database here; set host_home for this workspace") from None

@@ -40,7 +40,7 @@ class Extras:
             )
             yield Part("schedules", tuple(records), host.problem or self._faults.get("schedules"))
         if self._handoffs.refresh(changed) or changed is None:
-            yield Part("handoffs", tuple(self._handoffs.records()))
+            yield Part("handoffs", tuple(self._handoffs.records()), self._handoffs.problem)
         projects, grown = self._credits.folders, 0
         near = [path for path in changed or () if path.parent in projects]
         if (
@@ -51,7 +51,8 @@ class Extras:
             near = projects
         for had_news in self._credits.follow(host, everything) if near else ():
             grown += had_news
-            yield from [SHOW] * (had_news and grown % 20 == 0)
+            if had_news and grown % 20 == 0:
+                yield SHOW
         if queried or grown or changed is None:
             fault = host.problem or self._faults.get("credits") or self._credits.problem
             yield Part("usage", self._credits.usage(host, self._schedules.automations), fault)
@@ -67,13 +68,13 @@ class Extras:
         self._faults = {}
         for name in () if scene.host.problem else ("schedules", "credits"):
             try:
-                with database.opened(scene.layout.database) as opened:
-                    if name == "credits":
-                        self._credits.query(opened, scene.host)
-                    else:
-                        self._schedules.automations = schedules.automations(
-                            opened, scene.host.scope
-                        )
+                if name == "credits":
+                    self._credits.query(scene.layout.database, scene.host)
+                else:
+                    self._schedules.automations = database.read(
+                        scene.layout.database,
+                        lambda opened: schedules.automations(opened, scene.host.scope),
+                    )
             except Unreadable as error:
                 self._faults[name] = problem(error)._replace(id=name)
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from collab_tui.model.blocks import Cell, Tone, fields, prose
-from collab_tui.model.records import Alert, Command, Panel, Record
+from collab_tui.model.records import Alert, Command, Panel, Problem, Record
 from collab_tui.model.times import moment
-from collab_tui.sources.base import Changed
+from collab_tui.sources.base import Changed, problem
 from collab_tui.sources.collabd.layout import Layout
+from collab_tui.sources.collabd.patterns import matching
 from collab_tui.sources.kept import Kept
 from collab_tui.system import files, git
 
@@ -72,6 +73,7 @@ def broken_rules(packet: Packet) -> list[str]:
 class Handoffs:
     def __init__(self, layout: Layout, pattern: str) -> None:
         self.folders: list[Path] = []
+        self.problem: Problem | None = None
         self._layout, self._pattern = layout, pattern
         self._packets: dict[Path, Kept[Packet]] = {}
         self._head = ""
@@ -79,14 +81,11 @@ class Handoffs:
     def refresh(self, changed: Changed) -> bool:
         if changed is not None and not any(path.parent in self.folders for path in changed):
             return False
-        root, before = self._layout.root, (list(self._packets), self._head)
-        real = os.path.realpath(root)
-        found = [
-            path
-            for path in root.glob(self._pattern)
-            if Path(os.path.realpath(path)).is_relative_to(real)
-        ]
-        newest = sorted(found, key=lambda path: (-(files.mtime(path) or 0), path))[:SHOWN]
+        root, before = self._layout.root, (list(self._packets), self._head, self.problem)
+        try:
+            newest, self.problem = self._newest(), None
+        except files.Unreadable as error:
+            newest, self.problem = list(self._packets), problem(error)
         self._packets = {
             path: self._packets.get(path) or Kept(path, parse_packet, files.MIB) for path in newest
         }
@@ -96,7 +95,24 @@ class Handoffs:
         return sum(kept.refresh(changed) for kept in self._packets.values()) > 0 or before != (
             list(self._packets),
             self._head,
+            self.problem,
         )
+
+    def _newest(self) -> list[Path]:
+        """Raises Unreadable."""
+        root = self._layout.root
+        real = os.path.realpath(root)
+        found = {
+            path
+            for path in matching(root, Path(self._pattern).parts)
+            if Path(os.path.realpath(path)).is_relative_to(real)
+        }
+
+        def newest_first(path: Path) -> tuple[int, Path]:
+            signature = files.signature(path) or files.UNREADABLE
+            return -signature[0], path
+
+        return sorted(found, key=newest_first)[:SHOWN]
 
     def records(self) -> Iterator[Record]:
         yield from filter(None, (kept.problem for kept in self._packets.values()))
@@ -164,10 +180,13 @@ class Handoffs:
         elif not self._head.startswith(base[1].lower()):
             notes.append(f"the baseline has moved on: HEAD was {base[1]} and is {self._head[:7]}")
         artifacts = (each.strip(" `") for each in packet.values.get("产物", "").split("|"))
-        missing = [
-            each for each in artifacts if each not in ("", "无") and self._layout.lacks(each)
-        ]
-        return notes + [f"artifact not found: {each}" for each in missing]
+        for artifact in artifacts:
+            try:
+                if artifact not in ("", "无") and self._layout.lacks(artifact):
+                    notes.append(f"artifact not found: {artifact}")
+            except files.Unreadable as error:
+                notes.append(f"artifact cannot be checked: {artifact} ({error.reason})")
+        return notes
 
 
 def _prompt(name: str, packet: Packet, faults: list[str]) -> str:

@@ -1,10 +1,9 @@
-"""The Health view: the daemon, its rounds, and the files that ask for a human."""
+"""The Health view: the daemon, its rounds, and its alert files."""
 
-import re
 from collections.abc import Iterator
 
 from collab_tui.model.blocks import Cell, Tone, fields, prose, when
-from collab_tui.model.records import Alert, ByPid, Command, Panel, Record
+from collab_tui.model.records import Alert, ByPid, Panel, Record
 from collab_tui.model.times import moment
 from collab_tui.model.verdict import STALE, judge_pid, possible_pid
 from collab_tui.sources.collabd.scene import Scene
@@ -20,10 +19,6 @@ _MEANINGS = {
     "READY.md": "nodes are ready, but nobody is working",
     "VACUUM.md": "the service is down and nobody is working",
 }
-_OVERWRITTEN = (
-    "Write your reply under '## 解除条件'. The older collabd (before October 2026) overwrites "
-    "this file, reply included, the next time it needs you."
-)
 
 
 def daemon(scene: Scene, doubt: str) -> tuple[list[Record], int | None]:
@@ -49,8 +44,11 @@ def daemon(scene: Scene, doubt: str) -> tuple[list[Record], int | None]:
         pid = pid if verdict.verdict == "alive" else None
     elif kept.problem:
         state, evidence = "unknown", kept.problem.message
-    if state != "up" and scene.inbox.stop.value is not None:
+    stop = scene.inbox.stop
+    if state != "up" and stop.value is not None:
         state, evidence = "stopped on purpose", "guard.stop is present"
+    elif state != "up" and stop.problem:
+        state, evidence = "unknown", f"{evidence}; guard.stop cannot be read"
     stale = state.startswith("stale")
     tone: Tone = (
         "good" if state == "up" else "bad" if stale else "muted" if "stopped" in state else "warn"
@@ -78,7 +76,9 @@ def daemon(scene: Scene, doubt: str) -> tuple[list[Record], int | None]:
 def _rounds(scene: Scene) -> Iterator[tuple[str, Cell | str | None]]:
     last, lock = scene.inbox.last_round_at, scene.inbox.wake_lock
     overdue = last is None or scene.horizon.reached(last + _ROUND_IS_RECENT)
-    yield "last round", when(last, "warn" if overdue else "plain") or Cell("none recorded", "warn")
+    unreadable = scene.inbox.round_stamp.problem or scene.inbox.queue.problem
+    otherwise = Cell("unknown" if unreadable else "none recorded", "warn")
+    yield "last round", when(last, "warn" if overdue else "plain") or otherwise
     taken = lock.modified_at or 0
     if lock.problem:
         yield "wake lock", Cell("unknown", "warn")
@@ -107,62 +107,11 @@ def alert_files(scene: Scene) -> Panel:
                 (kept.path.stem, Cell(f"{meaning or 'written'},", "warn", kept.modified_at)),
                 ("", heading),
             ]
+        elif kept.problem:
+            rows.append((f"{kept.path.stem} unknown", Cell(kept.problem.message, "warn")))
     summary = ", ".join(label for label, _ in rows if label) or "none"
     scope = Cell("collabd raises these from the whole host, not from this workspace.", "muted")
     blocks = (fields("", *rows), prose("", scope)) if rows else ()
     return Panel(
         "alerts", "Health", "Alert files", summary, "warn" if rows else "good", blocks, order=32
     )
-
-
-def need_user(scene: Scene) -> Iterator[Record]:
-    kept = scene.inbox.need_user
-    if kept.value is None:
-        return
-    request, _, reply = kept.value.partition("## 解除条件")
-    stated = re.search(r"^-\s?时间[：:](.*)", request, re.MULTILINE)
-    found = re.search(r"^-\s?原因[：:](.*?)(?=^#|\Z)", request, re.MULTILINE | re.DOTALL)
-    reason = found[1].strip() if found else "no reason is given"
-    asked_at = (moment(stated[1]) if stated else None) or kept.modified_at
-    block = fields(
-        "",
-        ("asked", when(asked_at)),
-        ("reason", reason),
-        ("your reply", reply.strip() or Cell("none yet", "muted")),
-    )
-    editable = "" if kept.path.is_symlink() else str(kept.path)
-    yield Panel(
-        "need-user",
-        "Health",
-        "NEED-USER.md",
-        "collabd asks for you",
-        "warn",
-        (block,),
-        (),
-        editable,
-        _OVERWRITTEN,
-        31,
-    )
-    step = "a reply is in the file" if reply.strip() else "reply in the file"
-    yield Alert(
-        "need-user",
-        "warning",
-        "NEED-USER.md",
-        reason[:300],
-        step,
-        asked_at,
-        0,
-        "panels",
-        "need-user",
-    )
-
-
-LOCKS = Panel(
-    "locks",
-    "Claims",
-    "Exec and domain locks",
-    "not shown: their storage is unknown",
-    "muted",
-    commands=(Command("list them", ("handoff-guard.sh", "--status")),),
-    order=41,
-)

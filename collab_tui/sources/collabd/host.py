@@ -9,11 +9,12 @@ from collab_tui.model.text import plural
 from collab_tui.model.times import moment
 from collab_tui.sources.base import problem
 from collab_tui.sources.collabd import database
-from collab_tui.sources.collabd.database import ENDED, Scope, SessionRow
+from collab_tui.sources.collabd.database import ENDED, NearMiss, Scope, SessionRow
 from collab_tui.sources.collabd.formats import State
 from collab_tui.sources.collabd.layout import Layout
 from collab_tui.sources.collabd.logs import HostLogs
 from collab_tui.sources.kept import Horizon
+from collab_tui.system import sqlite
 from collab_tui.system.files import Unreadable
 
 BUSY_FOR = 900.0
@@ -33,6 +34,7 @@ class Host:
         self.rows: dict[str, SessionRow] = {}
         self.open: dict[str, SessionRow] = {}
         """The rows whose sessions have not ended."""
+        self.near_misses: list[NearMiss] = []
         self.problem: Problem | None = None
         self.logs = HostLogs(layout.host)
         self.whole_query_at: float | None = 0.0
@@ -47,7 +49,7 @@ class Host:
         self._ended: dict[SessionRow, Session] = {}
 
     def refresh(self, scope: Scope, now: float) -> bool:
-        version, due = database.version_of(self._path), self.whole_query_at
+        version, due = sqlite.version_of(self._path), self.whole_query_at
         written = version != self._version or scope != self.scope
         rescoped = scope[:3] != self.scope[:3]
         waited = due is not None and not 0 < due - now <= _SETTLE * 2  # or the clock has jumped
@@ -56,8 +58,7 @@ class Host:
         if whole or written:
             fault, self.problem = self.problem, None
             try:
-                with database.opened(self._path) as opened:
-                    changed = self._query(opened, scope, whole)
+                changed = self._query(scope, whole)
             except Unreadable as error:
                 self.problem = problem(error)
             again = written or (self.problem is not None and "locked" in self.problem.message)
@@ -68,13 +69,18 @@ class Host:
         ended = self.rows.keys() - self.open.keys() if rescoped else ()
         return self.logs.refresh(now, self.rows, ended, self._active) or changed
 
-    def _query(self, opened: database.Database, scope: Scope, whole: bool) -> bool:
+    def _query(self, scope: Scope, whole: bool) -> bool:
         recent = None if whole else (self._newest, [*self.open, *scope.holders])
-        known = self.rows  # an unchanged row is not held twice
-        rows = [
-            known[row.id] if known.get(row.id) == row else row
-            for row in opened.sessions(scope, recent)
-        ]
+        known, missed_before = self.rows, self.near_misses
+
+        def fetch(opened: database.Database) -> tuple[list[SessionRow], list[NearMiss]]:
+            rows = [  # an unchanged row is not held twice
+                known[row.id] if known.get(row.id) == row else row
+                for row in opened.sessions(scope, recent)
+            ]
+            return rows, opened.near_misses(scope.tag) if whole else missed_before
+
+        rows, missed = database.read(self._path, fetch)
         new = [row for row in rows if known.get(row.id) is not row]
         gone = (self.rows if whole else self.open).keys() - {row.id for row in rows}
         touched = [self.rows.pop(name) for name in gone] + new
@@ -90,7 +96,10 @@ class Host:
         self._newest = max(
             [self._newest, *(row.updated_at for row in new if type(row.updated_at) is int)]
         )
-        return bool(touched)
+        self.near_misses = [
+            each for each in missed if each.id not in self.rows or not self.rows[each.id].ours
+        ]
+        return bool(touched) or self.near_misses != missed_before
 
     @property
     def working(self) -> list[SessionRow]:

@@ -1,5 +1,6 @@
 """The workspace's own files, each at its last good value. collabd rewrites them in place."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,8 @@ from collab_tui.sources.base import Changed
 from collab_tui.sources.collabd import formats
 from collab_tui.sources.collabd.layout import Layout
 from collab_tui.sources.kept import Kept
-from collab_tui.sources.parsing import each_line, parser
-from collab_tui.system import files
+from collab_tui.sources.parsing import M, each_line, parse, parser
+from collab_tui.system import files, replies
 from collab_tui.system.tail import last_lines
 
 ALERT_FILES = ("STALL.md", "READY.md", "VACUUM.md")
@@ -29,12 +30,14 @@ def _prose(data: bytes, path: Path) -> str:
 class Inbox:
     def __init__(self, layout: Layout) -> None:
         folder = layout.inbox
-        self.goal = Kept(folder / "goal.json", parser(formats.Goal))
-        self.ledger = Kept(folder / "tasks.json", parser(formats.Ledger))
-        self.graph = Kept(layout.graph, parser(formats.Graph))
-        self.blocked = Kept(folder / "blocked.json", parser(formats.Blocked))
+        self._had_bom: dict[Path, bool] = {}
+        self.config = self._json(layout.config_path, formats.Config)
+        self.goal = self._json(folder / "goal.json", formats.Goal)
+        self.ledger = self._json(folder / "tasks.json", formats.Ledger)
+        self.graph = self._json(layout.graph, formats.Graph)
+        self.blocked = self._json(folder / "blocked.json", formats.Blocked)
         self.queue = Kept(folder / "queue.json", parser(formats.Queue))
-        self.state = Kept(folder / "collabd-state.json", parser(formats.State))
+        self.state = self._json(folder / "collabd-state.json", formats.State)
         self.heartbeat = Kept(layout.heartbeat, parser(formats.Heartbeat))
         self.need_user = Kept(folder / "NEED-USER.md", _prose, files.MIB)
         self.alerts = [Kept(folder / name, _prose, files.MIB) for name in ALERT_FILES]
@@ -47,17 +50,37 @@ class Inbox:
             *(kept for kept in vars(self).values() if isinstance(kept, Kept)),
             *self.alerts,
         ]
+        self.reply_copy = Kept(replies.copy_path(self.need_user.path), _text, files.MIB)
+
+    def _json(self, path: Path, model: type[M]) -> Kept[M]:
+        """A file that collabd itself reads, and so one in which a BOM matters."""
+
+        def parse_noting_bom(data: bytes, path: Path) -> M:
+            self._had_bom[path] = data.startswith(BOM_UTF8)
+            return parse(model, data, path)
+
+        return Kept(path, parse_noting_bom)
+
+    @property
+    def with_bom(self) -> set[Path]:
+        """The files that collabd takes for empty, though we can read them."""
+        return {k.path for k in self._all if k.value is not None and self._had_bom.get(k.path)}
 
     @staticmethod
     def _deliveries(_: bytes, path: Path) -> list[formats.Delivery]:
         return list(each_line(formats.Delivery, last_lines(path, 16_384)))[-_DELIVERIES:]
 
     def refresh(self, changed: Changed) -> bool:
-        return sum(kept.refresh(changed) for kept in self._all) > 0
+        with_bom = self.with_bom
+        differences = [kept.refresh(changed) for kept in self._all]
+        if self.need_user.value is not None:
+            differences.append(self.reply_copy.refresh(changed))
+        return any(differences) or with_bom != self.with_bom
 
     @property
     def problems(self) -> list[Problem]:
-        return [kept.problem for kept in self._all if kept.problem]
+        in_use = self._all if self.need_user.value is None else [*self._all, self.reply_copy]
+        return [kept.problem for kept in in_use if kept.problem]
 
     @property
     def entries(self) -> dict[str, formats.Entry]:

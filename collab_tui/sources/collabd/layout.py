@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 from collab_tui.model.target import Target
 from collab_tui.sources.collabd import host_home
 from collab_tui.sources.collabd.formats import Config
+from collab_tui.system import files
 from collab_tui.system.files import Unreadable
 
 
@@ -29,7 +30,7 @@ class Layout:
     def __init__(self, target: Target, root: Path, config_path: Path, config: Config) -> None:
         self.root = root
         self.config = config
-        self._config_path = config_path
+        self.config_path = config_path
         declared = (config.workspace or "").strip()
         self._declared = declared if _is_absolute(declared) else ""
         self._owned = bool(self._declared) and os.path.realpath(declared) == os.path.realpath(root)
@@ -51,7 +52,8 @@ class Layout:
     def folders_of_sessions(self) -> tuple[str, ...]:
         """The working folders that make a session ours. Those of a local original do not."""
         names = [str(self.root), os.path.realpath(self.root)]
-        if self.elsewhere and not os.path.isdir(self.elsewhere):
+        # An original that cannot be looked at may well be there.
+        if self.elsewhere and files.signature(self.elsewhere) is None:
             names.append(self.elsewhere)
         return tuple(dict.fromkeys(map(comparable, names)))
 
@@ -59,9 +61,12 @@ class Layout:
         return self._resolve("board_ext", self.config.board_ext or ".workbuddy/collab/board_ext.py")
 
     def lacks(self, named: str) -> bool:
-        """Whether a path in the data is missing. Trying a network share could leak a login."""
+        """Whether a path in the data is missing. Raises Unreadable.
+
+        A network share is not tried, since that could leak a login.
+        """
         path = Path(os.path.normpath(self._rebase(named)))
-        return not named.startswith(("\\\\", "//")) and not os.path.exists(path)
+        return not named.startswith(("\\\\", "//")) and not files.exists(path)
 
     def _rebase(self, value: str) -> Path:
         path = value.strip().replace("\\", "/")
@@ -80,7 +85,7 @@ class Layout:
             if inside or self._owned:
                 return Path(os.path.normpath(path))
         raise Unreadable(
-            self._config_path,
+            self.config_path,
             f"{key} is outside this folder ({path}) and may be another workspace's; "
             f"if it is this one's, set workspace to {self.root}",
         )

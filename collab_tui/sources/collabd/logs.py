@@ -58,6 +58,8 @@ class HostLogs:
     def __init__(self, host: Path) -> None:
         self.root = host / "logs"
         self.problem: Problem | None = None
+        self.is_absent = False
+        """Whether the problem is only that this host has no logs."""
         self.capped: dict[str, tuple[Path, float]] = {}
         self._tails: dict[Path, Tail] = {}
         self._conversations: dict[Path, tuple[files.Signature | None, bool]] = {}
@@ -93,6 +95,7 @@ class HostLogs:
         before, self.problem = (self.problem, self.capped, self._has_spoken), None
         touched: set[str] = set()
         try:
+            self.is_absent = files.signature(self.root) is None
             if not files.is_folder(self.root):
                 raise files.Unreadable(
                     self.root, "no host logs here, so session states are unknown"

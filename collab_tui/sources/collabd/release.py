@@ -10,13 +10,16 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from collab_tui.model.blocks import Cell, prose
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Claim, Command, Panel, Verdict
 from collab_tui.model.text import some
 from collab_tui.model.times import moment
 from collab_tui.sources.base import Receipt
+from collab_tui.sources.collabd import scripts
 from collab_tui.sources.collabd.claims import read_claim
 from collab_tui.sources.collabd.scene import Scene
+from collab_tui.sources.kept import first_problem
 from collab_tui.system import files, writing
 from collab_tui.system.rename import rename_folder
 
@@ -57,9 +60,9 @@ def release(
             )
         raise Refused("the claim was retaken at that instant, and has been put back")
     writing.sync_folder(layout.claims)
-    return Outcome(
-        "done", f"Released {claim_id}. It waits for the next round", _commands(scene, [claim_id])
-    )
+    commands, note = _next_steps(scene, [claim_id])
+    message = f"Released {claim_id}. It waits for the next round"
+    return Outcome("done", f"{message}. {note}" if note else message, commands)
 
 
 def _names(stale: Path, claim_id: str, now: float) -> Iterator[Path]:
@@ -74,7 +77,8 @@ def check_undo(scene: Scene, receipt: Receipt) -> None:
     entry, aside = inbox.entries.get(claim_id), layout.stale / receipt["moved_to"]
     if os.path.realpath(receipt["inbox"]) != os.path.realpath(layout.inbox):
         raise Refused(f"the workspace's inbox is no longer {receipt['inbox']}")
-    if fault := inbox.graph.problem or inbox.ledger.problem or inbox.queue.problem:
+    needed = inbox.graph, inbox.ledger, inbox.queue, inbox.round_stamp
+    if fault := first_problem(*(each.problem for each in needed)):
         raise Refused(f"{fault.path} cannot be read: {fault.message}")
     if claim_id in scene.plan.done or (entry and entry.state == "done"):
         raise Refused(f"{claim_id} is done")
@@ -105,26 +109,39 @@ def awaiting_a_round(scene: Scene) -> Iterator[Panel]:
     found = (_RELEASED.fullmatch(name) for name in scene.folders.set_aside)
     names = {each[1] for each in found if each and (moment(each[2]) or 0) > last}
     if waiting := sorted(names - scene.folders.held.keys()):
-        commands = _commands(scene, waiting)
+        commands, note = _next_steps(scene, waiting)
         yield Panel(
-            "released",
-            "Claims",
-            f"Released {some(waiting)}",
-            "waits for the next round",
-            "warn",
+            id="released",
+            view="Claims",
+            title=f"Released {some(waiting)}",
+            summary="waits for the next round",
+            tone="warn",
+            blocks=(prose("", Cell(f"{note}.", "muted")),) if note else (),
             commands=commands,
             order=40,
         )
 
 
-def _commands(scene: Scene, claim_ids: list[str]) -> tuple[Command, ...]:
-    """Both must be run in the workspace's folder."""
-    script = ".workbuddy/collab/collabd.py"
-    program = ("python", script) if files.signature(scene.layout.root / script) else ("collabd.py",)
+def _next_steps(scene: Scene, claim_ids: list[str]) -> tuple[tuple[Command, ...], str]:
+    """The commands that follow a release, and a note on any that cannot be offered."""
+    layout, inbox = scene.layout, scene.inbox
+    if why := scripts.why_not_runnable(layout, scripts.DAEMON):
+        return (), (
+            f"No command is offered: {why}. "
+            "Where collabd runs, use its --report <id> --state pending, and then --once"
+        )
+
+    def daemon_command(label: str, *arguments: str) -> Command:
+        return scripts.command(layout, label, scripts.DAEMON, *arguments)
+
+    run_round = daemon_command("run a round now", "--once")
+    if inbox.ledger.problem or inbox.ledger.path in inbox.with_bom:
+        note = "Mend tasks.json first: a report would replace a ledger that collabd cannot read"
+        return (run_round,), note
+    done = scene.plan.done | {name for name, each in inbox.entries.items() if each.state == "done"}
     reports = [
-        Command("tell the ledger", (*program, "--report", name, "--state", "pending"))
+        daemon_command(f"tell the ledger of {name}", "--report", name, "--state", "pending")
         for name in claim_ids
-        if name not in scene.plan.done
-        and getattr(scene.inbox.entries.get(name), "state", "") != "done"
+        if name not in done
     ]
-    return (*reports, Command("run a round now", (*program, "--once")))
+    return (*reports, run_round), ""

@@ -1,5 +1,6 @@
 """Everything known about a workspace at one moment, from which its records are made."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,7 +59,12 @@ class Scene:
 
     @cached_property
     def next_round(self) -> Round:
-        return self.plan.round(self.surviving, (last_segment(row.cwd) for row in self.host.working))
+        plan, inbox = self.plan, self.inbox
+        if inbox.graph.path in inbox.with_bom:
+            plan = Plan(None, {})
+        elif inbox.blocked.path in inbox.with_bom:
+            plan = Plan(inbox.graph.value, {})
+        return plan.round(self.surviving, (last_segment(row.cwd) for row in self.host.working))
 
     @property
     def goal_open(self) -> bool | None:
@@ -156,5 +162,11 @@ class Scene:
         )
 
 
+def split_criterion(value: str) -> tuple[str, str]:
+    """A criterion's result in lower case, and the evidence that may follow a bar."""
+    result, *evidence = re.split("[|｜]", value, maxsplit=1)
+    return result.strip().lower(), "".join(evidence).strip()
+
+
 def passes(value: str) -> bool:
-    return value.strip().lower() == "pass"
+    return split_criterion(value)[0] in ("pass", "过")

@@ -218,10 +218,11 @@ class Schedules:
         text = firing.conclusion or (
             f"failed: {firing.failure}" if firing.failure else "no conclusion"
         )
-        return text + " (a catch-up run)" * firing.catch_up
+        return f"{text} (a catch-up run)" if firing.catch_up else text
 
     def _cause(self, firing: Firing) -> str:
         """The word `refused` is not moderation: the conversation's log has what really happened."""
+        fallback = "cause unknown: it is not in the conversation's log"
         if (
             firing.session not in self._causes
             and re.fullmatch(r"[\w-]+", firing.session)
@@ -229,21 +230,20 @@ class Schedules:
         ):
             day = date.fromtimestamp(firing.at)
             for each in (day, day - timedelta(1)):
-                if cause := _dispatch_error(
-                    self._logs / f"{each}/sdk/conversations/{firing.session}.log"
-                ):
-                    self._causes[firing.session] = cause
-        return self._causes.get(
-            firing.session, "cause unknown: it is not in the conversation's log"
-        )
+                log = self._logs / f"{each}/sdk/conversations/{firing.session}.log"
+                try:
+                    if cause := _dispatch_error(log):
+                        self._causes[firing.session] = cause
+                except Unreadable as error:
+                    fallback = (
+                        f"cause unknown: the conversation's log cannot be read: {error.reason}"
+                    )
+        return self._causes.get(firing.session, fallback)
 
 
 def _dispatch_error(log: Path) -> str:
-    try:
-        lines = last_lines(log, 1 << 18)
-    except Unreadable:
-        return ""
-    for line in reversed(lines):
+    """Raises Unreadable."""
+    for line in reversed(last_lines(log, 1 << 18)):
         found = _DETAILS.search(line) if b"prompt:dispatch-failed:terminalError" in line else None
         if found and b"ProcessOutput" not in line:
             quoted: list[Any] = [each.root for each in each_line(_Texts, [found[1] or b""])]

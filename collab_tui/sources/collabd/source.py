@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Claim, Detail, Key, Problem, Verdict
 from collab_tui.model.target import Target
-from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch
-from collab_tui.sources.collabd import health, release, work
+from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch, problem
+from collab_tui.sources.collabd import health, is_for, mistakes, need_user, release, scripts, work
 from collab_tui.sources.collabd.claims import ClaimFolders
 from collab_tui.sources.collabd.database import Scope
 from collab_tui.sources.collabd.disagreements import disagreements
@@ -21,7 +21,7 @@ from collab_tui.sources.collabd.plan import Plan
 from collab_tui.sources.collabd.scene import Scene
 from collab_tui.sources.kept import Horizon, Kept, Memo, first_problem
 from collab_tui.sources.parsing import parser
-from collab_tui.system import files, pids
+from collab_tui.system import files, folders, pids
 
 if TYPE_CHECKING:
     from collab_tui.sources.collabd.extras import Extras
@@ -35,6 +35,7 @@ class CollabdSource(Source):
         self._memo = Memo()
         self._extras: Extras | None = None
         self._daemon: int | None = None
+        self._named_config_problem: Problem | None = None
         self._due = True
 
     @cached_property
@@ -92,14 +93,26 @@ class CollabdSource(Source):
                 scene = self._scene = Scene(layout, *parts, Horizon(now))
                 changed, self._memo, self._due = None, Memo(), True
         self._due |= scene.inbox.refresh(changed) | scene.folders.refresh(changed)
-        self._due |= self._memo.changed("inbox", scene.layout.inbox.is_dir())
+        if changed is None:
+            self._named_config_problem = self._check_named_config()
+        has_inbox = files.signature(scene.layout.inbox) is not None
+        self._due |= self._memo.changed("inbox", has_inbox, self._named_config_problem)
         if self._memo.changed("plan", scene.inbox.graph.value, scene.inbox.blocked.value):
             scene.plan = Plan(scene.inbox.graph.value, scene.inbox.reasons)
         return scene
 
+    def _check_named_config(self) -> Problem | None:
+        """An unreadable $COLLABD_CONFIG may be the config that collabd uses for this folder."""
+        try:
+            if named := folders.from_environment("COLLABD_CONFIG"):
+                is_for(named, self._root)
+        except files.Unreadable as error:
+            return problem(error)
+        return None
+
     def _refresh_host(self, scene: Scene, now: float) -> None:
         goal, state = scene.inbox.goal.value, scene.inbox.roles
-        tag = f"[{goal.short.strip()}]" if goal and goal.short.strip() else ""
+        tag = f"[{goal.short}]" if goal and goal.short else ""
         holders = frozenset(held.session for held in scene.folders.held.values() if held.session)
         scope = Scope(state.main_session, tag, scene.layout.folders_of_sessions, holders)
         self._due |= scene.host.refresh(scope, now)
@@ -118,15 +131,22 @@ class CollabdSource(Source):
             for held in scene.folders.held.values()
             if held.unreadable
         ]
-        named = [scene.layout.inbox, *[scene.layout.graph] * bool(scene.layout.config.taskgraph)]
+        named = [scene.layout.inbox]
+        if scene.layout.config.taskgraph:
+            named.append(scene.layout.graph)
         unreadable += [
             Problem(str(path), "the config leads here, but there is nothing", str(path))
             for path in named
-            if not files.signature(path)
+            if files.signature(path) is None
         ]
-        logs = host.logs.problem if any(row.ours for row in host.working) else None
-        yield Part("problems", (*filter(None, (config, logs)), *inbox.problems, *unreadable))
-        yield Part("claims", (*scene.claims(), health.LOCKS, *release.awaiting_a_round(scene)))
+        logs_matter = not host.logs.is_absent or any(row.ours for row in host.working)
+        faults = config, self._named_config_problem, host.logs.problem if logs_matter else None
+        problems = [*filter(None, faults), *inbox.problems, *scene.folders.problems, *unreadable]
+        yield Part("problems", tuple(dict.fromkeys(problems)))
+        locks = scripts.locks_panel(scene.layout)
+        yield Part("claims", (*scene.claims(), locks, *release.awaiting_a_round(scene)))
+        yield Part("byte-order-marks", tuple(mistakes.byte_order_marks(scene)))
+        yield Part("near-misses", tuple(mistakes.near_misses(scene)), host.problem)
         yield Part(
             "sessions", (*scene.sessions.values(), *host.alerts(scene.horizon)), host.problem
         )
@@ -154,7 +174,7 @@ class CollabdSource(Source):
             (health.alert_files(scene),),
             first_problem(*(k.problem for k in inbox.alerts)),
         )
-        yield Part("need-user", tuple(health.need_user(scene)), inbox.need_user.problem)
+        yield Part("need-user", tuple(need_user.records(scene)), inbox.need_user.problem)
 
     def _afresh(self, now: float) -> Scene:
         """For an action, which must not rest on last good data."""

@@ -10,7 +10,7 @@ from collab_tui.model.text import some
 from collab_tui.model.times import moment
 from collab_tui.sources.collabd.formats import Delivery, Entry
 from collab_tui.sources.collabd.layout import last_segment
-from collab_tui.sources.collabd.scene import Scene, passes
+from collab_tui.sources.collabd.scene import Scene, passes, split_criterion
 
 _STATES = ("pending", "running", "done", "blocked")
 _TONES: dict[str, Tone] = {
@@ -29,13 +29,13 @@ def toned(word: str) -> Cell:
 
 
 def criterion(value: str) -> Cell:
+    result, evidence = split_criterion(value)
+    because = f" · {evidence}" if evidence else ""
     if passes(value):
-        return Cell("✓ pass", "good")
-    return (
-        Cell("✗ fail", "bad")
-        if value.strip().lower() == "fail"
-        else Cell(f"? {value.strip('? ') or 'unknown'}", "warn")
-    )
+        return Cell(f"✓ pass{because}", "good")
+    if result == "fail":
+        return Cell(f"✗ fail{because}", "bad")
+    return Cell(f"? {value.strip('? ') or 'unknown'}", "warn")
 
 
 def goal(scene: Scene) -> Panel:
@@ -71,7 +71,11 @@ def lines(scene: Scene) -> Panel:
         rows.append(
             (name, toned(states[-1]), f"{len(items) - len(left)}/{len(items)}", some(left, 8))
         )
-    summary = ", ".join(f"{count} {state}" for state, count in Counter(states).items()) or "none"
+    summary = ", ".join(f"{count} {state}" for state, count in Counter(states).items())
+    if scene.inbox.ledger.problem and scene.inbox.ledger.value is None:
+        summary, rows = "unknown", []
+    elif not summary:
+        summary = "unknown" if scene.inbox.goal.problem else "none"
     block = table("", ("line", "state", "done", "open"), rows)
     return Panel("lines", "Goal", "Work lines", summary, blocks=(block,), order=11)
 
@@ -109,9 +113,8 @@ def ledger_of(entries: dict[str, Entry] | None, otherwise: str) -> Panel:
     counts = Counter(
         entry.state if entry.state in _STATES else "other" for entry in entries.values()
     )
-    summary = " · ".join(
-        f"{counts[state]} {state}" for state in (*_STATES, *["other"] * ("other" in counts))
-    )
+    shown = (*_STATES, "other") if "other" in counts else _STATES
+    summary = " · ".join(f"{counts[state]} {state}" for state in shown)
     rows: list[tuple[Cell | str, ...]] = [
         (
             name,
@@ -130,7 +133,9 @@ def ledger_of(entries: dict[str, Entry] | None, otherwise: str) -> Panel:
 
 def queue(scene: Scene) -> Panel:
     plan, last, coming = scene.plan, scene.inbox.queue.value, scene.next_round
-    unknown = scene.host.problem or (scene.inbox.graph.problem and not plan.nodes)
+    inputs = scene.inbox.graph, scene.inbox.blocked, scene.inbox.gate_stamp
+    unknown = scene.host.problem or any(each.problem and each.value is None for each in inputs)
+    ignored = [each.path.name for each in inputs if each.path in scene.inbox.with_bom]
     gate = "busy" if scene.gate_held_by(scene.surviving) else "free"
     summary = (
         "unknown"
@@ -140,6 +145,7 @@ def queue(scene: Scene) -> Panel:
     untaken = [name for name in plan.ready if name not in scene.folders.held]
     block = fields(
         "",
+        ("ignores", Cell(f"{some(ignored)}, because of a BOM", "warn") if ignored else None),
         ("reaps", some(scene.reaped, 20)),
         ("ready", some(plan.ready, 20)),
         ("untaken", Cell(some(untaken, 20), "warn") if untaken else None),
@@ -171,7 +177,9 @@ def deliveries(scene: Scene) -> Panel:
             sent and moved and moved < sent and scene.horizon.reached(sent + _CONSUMED_WITHIN)
         )
 
-    return deliveries_of(scene.inbox.deliveries.value or [], ignored)
+    kept = scene.inbox.deliveries
+    panel = deliveries_of(kept.value or [], ignored)
+    return panel._replace(summary="unknown") if kept.problem and not kept.value else panel
 
 
 def deliveries_of(recent: Sequence[Delivery], ignored: Callable[[Delivery], bool]) -> Panel:

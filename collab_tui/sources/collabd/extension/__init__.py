@@ -25,10 +25,11 @@ def recognise(target: Target) -> collabd.Location | None:
 
 
 def _is_moved(config: Path) -> bool:
+    """Raises Unreadable."""
     try:
         return b'"board_ext"' in files.read(config, files.MIB)[0]
-    except (FileNotFoundError, files.Unreadable):
-        return False  # the workspace's own source reports that
+    except FileNotFoundError:
+        return False
 
 
 def open(target: Target, location: collabd.Location) -> Source:

@@ -47,6 +47,9 @@ class ExtensionSource(Source):
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
         self._config.refresh(changed)
         self._pace.at = None
+        if self._config.value is None and self._config.problem:
+            yield Part("panel", None, self._config.problem)  # only the config says which file runs
+            return
         try:
             path = Layout(
                 self._target, self._root, self._config.path, self._config.value or Config()

@@ -1,0 +1,51 @@
+"""Slips in hand-edited files, which collabd passes over in silence."""
+
+from collections.abc import Iterator
+
+from collab_tui.model.blocks import prose
+from collab_tui.model.records import Alert, Panel, Record
+from collab_tui.model.text import plural, some
+from collab_tui.sources.collabd.scene import Scene
+
+
+def byte_order_marks(scene: Scene) -> Iterator[Alert]:
+    for path in sorted(scene.inbox.with_bom):
+        yield Alert(
+            id=f"bom/{path.name}",
+            severity="warning",
+            subject=path.name,
+            cause="collabd cannot read it, because it starts with a byte order mark",
+            step="save it as UTF-8 without a BOM",
+        )
+
+
+def near_misses(scene: Scene) -> Iterator[Record]:
+    """Sessions that would be this workspace's if the tag's letter case or spacing matched."""
+    missed, tag = scene.host.near_misses, scene.host.scope.tag
+    if not missed:
+        return
+    yield Panel(
+        id="near-misses",
+        view="Sessions",
+        title="Not listed",
+        summary=f"{plural(len(missed), 'session')} tagged almost like {tag}",
+        tone="warn",
+        blocks=(
+            prose(
+                "",
+                some([row.title for row in missed]),
+                "collabd matches goal.short exactly, letter case and spaces included.",
+            ),
+        ),
+        order=43,
+    )
+    if still_open := [row.title for row in missed if not row.has_ended]:
+        yield Alert(
+            id="near-misses",
+            severity="warning",
+            subject=some(still_open, 2),
+            cause=f"not counted, because the tag is not exactly {tag}",
+            step="correct the title, or short in goal.json",
+            kind="panels",
+            about="near-misses",
+        )

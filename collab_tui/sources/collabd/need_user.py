@@ -1,0 +1,101 @@
+"""NEED-USER.md, in which collabd asks the operator something and the operator replies."""
+
+import re
+from collections.abc import Iterator
+
+from collab_tui.model.blocks import Cell, fields, when
+from collab_tui.model.records import Alert, Panel, Record
+from collab_tui.model.times import moment
+from collab_tui.sources.collabd.scene import Scene
+from collab_tui.sources.kept import Kept
+from collab_tui.system import replies
+from collab_tui.system.replies import Exchange
+
+REPLY_HEADING = "## 解除条件"
+_TIME = re.compile(r"^-\s?时间[：:](.*)", re.MULTILINE)
+_REASON = re.compile(r"^-\s?原因[：:](.*?)(?=^#|\Z)", re.MULTILINE | re.DOTALL)
+_SAME_MOMENT = 2.0
+_HOW_TO_REPLY = (
+    f"Write your reply under '{REPLY_HEADING}'. You edit a private copy, and the reply goes into "
+    "the file when the editor ends. If collabd overwrites it there, it is offered again."
+)
+_HOW_TO_RESTORE = (
+    "The editor opens with your earlier reply, which is not in the file. When the editor ends, "
+    f"whatever is under '{REPLY_HEADING}' goes into the file. Delete it to discard it."
+)
+
+
+def records(scene: Scene) -> Iterator[Record]:
+    file = scene.inbox.need_user
+    current, copy = _exchange(file), _exchange(scene.inbox.reply_copy)
+    if current is None:
+        return
+    if copy:
+        scene.horizon.reached(copy.written_at + replies.OFFERED_FOR)  # so as to be read again then
+    lost = replies.lost_reply(current, copy, scene.horizon.now)
+    reason = _reason(current)
+    asked_at = _stated_time(current) or current.written_at
+
+    if lost:
+        step = "your reply is not in the file; reply again to put it back"
+    elif not current.reply:
+        step = "reply in the file"
+    elif _reply_is_older(current, copy):
+        step = "the reply in the file is older than this request; reply again"
+    else:
+        step = ""
+    block = fields(
+        "",
+        ("asked", when(asked_at)),
+        ("reason", reason),
+        ("your reply", current.reply or Cell("none yet", "muted")),
+        ("not in the file", Cell(lost, "warn") if lost else None),
+        ("written for", _reason(copy) if lost and copy and _reason(copy) != reason else None),
+    )
+    yield Panel(
+        id="need-user",
+        view="Health",
+        title=file.path.name,
+        summary="collabd asks for you" if step else "answered",
+        tone="warn" if step else "good",
+        blocks=(block,),
+        editable="" if file.path.is_symlink() else str(file.path),
+        edit_warning=_HOW_TO_RESTORE if lost else _HOW_TO_REPLY,
+        order=31,
+        reply_heading=REPLY_HEADING,
+    )
+    if step:
+        yield Alert(
+            id="need-user",
+            severity="warning",
+            subject=file.path.name,
+            cause=reason[:300],
+            step=step,
+            since_at=asked_at,
+            kind="panels",
+            about="need-user",
+        )
+
+
+def _exchange(file: Kept[str]) -> Exchange | None:
+    if file.value is None:
+        return None
+    return replies.split(file.value, REPLY_HEADING, file.modified_at or 0)
+
+
+def _reason(exchange: Exchange) -> str:
+    found = _REASON.search(exchange.question)
+    return found[1].strip() if found else "no reason is given"
+
+
+def _stated_time(exchange: Exchange) -> float | None:
+    found = _TIME.search(exchange.question)
+    return moment(found[1]) if found else None
+
+
+def _reply_is_older(current: Exchange, copy: Exchange | None) -> bool:
+    """The newer collabd keeps the last reply when it asks something else."""
+    if copy and copy.reply == current.reply:
+        return not copy.asks_the_same_as(current)
+    stated = _stated_time(current)
+    return stated is not None and abs(current.written_at - stated) < _SAME_MOMENT

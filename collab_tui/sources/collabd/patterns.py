@@ -1,0 +1,28 @@
+"""Finding files by a glob pattern. `Path.glob` takes a folder that it cannot read for empty."""
+
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+
+from collab_tui.system import files
+
+
+def matching(folder: Path, parts: Sequence[str]) -> Iterator[Path]:
+    """The paths below a folder that match a pattern's parts. Raises Unreadable."""
+    if not parts:
+        yield folder
+        return
+    if not files.is_folder(folder):
+        return
+    part, rest = parts[0], parts[1:]
+    if part == "**":
+        yield from matching(folder, rest)
+        for name in files.names_in(folder):
+            if not (folder / name).is_symlink():  # a link could lead round in a circle
+                yield from matching(folder / name, parts)
+    elif any(sign in part for sign in "*?["):
+        for name in files.names_in(folder):
+            if fnmatch(name, part):
+                yield from matching(folder / name, rest)
+    elif files.exists(folder / part):
+        yield from matching(folder / part, rest)
