@@ -84,6 +84,10 @@ def read(path: files.AnyPath, query: Callable[[sqlite3.Connection], T], timeout:
             except _Retry as error:
                 if waited > timeout:
                     raise Unreadable(path, f"{_LOCKED}, or keeps changing") from error
+            except Unreadable as error:
+                # Windows denies access to a side file while the owner is deleting it.
+                if waited > _BUSY_TIMEOUT or not error.path.startswith(f"{real}-"):
+                    raise
             except sqlite3.Error as error:
                 raise Unreadable(path, _reason(error, timeout)) from error
             except FileNotFoundError:

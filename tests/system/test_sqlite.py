@@ -215,6 +215,17 @@ def test_a_wal_that_cannot_be_read_is_not_taken_for_none(database, owner, second
     assert "-wal: permission denied" in done.stderr
 
 
+def test_a_side_file_that_is_denied_for_an_instant_is_tried_again(database, monkeypatch):
+    real = sqlite._start_of
+
+    def denied_once(path, size):
+        monkeypatch.setattr(sqlite, "_start_of", real)
+        raise Unreadable(path, "permission denied")
+
+    monkeypatch.setattr(sqlite, "_start_of", denied_once)
+    assert sqlite.read(database, counters, timeout=50) == [0, 0]
+
+
 def test_a_missing_database_is_not_made_and_an_endless_query_is_stopped(database):
     with pytest.raises(FileNotFoundError):
         sqlite.read(database.with_name("missing.db"), counters)
