@@ -1,6 +1,7 @@
 """Writes the per-user folders of Claude Code and Codex."""
 
 import json
+import time
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ class ClaudeHome:
             path,
             json.dumps(
                 entry
-                | {"startedAt": self.now * 1000, "statusUpdatedAt": (self.now - 240) * 1000}
+                | {"startedAt": time.time() * 1000, "statusUpdatedAt": (self.now - 240) * 1000}
                 | fields
             ),
         )

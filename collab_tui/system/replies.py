@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from collab_tui.model.permission import Outcome
-from collab_tui.system import files, folders, writing
+from collab_tui.system import files, folders, state
 
 OFFERED_FOR = 86_400.0
 """How long a reply is still offered once the file asks something else, in seconds."""
@@ -59,8 +59,7 @@ def edit(path: Path, heading: str, run_editor: Callable[[Path], None], now: floa
     copy = copy_path(path)
     asked = _load(path, heading)
     kept = _load(copy, heading) if files.exists(copy) else None
-    for folder in (copy.parent.parent, copy.parent):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    state.make_folder(copy.parent)
     offered = lost_reply(asked, kept, now) or asked.reply
     _save(copy, heading, asked.question, offered)
     try:
@@ -97,7 +96,7 @@ def _load(path: Path, heading: str) -> Exchange:
 
 
 def _save(copy: Path, heading: str, question: str, reply: str) -> None:
-    writing.replace(copy, f"{question}\n\n{heading}\n{reply}\n".encode())
+    state.replace(copy, f"{question}\n\n{heading}\n{reply}\n".encode())
 
 
 def _typed_reply(asked: Exchange, edited: Exchange, heading: str) -> str:

@@ -32,7 +32,7 @@ def locked(path: Path) -> Iterator[None]:
 
 def create(path: Path) -> None:
     """Make sure that a state file exists, and that only its user can read it."""
-    _make_folder(path.parent)
+    make_folder(path.parent)
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
     make_private(path)
 
@@ -60,9 +60,9 @@ def make_private(path: Path) -> None:
     _keep_for_the_user(path)
 
 
-def _make_folder(folder: Path) -> None:
+def make_folder(folder: Path) -> None:
     if not os.path.lexists(folder):
-        _make_folder(folder.parent)
+        make_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
         _keep_for_the_user(folder)
 

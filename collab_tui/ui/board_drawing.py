@@ -13,7 +13,7 @@ from collab_tui.views.catalogue import PROBLEMS, letters
 from collab_tui.views.empty import nothing_found
 from collab_tui.views.lines import Line, Span, fit, indented, span, spread
 from collab_tui.views.overview import NEEDS, WORKSPACES, badge, freshness, offline, summary_line
-from collab_tui.views.panels import footnote_lines, footnotes
+from collab_tui.views.panels import file_to_edit, footnote_lines, footnotes
 
 if TYPE_CHECKING:
     from collab_tui.ui.board import Board
@@ -161,7 +161,6 @@ class BoardDrawing:
         board = self._board
         view, row, workspace = board.focus_of()
         writes = not board.dashboard.invocation.read_only
-        panels = workspace.report.panels.values() if workspace else ()
         offers = {
             ("release", "release"): writes and bool(row and view.holder(row)),
             ("open", "open" if board.number else "go to"): True,
@@ -172,7 +171,7 @@ class BoardDrawing:
                 writes and view.kind == "lessons" and bool(row and not row.record.locked),
             ),
             ("copy_command", "copy"): bool(board.commands()),
-            ("edit", "reply"): writes and any(panel.editable for panel in panels),
+            ("edit", "reply"): writes and file_to_edit(workspace, row)[0] is not None,
             ("filter", "filter"): True,
             ("next_workspace", "workspace"): len(board.tabs) > 2,
             ("palette", "find"): True,

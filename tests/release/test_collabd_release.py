@@ -47,6 +47,19 @@ def test_release_moves_exactly_that_folder_and_undo_puts_it_back(site, desk):
 
 
 @pytest.mark.parametrize("exclusive", [True, False])
+def test_undo_never_replaces_a_claim_made_at_that_instant(site, desk, monkeypatch, exclusive):
+    def claim_first(old, new):
+        new.mkdir()
+        rename.rename_folder(old, new)
+
+    workspace = released(site, desk)
+    if not exclusive:
+        monkeypatch.setattr(rename, "_rename_exclusively", lambda *_: False)
+    monkeypatch.setattr("collab_tui.sources.collabd.release.rename_folder", claim_first)
+    assert "claimed again" in desk.undo(workspace, desk.undoable(workspace).id).message
+    assert list((site.inbox / "claims/A1").iterdir()) == []
+
+
 @pytest.mark.parametrize(
     ("since", "why"),
     [
@@ -56,13 +69,12 @@ def test_release_moves_exactly_that_folder_and_undo_puts_it_back(site, desk):
         (lambda site: site.put("taskgraph.json", "{"), "cannot be read"),
     ],
 )
-def test_undo_refuses(site, desk, monkeypatch, since, why, exclusive):
-    if not exclusive:
-        monkeypatch.setattr(rename, "_rename_exclusively", lambda *_: False)
+def test_undo_refuses(site, desk, since, why):
     workspace = released(site, desk)
+    offered = desk.undoable(workspace)
     since(site)
     before = tree(site.root)
-    assert why in desk.undo(workspace, desk.undoable(workspace).id).message
+    assert why in desk.undo(workspace, offered.id).message
     assert tree(site.root) == before
 
 

@@ -156,8 +156,9 @@ def test_undo_refuses_once_the_engine_has_written(project, desk):
     path = put_run(project, lease=DEAD)
     workspace, holder = seen(project)
     desk.release(workspace, holder, False)
+    offered = desk.undoable(workspace)
     edit(path, generation=2)
-    assert "has changed since" in undo(desk, workspace).message
+    assert "has changed since" in desk.undo(workspace, offered.id).message
     assert load(path)["generation"] == 2
 
 
@@ -194,7 +195,7 @@ def test_release_and_undo_by_command(project):
     for refused, why in [
         ((path.stem,), "pass --yes"),
         ((path.stem, "--yes", "--read-only"), "--read-only"),
-        (("rollout", "--yes"), f"did you mean {path.stem}"),
+        (("roll", "--yes"), f"did you mean {path.stem}"),
     ]:
         done = cli("release", project, *refused)
         assert (done.returncode, path.read_bytes()) == (1, before)

@@ -11,7 +11,7 @@ from collab_tui.demo.agents import ClaudeHome, codex_event, codex_usage, rollout
 from collab_tui.demo.memory import json_lines
 from collab_tui.demo.omo import made_up_id, write
 from collab_tui.model.usage import total_tokens
-from collab_tui.system import pids
+from collab_tui.system import container, pids
 from collab_tui.views.cost import total
 from collab_tui.workspace.recent import RecentProjects
 from tests.support.collabd import make_site, verdicts
@@ -47,7 +47,7 @@ async def test_sessions_are_judged_by_pid_and_recorded_start(claude, spawn):
         return psutil.Process(pid)
 
     start("old file", "idle", startedAt=1000)
-    start("asking", "waiting", pidDomain=f"linux::{pids.namespace()}")
+    start("asking", "waiting", pidDomain=f"linux::{container.namespace()}")
     start("reused", "idle", shift=-1)
     start("contained", pidDomain="linux:abc:pid:[1]")
     start("print mode", None)

@@ -26,7 +26,7 @@ SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 36)], ids=["80x24", "wi
 def shot(snap_compare, monkeypatch):
     """Pids and the clock are fixed, so that the pictures are too."""
     monkeypatch.setattr(pids, "_probe", lambda pid: Probe(pid == ALIVE, started_at=1))
-    monkeypatch.setattr(deaths, "PIDFD_LIMIT", 0)
+    monkeypatch.setattr(deaths, "_most_pidfds", lambda: 0)
 
     def compare(size, keys, *targets):
         async def drive(pilot):

@@ -18,6 +18,7 @@ from collab_tui.sources.collabd.database import SessionRow
 from collab_tui.sources.collabd.host import Host
 from collab_tui.sources.collabd.schedules import Automation, firings_a_day
 from collab_tui.sources.collabd.transcripts import Transcript
+from collab_tui.sources.kept import first_problem
 from collab_tui.sources.parsing import each_line
 from collab_tui.system.files import Unreadable
 
@@ -52,7 +53,7 @@ def _hit_rate(turns: list[TurnCost]) -> str:
 
 class Credits:
     def __init__(self, host: Path) -> None:
-        self.problem: Problem | None = None
+        self._listing_problem: Problem | None = None
         self._host = host
         self._recorded: dict[str, str] = {}
         self._paths: dict[str, str] = {}
@@ -60,6 +61,11 @@ class Credits:
         self._transcripts: dict[str, Transcript] = {}
         self._rows: dict[str, tuple[object, Usage]] = {}
         self._open_folders: set[Path] = set()
+
+    @property
+    def problem(self) -> Problem | None:
+        unread = (each.problem for each in self._transcripts.values())
+        return first_problem(self._listing_problem, *unread)
 
     @property
     def folders(self) -> list[Path]:
@@ -86,7 +92,7 @@ class Credits:
         followed = [row.id for row in host.open.values() if row.ours]
         try:
             if everything:
-                self.problem, self._paths = None, transcripts.find_all(self._host)
+                self._listing_problem, self._paths = None, transcripts.find_all(self._host)
                 ours = (row for row in host.rows.values() if row.ours and row.id in self._paths)
                 recent = heapq.nlargest(
                     RECENT_SESSIONS,
@@ -109,7 +115,7 @@ class Credits:
                     self._transcripts[session] = Transcript(Path(self._paths[session]))
                 yield self._transcripts[session].refresh()
         except Unreadable as error:
-            self.problem = problem(error)
+            self._listing_problem = problem(error)
 
     def _turns(self, session: str, transcript: Transcript | None) -> list[TurnCost]:
         """The database has the last word on credits; only the transcript has a turn in progress."""
@@ -177,6 +183,8 @@ class Credits:
         partial = "no credits are recorded" if cost is None else ""
         if cost is not None and any(turn.credits is None for turn in turns):
             partial = "some turns have no credits recorded"
+        if transcript and transcript.problem:
+            partial = "part of its transcript cannot be read"
         at = moment(row.active_at, per_second=1000)
         return Usage(
             row.id,

@@ -21,7 +21,7 @@ _MEANINGS = {
 }
 
 
-def daemon(scene: Scene, doubt: str) -> tuple[list[Record], int | None]:
+def daemon(scene: Scene, basis: ByPid) -> tuple[list[Record], int | None]:
     """Its panel and alert, and its pid while that lives. Up takes a live pid and a fresh beat."""
     kept = scene.inbox.heartbeat
     beat, state, evidence = kept.value, "no heartbeat file", "the older collabd writes none"
@@ -32,7 +32,7 @@ def daemon(scene: Scene, doubt: str) -> tuple[list[Record], int | None]:
             beat_at = None  # a time in the future says nothing of the present
         pid = possible_pid(beat.pid)
         verdict = judge_pid(
-            ByPid(doubt), Prober()(pid) if pid and not doubt else None, kept.modified_at
+            basis, Prober()(pid) if pid and not basis.doubt else None, kept.modified_at
         )
         evidence = f"pid {pid or '?'} {verdict.verdict}: {verdict.evidence}"
         if verdict.verdict in STALE or (

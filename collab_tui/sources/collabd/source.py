@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import Claim, Detail, Key, Problem, Verdict
+from collab_tui.model.records import ByPid, Claim, Detail, Key, Problem, Verdict
 from collab_tui.model.target import Target
 from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch, problem
 from collab_tui.sources.collabd import health, is_for, mistakes, need_user, release, scripts, work
@@ -39,8 +39,8 @@ class CollabdSource(Source):
         self._due = True
 
     @cached_property
-    def _doubt(self) -> str:
-        return pids.doubt(self._target, self._root)
+    def _basis(self) -> ByPid:
+        return pids.basis(self._target, self._root)
 
     def watched(self) -> Watch:
         if self._scene is None:
@@ -166,8 +166,8 @@ class CollabdSource(Source):
         yield Part("queue", (work.queue(scene),), plan)
         yield Part("deliveries", (work.deliveries(scene),), inbox.deliveries.problem)
         foreign = scene.layout.elsewhere and self._target.local_pids is None
-        doubt = f"the config is for {scene.layout.elsewhere}" if foreign else self._doubt
-        daemon, self._daemon = health.daemon(scene, doubt)
+        basis = ByPid(f"the config is for {scene.layout.elsewhere}") if foreign else self._basis
+        daemon, self._daemon = health.daemon(scene, basis)
         yield Part("daemon", tuple(daemon), inbox.heartbeat.problem)
         yield Part(
             "alerts",

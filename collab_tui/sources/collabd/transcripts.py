@@ -6,8 +6,10 @@ from typing import Any
 
 from pydantic import Field
 
+from collab_tui.model.records import Problem
 from collab_tui.model.times import moment
 from collab_tui.model.usage import total_cost
+from collab_tui.sources.base import problem
 from collab_tui.sources.parsing import CamelModel, Count, Loose, Model, each_line, is_json
 from collab_tui.system import files
 from collab_tui.system.tail import Tail
@@ -65,18 +67,22 @@ class Transcript:
         self.current: Turn | None = None
         """The last turn, unless the user has spoken since."""
         self.version = 0
+        self.problem: Problem | None = None
         self._restarts = 0
 
     def refresh(self) -> bool:
-        """Raises Unreadable."""
+        """Whether anything may be different. What cannot be read is left in `problem`."""
         if not self.tail.changed():
             return False
-        for chunk in self.tail.read():
-            self._forget_if_restarted()
-            for line in each_line(
-                _Line, (t for t in chunk.splitlines() if b"providerData" in t or b'"user"' in t)
-            ):
-                self._take(line)
+        self.problem = None
+        try:
+            for chunk in self.tail.read():
+                self._forget_if_restarted()
+                wanted = (t for t in chunk.splitlines() if b"providerData" in t or b'"user"' in t)
+                for line in each_line(_Line, wanted):
+                    self._take(line)
+        except files.Unreadable as error:
+            self.problem = problem(error)
         self._forget_if_restarted()
         self.version += 1
         return True

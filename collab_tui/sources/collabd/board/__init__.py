@@ -3,7 +3,7 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from collab_tui.model.target import Target
+from collab_tui.model.target import Target, bare_url
 from collab_tui.sources.base import Source
 
 
@@ -16,11 +16,12 @@ def recognise(target: Target) -> str | None:
 
 
 def is_board(target: Target) -> bool:
-    path = urlsplit(target.address).path if target.url.startswith("http") else None
+    path = urlsplit(bare_url(target.url)).path if target.url.startswith("http") else None
     return path is not None and (path in ("", "/") or path.endswith("/board.json"))
 
 
 def open(target: Target, location: str) -> Source:
     from collab_tui.sources.collabd.board.source import BoardSource
 
-    return BoardSource(target.url, urlsplit(location).path.rstrip("/") or "/board.json")
+    path = urlsplit(bare_url(target.url)).path
+    return BoardSource(target.url, path.rstrip("/") or "/board.json")
