@@ -16,7 +16,9 @@ _URL = re.compile(
 
 def host_if_url(text: str) -> str:
     """The host, if the text could be a URL, with or without its scheme. Otherwise empty."""
-    found = _URL.fullmatch(text.strip())
+    # A pasted URL may keep its quotes or brackets, or lose all that came before its slashes.
+    text = re.sub(r"^://|^//(?=[^/]*:)", "http://", text.strip().lstrip("<(\"'`‘“"))
+    found = _URL.fullmatch(text)
     if found is None:
         login = re.match(r"([\w+.-]+://)?[^/\\:]+:[^\\]*@(\w[\w.-]*)", text)
         return login[2] if login else ""

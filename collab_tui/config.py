@@ -123,6 +123,10 @@ def _explain(error: ValidationError) -> str:
             return "handoff_glob must be a pattern inside the workspace, such as 'notes/*.md'"
         if fault["loc"] == ("workspace",):
             return "write each workspace as [[workspace]], with double brackets"
+    first = error.errors()[0]
+    match first["loc"]:
+        case ("workspace", int(index), key):
+            return f"in [[workspace]] {index + 1}, {key}: {first['msg'].lower()}"
     return explain(error)
 
 

@@ -71,5 +71,6 @@ def _keep_for_the_user(path: Path) -> None:
     """Under sudo, HOME may still be the user's. What root makes there must not lock them out."""
     if sys.platform != "win32" and os.geteuid() == 0:
         above = path.parent.stat()
-        if above.st_uid != 0:
+        # Even a chown that changes nothing moves the ctime, which has every dashboard read again.
+        if above.st_uid not in (0, path.lstat().st_uid):
             os.chown(path, above.st_uid, above.st_gid, follow_symlinks=False)

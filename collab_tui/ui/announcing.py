@@ -20,6 +20,8 @@ SETTLE = 0.6
 """A file that is caught half written is a problem for a moment, and that is no news."""
 _MOST = 3
 _OWN_DOING = 5.0
+_SAME_OUTAGE = 30.0
+"""Seconds within which all the tabs of a host find that it is out of touch."""
 
 
 def _condition(alert: Alert) -> tuple[str, str]:
@@ -40,6 +42,7 @@ class Announcing:
         self._expected: set[str] = set()
         self._expected_until = 0.0
         self._touched: WeakSet[Workspace] = WeakSet()
+        self._failure_announced_at: WeakKeyDictionary[Workspace, float] = WeakKeyDictionary()
 
     def expect(self, claim_ids: Iterable[str]) -> None:
         """What follows from the operator's own release or undo is no news."""
@@ -54,14 +57,17 @@ class Announcing:
             asyncio.get_running_loop().call_later(SETTLE, self._announce, workspace)
 
     def _has_lost_a_host_already(self, workspace: Workspace) -> bool:
-        """A host that goes out of touch is one piece of news, however many tabs it has."""
+        """A host that goes out of touch is one piece of news, however many tabs it has.
+
+        A tab that has been failing for longer has a fault of its own, and silences no other.
+        """
         return workspace.failing and any(
             other is not workspace
             and other.failing
             and other.target.url
             and _host(other) == _host(workspace)
-            and any(name.startswith("problems/") for name in conditions)
-            for other, conditions in self._known.items()
+            and time.monotonic() - announced_at < _SAME_OUTAGE
+            for other, announced_at in self._failure_announced_at.items()
         )
 
     def _announce(self, workspace: Workspace) -> None:
@@ -77,6 +83,8 @@ class Announcing:
             new = [alert for alert in new if alert.kind != "problems"]
         if not new or workspace not in self._dashboard.fleet.workspaces:
             return
+        if workspace.failing and any(alert.kind == "problems" for alert in new):
+            self._failure_announced_at[workspace] = time.monotonic()
         new.sort(key=attention.rank)
         more = f" (and {len(new) - 1:,} more)" if len(new) > _MOST else ""
         for alert in new[: 1 if more else _MOST]:

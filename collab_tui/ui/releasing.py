@@ -26,7 +26,7 @@ def _claim_of(view: View, row: Row) -> Holder:
     holder = view.holder(row)
     if holder is None:
         nodes = getattr(row.record, "nodes", None) or ()
-        hint = "; its nodes' claims are in Claims" * any(node.claim for node in nodes)
+        hint = "; its nodes' claims are in Claims" if any(node.claim for node in nodes) else ""
         raise Refused(f"it has no claim or lease of its own{hint}")
     if ("claims", holder.claim.id) in row.report.stale:
         raise Refused("it is last good data, and its store cannot be read")

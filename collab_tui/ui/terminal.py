@@ -21,17 +21,18 @@ GRACE = 5.0
 _lent_until = 0.0
 
 
-class _Restful(selectors.SelectSelector):
-    """Textual's input thread wakes ten times a second, to tell a lone escape and to see an exit.
+class _IdleSelector(selectors.SelectSelector):
+    """A selector that wakes only once a second while no keys are being pressed.
 
-    Both follow a key, unless a signal ends the app, so after a second with no input it wakes less.
+    Textual's input thread wakes ten times a second, to recognise a lone escape and to notice an
+    exit. Both follow a key press, unless a signal ends the app.
     """
 
     _input_at = 0.0
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
-        resting = self.get_map() and time.monotonic() - self._input_at > 1
-        if ready := super().select(1 if resting else timeout):
+        idle = self.get_map() and time.monotonic() - self._input_at > 1
+        if ready := super().select(1 if idle else timeout):
             self._input_at = time.monotonic()
         return ready
 
@@ -45,8 +46,8 @@ def prepare() -> None:
         # One byte that is not UTF-8 would otherwise end the app, and there is no setting for it.
         lenient = partial(codecs.getincrementaldecoder("utf-8"), errors="ignore")
         linux_driver.getincrementaldecoder = lambda _: lenient  # type: ignore[attr-defined]
-        restful = SimpleNamespace(**vars(selectors) | {"SelectSelector": _Restful})
-        linux_driver.selectors = restful  # type: ignore[attr-defined, assignment]
+        idle_selectors = SimpleNamespace(**vars(selectors) | {"SelectSelector": _IdleSelector})
+        linux_driver.selectors = idle_selectors  # type: ignore[attr-defined, assignment]
 
 
 def leave_when_told(leave: Callable[[int], None]) -> None:

@@ -85,6 +85,8 @@ def _marks_in(document: dict[str, Any]) -> Marks:
         identity = identity_of_address(key) if document["version"] == 1 else key
         for name, stored in own.items():
             mark = Mark(stored, None) if isinstance(stored, str) else Mark(**stored)
+            if not isinstance(mark.fingerprint, str) or not isinstance(mark.source, str | None):
+                raise TypeError("a dismissal holds something other than text")
             marks.setdefault(identity, {})[name] = mark
     return marks
 

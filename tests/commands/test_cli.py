@@ -74,7 +74,7 @@ def test_bad_usage_is_one_line_and_exit_2(arguments, cause):
         ("[[workspace]]\ntraget = 'x'", "in [[workspace]] 1; did you mean 'target'?"),
         ("[[workspace]]\ntarget = 'x'\nstylesheet = 'y'", "at the top of the file"),
         ("[workspace]\ntarget = 'x'", "double brackets"),
-        ("[[workspace]]\nname = 'x'", "target: field required"),
+        ("[[workspace]]\nname = 'x'", "in [[workspace]] 1, target: field required"),
         ('[[workspace]]\ntarget = "E:\\proj"', "single quotes"),
         ('[[workspace]]\ntarget = "E:\\new"', "single quotes"),
         pytest.param("zzz = " + "9" * 5000, "a number is too long", id="5,000 digits"),

@@ -16,6 +16,10 @@ URLS = [
     "http:/{host}/SECRET",
     "http//{host}/SECRET",
     "me:SEC/RET@{host}",
+    "//{host}/SECRET",
+    "://{host}/SECRET",
+    "<http://{host}/SECRET>",
+    "'http://{host}/SECRET'",
 ]
 
 

@@ -88,3 +88,21 @@ def test_a_release_under_sudo_leaves_the_state_folder_to_its_user(second_user):
     assert {os.stat(path).st_uid for path in made} == {second_user.uid}
     done = second_user.cli("undo", project, "--yes")
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@only_as_root
+def test_reading_the_history_under_sudo_does_not_touch_the_journal(project, second_user):
+    """A dashboard reads the history whenever the journal changes, so it would never rest."""
+    folder = second_user.home / "state/collab-tui"
+    folder.mkdir(parents=True, exist_ok=True)
+    second_user.own(second_user.home)
+    desk = Desk(folder, read_only=False)
+    release_at(desk, project, "rollout", time.time())
+    before = (folder / "releases.jsonl").stat()
+    clock = folder / "clock"
+    clock.touch()
+    while clock.stat().st_ctime_ns <= before.st_ctime_ns:  # file times move in ticks
+        clock.touch()
+    assert len(desk.history(read(project))) == 1
+    after = (folder / "releases.jsonl").stat()
+    assert (after.st_uid, after.st_ctime_ns) == (second_user.uid, before.st_ctime_ns)

@@ -287,3 +287,24 @@ def test_a_lock_that_root_leaves_behind_does_not_lock_the_owner_out(second_user,
     assert lock_of(path).exists()
     done = second_user.cli("release", project, path.stem, "--yes")
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("action", ["release", "undo"])
+def test_a_lock_whose_owner_cannot_be_judged_is_taken_only_once_it_is_old(
+    project, desk, monkeypatch, action
+):
+    monkeypatch.setattr(lock, "PATIENCE", 0.05)
+    path = put_run(project, lease=DEAD)
+    workspace, holder = seen(project, local_pids=False)
+
+    def act():
+        return undo(desk, workspace) if action == "undo" else desk.release(workspace, holder, True)
+
+    if action == "undo":
+        desk.release(workspace, holder, True)
+    write(lock_of(path), json.dumps({"hostPid": DEAD}))
+    before = tree(project)
+    assert f"locked by pid {DEAD}" in act().message
+    assert tree(project) == before
+    os.utime(lock_of(path), (0, 0))
+    assert act().state == "done"

@@ -133,3 +133,14 @@ def test_recent_workspaces_are_found_and_one_that_cannot_be_read_is_reported(sit
     closed.chmod(0o755)
     assert done.stdout.split() == [str(site.root)]
     assert f"Unreadable: {closed / CONFIG}: permission denied" in done.stderr
+
+
+@pytest.mark.parametrize("linked", ["tmp", "tmp/supervise-inbox/claims"])
+def test_a_link_out_of_the_workspace_is_told_from_one_whose_disk_has_gone(tmp_path, linked):
+    site, disk = make_site(tmp_path / "project"), tmp_path / "disk"
+    site.claim("A1", "someone", 10)
+    (site.root / linked).rename(disk)
+    (site.root / linked).symlink_to(disk)
+    assert f"outside this folder ({disk}" in problems(read(site.root))[0]
+    shutil.rmtree(disk)
+    assert "a link to something that is not there" in problems(read(site.root))[0]

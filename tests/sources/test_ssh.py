@@ -139,6 +139,23 @@ async def test_a_short_drop_keeps_what_needs_you_and_is_one_notice(
     assert len(notices) == 1, notices
 
 
+async def test_a_tab_that_never_worked_does_not_silence_the_loss_of_its_host(
+    sshd, project, tmp_path, config_file, monkeypatch
+):
+    put_run(project, lease=DEAD)
+    broken = f'[[workspace]]\ntarget = "{sshd.url(tmp_path / "other")}"\nssh_command = ["false"]\n'
+    write(config_file, sshd.table(project) + broken)
+    notices = []
+    async with operate() as operator:
+        monkeypatch.setattr(operator.app, "notify", lambda text, **_: notices.append(text))
+        await operator.sees("Needs you 2")
+        await until(lambda: not any(each.loading for each in operator.app.fleet.workspaces))
+        (sshd.folder / "user.pub").write_text("")
+        for client in clients():
+            client.kill()
+        await until(lambda: any(text.startswith(project.name) for text in notices))
+
+
 def test_a_chosen_release_is_undone_on_the_far_side(far, sshd):
     first, second = put_run(far, "first", lease=DEAD), put_run(far, "second", lease=DEAD)
     for words in (("release", "first"), ("release", "second"), ("undo", "first")):

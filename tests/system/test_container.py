@@ -65,7 +65,7 @@ def test_so_is_any_holder_in_a_store_that_is_mounted_in(project, inside):
 def test_a_holder_that_we_saw_die_is_dead(project, inside, terminal):
     path = put_run(project, lease=2)
     script = f"sleep 600 & mount --bind {project} {project}; touch {path}; {PROGRAM} {project}"
-    screen = terminal(command=(*UNSHARE, "sh", "-c", script))
+    screen = terminal(command=(*UNSHARE, "sh", "-c", script), env=dict(os.environ))
     screen.wait_for("rollout resuming")
     children = psutil.Process(screen.process.pid).children(recursive=True)
     next(child for child in children if child.name() == "sleep").kill()
@@ -92,3 +92,13 @@ def test_a_holder_that_we_saw_die_is_dead(project, inside, terminal):
 def test_the_rule(store, written_at, probed, verdict):
     probe = Probe(False, our_container=Container(started_at=1000, booted_at=100))._replace(**probed)
     assert judge_pid(ByPid(store=store), probe, written_at).verdict == verdict
+
+
+def test_a_forced_release_leaves_the_lock_of_an_engine_outside_alone(shared, inside):
+    path = put_run(shared, lease=os.getpid())
+    lock = path.parent.parent / "locks" / f"{path.stem}.lock"
+    lock.parent.mkdir(exist_ok=True)
+    lock.write_text(json.dumps({"hostPid": os.getpid()}))
+    done = inside(f"{PROGRAM} release {shared} rollout --yes --force")
+    assert "the run is locked" in done.stderr
+    assert (lock.exists(), load(path)["leaseHolderPid"]) == (True, os.getpid())

@@ -104,7 +104,13 @@ async def test_a_fault_that_was_mended_between_two_launches_is_news_if_it_return
 
 
 @pytest.mark.parametrize(
-    "text", ["[" * 100_000, "", '{"version": 1, "dismissed": {"a": {"b": 1}}}']
+    "text",
+    [
+        "[" * 100_000,
+        "",
+        '{"version": 1, "dismissed": {"a": {"b": 1}}}',
+        '{"version": 2, "dismissed": {"a": {"b": {"fingerprint": [], "source": ""}}}}',
+    ],
 )
 def test_a_corrupt_file_dismisses_nothing_and_is_set_aside(project, file, text):
     path = fail(project, "first")

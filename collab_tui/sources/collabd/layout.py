@@ -81,9 +81,12 @@ class Layout:
     def _confine(self, key: str, path: Path) -> Path:
         """Only a config that names this very folder as its workspace may point outside it."""
         if "\0" not in str(path) and path.is_absolute():
-            inside = Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.root))
-            if inside or self._owned:
-                return Path(os.path.normpath(path))
+            real, plain = Path(os.path.realpath(path)), Path(os.path.normpath(path))
+            if real.is_relative_to(os.path.realpath(self.root)) or self._owned:
+                return plain
+            if plain.is_relative_to(self.root):  # a link leads out
+                files.status_of(plain)  # if its disk has gone, that is the fault to report
+                path = real
         raise Unreadable(
             self.config_path,
             f"{key} is outside this folder ({path}) and may be another workspace's; "

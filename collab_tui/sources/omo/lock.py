@@ -15,21 +15,26 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from collab_tui.model.permission import Refused
+from collab_tui.model.records import ByPid
 from collab_tui.model.times import iso
-from collab_tui.model.verdict import possible_pid
+from collab_tui.model.verdict import judge_pid, possible_pid
 from collab_tui.system import files, pids, writing
 
 PATIENCE = 2.0
 _PAUSE = 0.01
+_LONGEST_HOLD = 60.0
+"""Seconds after which a lock counts as abandoned, if its owner cannot be judged from here."""
+_JUDGED_HERE = ByPid()
 
 
 @contextmanager
-def run_lock(path: Path, run_id: str) -> Iterator[None]:
+def run_lock(path: Path, run_id: str, basis: ByPid = _JUDGED_HERE) -> Iterator[None]:
+    """Hold a run's lock. `basis` says how far its owner's pid can be judged. Raises Refused."""
     owner = {"hostPid": os.getpid(), "runId": run_id, "token": str(uuid.uuid4())}
     ours = json.dumps(owner | {"createdAt": iso(time.time())}).encode()
     writing.make_store_folder(path.parent)
     deadline = time.monotonic() + PATIENCE
-    while not (_create(path, ours) or _reclaim(path, ours)):
+    while not (_create(path, ours) or _reclaim(path, ours, basis)):
         if time.monotonic() > deadline:
             pid = _owner(_content(path) or b"")
             raise Refused(f"the run is locked{f' by pid {pid}' if pid else ''}; try again")
@@ -78,19 +83,19 @@ def _create(path: Path, content: bytes) -> bool:
     return True
 
 
-def _reclaim(path: Path, ours: bytes) -> bool:
+def _reclaim(path: Path, ours: bytes, basis: ByPid) -> bool:
     """Take over a lock whose owner is dead. A second lock keeps two takers apart."""
-    theirs = _abandoned(path)
+    theirs = _abandoned(path, basis)
     if theirs is None:
         return False
     guard = path.with_name(f"{path.name}.reclaim")
     if not _create(guard, ours):
-        if (left := _abandoned(guard)) is not None:
+        if (left := _abandoned(guard, basis)) is not None:
             _remove(guard, left)
         return False
     try:
         with _staged(path, ours, "successor") as successor:
-            if _abandoned(path) != theirs:
+            if _abandoned(path, basis) != theirs:
                 return False
             successor.replace(path)
             return True
@@ -113,11 +118,20 @@ def _remove(path: Path, expected: bytes) -> None:
     stale.unlink()
 
 
-def _abandoned(path: Path) -> bytes | None:
+def _abandoned(path: Path, basis: ByPid) -> bytes | None:
     """A lock's bytes, if it exists and has no live owner."""
-    content = _content(path)
-    pid = _owner(content or b"")
-    return None if pid and pids.exists(pid) else content
+    try:
+        content, status = files.read(path, files.MIB)
+    except FileNotFoundError:
+        return None
+    pid = _owner(content)
+    if pid is None:
+        return content
+    if pids.exists(pid):
+        return None
+    # An engine on another machine, or outside our container, has a pid that we cannot see.
+    unknown = judge_pid(basis, pids.Prober()(pid), status.st_mtime).verdict == "unknown"
+    return None if unknown and time.time() - status.st_mtime < _LONGEST_HOLD else content
 
 
 def _content(path: Path) -> bytes | None:

@@ -32,7 +32,7 @@ def release(
     journal: Callable[[Receipt], None],
 ) -> Outcome:
     _load(store, run_id)  # a lock file alone could switch the engine to an unused store
-    with run_lock(store.lock(run_id), run_id):
+    with run_lock(store.lock(run_id), run_id, basis):
         checkpoint, before, status = _load(store, run_id)
         run = run_of(run_id, checkpoint, {})
         claim = claim_of(run, checkpoint, status.st_mtime, basis)
@@ -74,10 +74,10 @@ def check_undo(store: Store, receipt: Receipt) -> Loaded:
     return loaded
 
 
-def undo(store: Store, receipt: Receipt) -> Outcome:
+def undo(store: Store, receipt: Receipt, basis: ByPid) -> Outcome:
     run_id = receipt["run"]
     check_undo(store, receipt)  # a lock file alone could switch the engine to an unused store
-    with run_lock(store.lock(run_id), run_id):
+    with run_lock(store.lock(run_id), run_id, basis):
         checkpoint, _, status = check_undo(store, receipt)
         writing.replace(Path(store.checkpoint(run_id)), _original(receipt), like=status)
     return Outcome("done", f"Restored the lease of {checkpoint.name or run_id}")

@@ -181,7 +181,7 @@ class OmoSource(Source):
         release.check_undo(self._store, receipt)
 
     def undo(self, receipt: Receipt, now: float) -> Outcome:
-        return release.undo(self._store, receipt)
+        return release.undo(self._store, receipt, self._basis)
 
 
 def _activity(checkpoint: Summary, beside: TaskFiles) -> dict[str, float]:
