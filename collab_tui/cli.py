@@ -29,7 +29,7 @@ commands:
   collab-tui undo TARGET [CLAIM_ID]   undo the last release, or that claim's
   collab-tui doctor [TARGET ...]      what was found where, and what could not be read
 
-With no target: the configured workspaces, else the current project.
+With no target: the configured workspaces, else the current project, else every active one.
 `collab-tui COMMAND --help` lists a command's options."""
 
 
@@ -66,6 +66,9 @@ def _parser(command: str) -> _Parser:
         add("--watch", action="store_true", help="with --json: keep printing changes, one a line")
         add("--serve", action="store_true", help=argparse.SUPPRESS)
         add("--check", action="store_true", help="exit 1 if anything needs the operator")
+        add("--with-text", action="store_true", help="add what each open session says and asks")
+    if command in ("dashboard", "demo"):
+        add("--private", action="store_true", help="hide conversation text, for screen sharing")
     add("--config", metavar="FILE", help="use this config file")
     add("--read-only", action="store_true", help="disable every write")
     add("--version", action="version", version=f"collab-tui {__version__}")
@@ -124,13 +127,17 @@ def main(argv: list[str] | None = None) -> int:
     from collab_tui.settings import Invocation, UsageError
     from collab_tui.system import log
     from collab_tui.system.folders import absolute
-    from collab_tui.workspace.recent import RecentProjects
 
     config = absolute(options.config) if options.config else None
-    invocation = Invocation(tuple(getattr(options, "targets", ())), config, options.read_only)
+    invocation = Invocation(
+        words=tuple(getattr(options, "targets", ())),
+        config=config,
+        read_only=options.read_only,
+        all_projects=getattr(options, "all", False),
+        private=getattr(options, "private", False),
+        counts_usage=command not in ("release", "undo") and not getattr(options, "line", False),
+    )
     log.start(None if options.read_only or command == "demo" else invocation.state_folder)
-    if getattr(options, "all", False):
-        invocation = invocation._replace(recent=RecentProjects())
     try:
         code: int = import_module(f"collab_tui.commands.{command}").run(invocation, options)
         sys.stdout.flush()

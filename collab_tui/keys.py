@@ -67,6 +67,7 @@ GROUPS: dict[str, tuple[Binding, ...]] = {
     ),
     "Other": (
         Binding("theme", ("T",), "Switch between the dark and the light theme"),
+        Binding("private", ("P",), "Hide or show conversation text, for screen sharing"),
         Binding("help", ("?",), "Help"),
         Binding("suspend", ("ctrl+z",), "Go back to the shell; `fg` returns"),
         Binding("quit", ("q", "ctrl+c"), "Quit"),

@@ -2,6 +2,8 @@
 
 import os
 import re
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
@@ -10,11 +12,12 @@ from collab_tui.addresses import host_if_url
 from collab_tui.keys import Keymap
 from collab_tui.model.target import Target, public_url
 from collab_tui.sources import ssh
-from collab_tui.system import files, folders
+from collab_tui.sources.shared import Shared
+from collab_tui.system import files, folders, git
 from collab_tui.system.deadline import Overdue, within
 from collab_tui.system.files import Unreadable
 from collab_tui.workspace.identity import identity_of
-from collab_tui.workspace.recent import RecentProjects
+from collab_tui.workspace.recent import RecentProjects, has_anything
 from collab_tui.workspace.workspace import HUNG, discover
 
 if TYPE_CHECKING:
@@ -36,7 +39,8 @@ class Settings(NamedTuple):
     notify: tuple[str, ...] = ()
 
 
-class Invocation(NamedTuple):
+@dataclass
+class Invocation:
     """The command line. It stays as it is while the config may change."""
 
     words: tuple[str, ...] = ()
@@ -45,8 +49,17 @@ class Invocation(NamedTuple):
     state: Path | None = None
     instead: tuple[Target, ...] = ()
     """Targets to show in place of the configured ones."""
-    recent: RecentProjects | None = None
-    """With `--all`."""
+    all_projects: bool = False
+    private: bool = False
+    counts_usage: bool = True
+
+    @cached_property
+    def recent(self) -> RecentProjects:
+        return RecentProjects()
+
+    @cached_property
+    def shared(self) -> Shared:
+        return Shared(self.state_folder, self.read_only, self.counts_usage)
 
     @property
     def config_file(self) -> Path:
@@ -92,13 +105,31 @@ class Invocation(NamedTuple):
     def _targets(self, configured: list[Target]) -> tuple[Target, ...]:
         typed = [_typed(word, configured) for word in self.words]
         chosen = typed or list(self.instead) or configured
-        if self.recent:
-            known = set(map(identity_of, chosen))
-            found = [
-                each for each in self.recent.targets if each.fault or identity_of(each) not in known
-            ]
-            return _named_apart(chosen + [_with_settings(each, configured) for each in found])
-        return _named_apart(chosen or [_current_project()])
+        if not chosen and not self.all_projects and not self.recent.is_on:
+            here = _current_project()
+            if not has_anything(here, self.shared):
+                self.recent.turn_on(self.shared)
+                self.recent.is_a_fallback = True
+            if not self.recent.is_on:
+                return (here,)
+        if self.all_projects:
+            self.recent.turn_on(self.shared)
+        if self.recent.is_a_fallback:
+            if not chosen and not self.recent.targets:
+                return (_current_project(),)  # its tab says where it looked
+            return _named_apart(
+                chosen or [_with_settings(it, configured) for it in self.recent.targets]
+            )
+        known = set(map(_project_of, chosen)) if self.recent.targets else set()
+        found = [it for it in self.recent.targets if it.fault or it.address not in known]
+        if self.all_projects:  # so that no session is in two tabs
+            chosen = [each._replace(is_listed=each.path is not None) for each in chosen]
+        return _named_apart(chosen + [_with_settings(each, configured) for each in found])
+
+
+def _project_of(target: Target) -> str:
+    identity = identity_of(target)
+    return (target.path and git.main_tree(identity)) or identity
 
 
 def _is_missing(path: Path) -> bool:
@@ -162,7 +193,7 @@ def _with_settings(target: Target, configured: list[Target]) -> Target:
     same = [known for known in configured if identity_of(known) == identity]
     # A URL's credentials and query are no part of its identity, so the typed ones are kept.
     same.sort(key=lambda known: known.url != target.url)
-    return same[0]._replace(url=target.url) if same else target
+    return same[0]._replace(url=target.url, is_listed=target.is_listed) if same else target
 
 
 def _current_project() -> Target:

@@ -1,6 +1,7 @@
 """`collab-tui demo`"""
 
 from argparse import Namespace
+from dataclasses import replace
 
 from collab_tui.commands import dashboard
 from collab_tui.demo.fleet import demo_fleet
@@ -11,5 +12,5 @@ def run(invocation: Invocation, options: Namespace) -> int:
     dashboard.require_terminal()
     with demo_fleet() as demo:
         demo.play()
-        inside = invocation._replace(state=demo.root / "state", instead=demo.targets)
+        inside = replace(invocation, state=demo.root / "state", instead=demo.targets)
         return dashboard.run(inside, options)

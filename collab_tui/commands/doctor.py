@@ -16,12 +16,18 @@ from collab_tui.views.lines import text_of
 from collab_tui.views.view import UNBOUNDED
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.once import read_all
+from collab_tui.workspace.recent import FALLBACK
 from collab_tui.workspace.workspace import Workspace
 
 
 def run(invocation: Invocation, options: Namespace) -> int:
     settings, config = invocation.start(), invocation.config_file
-    workspaces = read_all([Workspace(target) for target in settings.targets])
+    remarks: dict[str, None] = {}
+    workspaces = read_all(
+        [Workspace(target, shared=invocation.shared) for target in settings.targets],
+        then=lambda workspace: remarks.update(dict.fromkeys(workspace.remarks())),
+    )
+    is_a_fallback = invocation.recent.is_a_fallback and invocation.recent.targets
     setup = fields(
         f"collab-tui {__version__}, Python {platform.python_version()}, {platform.system()}",
         ("config", str(config) if files.exists(config) else f"none: there is no {config}"),
@@ -29,6 +35,8 @@ def run(invocation: Invocation, options: Namespace) -> int:
         ("state", _state(invocation)),
         ("", Dismissals(invocation.state_folder).fault),
         ("log", _log(invocation.state_folder / log.NAME)),
+        ("targets", FALLBACK if is_a_fallback else ""),
+        *(("note", remark) for remark in remarks),
     )
     blocks = [setup, *map(_workspace, workspaces)]
     print("\n".join(text_of(line).rstrip() for line in document(blocks, UNBOUNDED, time.time())))

@@ -12,7 +12,7 @@ from collab_tui.workspace.workspace import Workspace
 
 
 def run(invocation: Invocation, options: Namespace) -> int:
-    workspace = Workspace(invocation.start().targets[0])
+    workspace = Workspace(invocation.start().targets[0], shared=invocation.shared)
     try:
         if invocation.read_only:
             raise Refused(READ_ONLY)

@@ -7,17 +7,18 @@ import asyncio
 import json
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from collab_tui.commands.stream import Stream
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import Outcome, Refused
+from collab_tui.model.records import TEXT
 from collab_tui.release.desk import Desk
 from collab_tui.release.lookup import find_claim
 from collab_tui.settings import Invocation, UsageError
 from collab_tui.snapshot.encode import plain
 from collab_tui.workspace.background import in_thread
-from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -27,18 +28,17 @@ def _input() -> Iterator[dict[str, Any]]:
         yield from map(json.loads, lines)
 
 
-async def serve(invocation: Invocation) -> None:
+async def serve(invocation: Invocation, with_text: bool) -> None:
     questions = _input()
     try:
         opening = next(questions)
         # A path on the command line wins, so that a forced command can confine a key to it.
-        target = (
-            invocation._replace(words=invocation.words or (opening["path"],)).start().targets[0]
-        )
+        invocation = replace(invocation, words=invocation.words or (opening["path"],))
+        target = invocation.start().targets[0]
     except (StopIteration, ValueError, LookupError, TypeError):
         raise UsageError("--serve is for another collab-tui, through an ssh:// target") from None
-    target = target._replace(all_nodes=bool(opening.get("all_nodes")))
-    stream = Stream([target], Dismissals(invocation.state_folder), at_once=True)
+    target = target._replace(all_nodes=bool(opening.get("all_nodes")), with_text=with_text)
+    stream = Stream([target], invocation, at_once=True)
     workspace, desk = (
         stream.fleet.workspaces[0],
         Desk(invocation.state_folder, invocation.read_only),
@@ -71,6 +71,8 @@ async def _answer(question: dict[str, Any], workspace: Workspace, desk: Desk) ->
     try:
         match question:
             case {"call": "detail", "key": [kind, name], "section": section}:
+                if section == TEXT and not workspace.target.with_text:
+                    section = ""
                 return await in_thread(lambda: workspace.detail((kind, name), section))
             case {
                 "call": "release",

@@ -1,23 +1,25 @@
 """`collab-tui status`: one reading, without Textual."""
 
 import json
+import sys
 import time
 from argparse import Namespace
 
+from collab_tui.model.target import Target
 from collab_tui.settings import Invocation, UsageError
 from collab_tui.system import pids
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.once import read_all
+from collab_tui.workspace.recent import FALLBACK
 from collab_tui.workspace.workspace import Workspace
 
 
 def run(invocation: Invocation, options: Namespace) -> int:
-    dismissals = Dismissals(invocation.state_folder)
     if options.watch or options.serve:
-        return _watch(invocation, options, dismissals)
-    workspaces = [
-        Workspace(target._replace(all_nodes=options.json)) for target in invocation.start().targets
-    ]
+        return _watch(invocation, options)
+    targets = _targets(invocation, options)
+    workspaces = [Workspace(target, shared=invocation.shared) for target in targets]
+    dismissals = Dismissals(invocation.state_folder)
     for workspace in read_all(workspaces):
         dismissals.apply(workspace)
     now = time.time()
@@ -33,7 +35,14 @@ def run(invocation: Invocation, options: Namespace) -> int:
     return int(options.check and any(each.report.needs for each in workspaces))
 
 
-def _watch(invocation: Invocation, options: Namespace, dismissals: Dismissals) -> int:
+def _targets(invocation: Invocation, options: Namespace) -> list[Target]:
+    targets = invocation.start().targets
+    if invocation.recent.is_a_fallback and invocation.recent.targets and not options.line:
+        print(f"collab-tui: {FALLBACK}", file=sys.stderr)
+    return [it._replace(all_nodes=options.json, with_text=options.with_text) for it in targets]
+
+
+def _watch(invocation: Invocation, options: Namespace) -> int:
     import asyncio
 
     from collab_tui.commands import serve, stream
@@ -41,11 +50,7 @@ def _watch(invocation: Invocation, options: Namespace, dismissals: Dismissals) -
     if not options.json or options.check:
         raise UsageError("--watch goes with --json, and not with --check")
     if options.serve:
-        asyncio.run(serve.serve(invocation))
+        asyncio.run(serve.serve(invocation, options.with_text))
     else:
-        asyncio.run(
-            stream.watch(
-                [each._replace(all_nodes=True) for each in invocation.start().targets], dismissals
-            )
-        )
+        asyncio.run(stream.watch(_targets(invocation, options), invocation))
     return 0

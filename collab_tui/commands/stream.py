@@ -12,6 +12,7 @@ from typing import Any
 from collab_tui.model.records import Key
 from collab_tui.model.target import Target
 from collab_tui.model.times import iso
+from collab_tui.settings import Invocation
 from collab_tui.snapshot import encode
 from collab_tui.system import pids
 from collab_tui.workspace.dismissals import Dismissals
@@ -26,12 +27,12 @@ class Stream:
     """With `at_once`, the first snapshot is empty and the first reading comes as changes."""
 
     def __init__(
-        self, targets: Iterable[Target], dismissals: Dismissals, at_once: bool = False
+        self, targets: Iterable[Target], invocation: Invocation, at_once: bool = False
     ) -> None:
         self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.fleet = Fleet(self._changed, lambda: self.write("alive") if self._begun else None)
+        self.fleet = Fleet(self._changed, self._tick, shared=invocation.shared)
         self._begun = False
-        self._dismissals = dismissals
+        self._dismissals = Dismissals(invocation.state_folder)
         self.fleet.open(targets)
         self.fleet.start()
         if at_once:
@@ -62,6 +63,12 @@ class Stream:
         except OSError as error:  # the reader has gone
             self.ended.set_exception(BrokenPipeError(error))
 
+    def _tick(self) -> None:
+        if self._begun:
+            self.write("alive")
+        elif not self.fleet.workspaces:
+            self._begin()
+
     def _begin(self) -> None:
         self._begun = True
         reports = [(each.target, each.report) for each in self.fleet.workspaces]
@@ -73,8 +80,10 @@ class Stream:
             remaining = iter(sorted(keys))
             batches = [*iter(lambda: list(islice(remaining, _RECORDS_A_LINE)), [])] or [[]]
             for batch in batches:
-                self._write_change(workspace, batch, workspace.loading or batch is not batches[-1])
-        elif not self.fleet.loading:
+                self._write_change(
+                    workspace, batch, _is_loading(workspace) or batch is not batches[-1]
+                )
+        elif not any(map(_is_loading, self.fleet.workspaces)):
             self._begin()
 
     def _write_change(self, workspace: Workspace, keys: list[Key], loading: bool) -> None:
@@ -92,9 +101,19 @@ class Stream:
                     drop[where].append(encode.plain(name))
         name = encode.plain(workspace.target.name)
         self.write(
-            "change", workspace=name, drop=drop, put=put, loading=loading, backlog=workspace.backlog
+            "change",
+            workspace=name,
+            drop=drop,
+            put=put,
+            loading=loading,
+            backlog=workspace.backlog or workspace.files_to_index,
         )
 
 
-async def watch(targets: Iterable[Target], dismissals: Dismissals) -> None:
-    await Stream(targets, dismissals).run()
+def _is_loading(workspace: Workspace) -> bool:
+    """A reader of the stream takes its end of loading to mean that the totals are whole."""
+    return workspace.loading or workspace.files_to_index > 0
+
+
+async def watch(targets: Iterable[Target], invocation: Invocation) -> None:
+    await Stream(targets, invocation).run()

@@ -11,7 +11,7 @@ from collab_tui.workspace.workspace import Workspace
 
 
 def run(invocation: Invocation, options: Namespace) -> int:
-    workspace = Workspace(invocation.start().targets[0])
+    workspace = Workspace(invocation.start().targets[0], shared=invocation.shared)
     desk = Desk(invocation.state_folder, invocation.read_only)
     try:
         last = desk.undoable(workspace.read_once(), options.claim)

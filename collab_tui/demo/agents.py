@@ -8,7 +8,7 @@ from typing import Any
 from collab_tui.demo.memory import json_lines
 from collab_tui.demo.omo import made_up_id, write
 from collab_tui.model.times import iso, local
-from collab_tui.sources.claude import slug
+from collab_tui.sources.hosts.claude.paths import slug
 
 
 class ClaudeHome:

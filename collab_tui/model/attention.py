@@ -16,10 +16,29 @@ from collab_tui.model.records import (
     Severity,
 )
 from collab_tui.model.text import clean, plural, short_id, some
+from collab_tui.model.times import local
 from collab_tui.model.verdict import STALE
 
 _SEVERITIES = ("critical", "warning", "info")
 _DESTRUCTIVE = ("delete", "merge", "rewrite")
+NEEDS_YOU_FOR = 3 * 86400
+
+_Trouble = tuple[Severity, str, str]
+"""A severity, a cause and a next step."""
+_SESSION_TROUBLES: dict[str, _Trouble] = {
+    "permission": ("critical", "waiting for permission", "answer it in {place}"),
+    "question": ("critical", "waiting for an answer", "answer it in {place}"),
+    "plan": ("critical", "waiting for its plan's approval", "answer it in {place}"),
+    "dialog": ("critical", "waiting at a dialog", "answer it in {place}"),
+    "error": ("critical", "stopped on an error", "prompt it again in {place}"),
+    "limit": ("critical", "stopped on a usage limit", "prompt it again in {place} once it lifts"),
+    "suspended": ("warning", "suspended in mid-turn", "run `fg` in {place}"),
+    "stuck": ("warning", "silent for over 15 minutes", "look at it in {place}"),
+}
+_ENDINGS: dict[str, _Trouble] = {
+    "died": ("critical", "died in mid-turn", "resume it"),
+    "error": ("critical", "ended on an error", "resume it"),
+}
 
 
 def rank(alert: Alert) -> tuple[int, int, float]:
@@ -125,7 +144,7 @@ def _waiting_behind(run: Run, names: list[str]) -> int:
 def for_claim(holder: Holder) -> Alert | None:
     """A stale claim on a node. A run's own holder is reported with the run."""
     claim, judgement = holder
-    if claim.role != "node" or judgement.verdict not in STALE:
+    if claim.role != "node" or claim.raises_no_alert or judgement.verdict not in STALE:
         return None
     cause = "claim expired" if judgement.verdict == "expired" else f"holder {judgement.verdict}"
     if claim.gate:
@@ -159,19 +178,39 @@ def for_problem(problem: Problem) -> Alert:
     )
 
 
-def for_session(session: Session) -> Alert | None:
-    if session.state != "waiting":
+def for_session(session: Session, now: float) -> Alert | None:
+    trouble: _Trouble | None
+    if session.state == "waiting" and session.reason not in _SESSION_TROUBLES:
+        trouble = "critical", "waiting for a human", "answer it in {place}"
+    elif session.state == "ended":
+        is_news = now < (lapses_at(session) or 0)
+        trouble = _ENDINGS.get(session.reason) if is_news else None
+    else:
+        trouble = _SESSION_TROUBLES.get(session.reason)
+    if trouble is None:
         return None
+    severity, cause, step = trouble
+    if session.resets_at:
+        cause += f", which resets at {local(session.resets_at, '%a %H:%M')}"
     return Alert(
         id=f"sessions/{session.id}",
-        severity="critical",
+        severity=severity,
         subject=session.title or "session",
-        cause="waiting for a human",
-        step=f"answer it in session {short_id(session.id)}",
+        cause=cause,
+        step=step.replace("{place}", session.place or f"session {short_id(session.id)}"),
         since_at=session.since_at,
         kind="sessions",
         about=session.id,
+        code="_".join(filter(None, ["session", session.state, session.reason])),
     )
+
+
+def lapses_at(session: Session) -> float | None:
+    """When a session that ended badly stops needing anyone."""
+    ended_at = session.since_at or session.active_at
+    if session.state == "ended" and session.reason in _ENDINGS and ended_at:
+        return ended_at + NEEDS_YOU_FOR
+    return None
 
 
 def for_schedule(it: Schedule) -> Alert | None:

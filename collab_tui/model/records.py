@@ -19,6 +19,8 @@ Stage = Literal[
 """A run's state, as finely as it bears on getting the run going again."""
 
 MOST_NODES = 20_000
+TEXT = "text"
+"""The section of a session's details that holds conversation text."""
 FINISHED = frozenset({"completed", "failed", "cancelled", "skipped"})
 
 
@@ -62,6 +64,8 @@ class Run(NamedTuple):
     updated_at: float | None = None
     reopening_may_not_recover: bool = False
     """Its engine may take it up only after a clean shutdown has paused it."""
+    raises_no_alert: bool = False
+    """Its trouble always has its cause in another record, which raises the one alert."""
 
 
 class ByPid(NamedTuple):
@@ -126,6 +130,7 @@ class Claim(NamedTuple):
     run_stage: Stage | None = None
     """The state of the run that a pid holds. With `run_session`, it decides the advice given."""
     run_session: str = ""
+    raises_no_alert: bool = False
 
 
 class Command(NamedTuple):
@@ -143,8 +148,22 @@ class Tokens(NamedTuple):
     cache_write: int = 0
 
 
+class ConversationText(NamedTuple):
+    """A session's current tool call, its question, and its last prompt and reply."""
+
+    doing: str = ""
+    asks: str = ""
+    prompt: str = ""
+    reply: str = ""
+
+
 class Session(NamedTuple):
-    """`context` is its size in tokens now. Each warning is a cause, a colon, and a remedy."""
+    """`reason` says which kind of `state` it is, and `evidence` how that is known.
+
+    `context` is its size in tokens now, and `cost` an estimate in dollars. `place` says where it
+    can be answered. Each warning is a cause, a colon, and a remedy. `text` is set only if the
+    user has asked for conversation text.
+    """
 
     id: str
     title: str
@@ -160,6 +179,15 @@ class Session(NamedTuple):
     tokens: Tokens | None = None
     subagents: int = 0
     commands: tuple[Command, ...] = ()
+    reason: str = ""
+    host: str = ""
+    pid: int | None = None
+    branch: str = ""
+    context_limit: int | None = None
+    cost: float | None = None
+    place: str = ""
+    resets_at: float | None = None
+    text: ConversationText | None = None
 
 
 class Schedule(NamedTuple):
@@ -316,6 +344,7 @@ class Detail(NamedTuple):
     blocks: tuple[Block, ...] = ()
     nodes: tuple[Node, ...] = ()
     failed: bool = False
+    text: ConversationText | None = None
 
 
 class Release(NamedTuple):

@@ -137,7 +137,9 @@ class Report:
             case Claim():
                 return attention.for_claim(self._last_reported(self.holders[name]))
             case Session():
-                return attention.for_session(record)
+                lapses_at = attention.lapses_at(record) or 0
+                self._set_deadline((kind, name), lapses_at if lapses_at > now else None)
+                return attention.for_session(record, now)
             case Schedule():
                 return attention.for_schedule(record)
             case Proposal():
@@ -146,10 +148,12 @@ class Report:
                 return attention.for_problem(record)
             case Alert():
                 return record._replace(id=f"{kind}/{name}")
+            case None if kind == "sessions":
+                self._set_deadline((kind, name), None)
         return None
 
     def _run_alert(self, name: str, run: Run | None, now: float) -> Alert | None:
-        if run is None or run.status == "completed":
+        if run is None or run.status == "completed" or run.raises_no_alert:
             self.deadlines.pop(("runs", name), None)
             return None
         holder = self.holder_of(run)

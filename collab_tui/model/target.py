@@ -21,6 +21,10 @@ class Target(NamedTuple):
     remote_command: tuple[str, ...] = ("collab-tui",)
     all_nodes: bool = False
     """Keep the nodes of finished runs too, as a snapshot needs."""
+    with_text: bool = False
+    """Put each open session's conversation text in its record."""
+    is_listed: bool = False
+    """It was found by `--all`, so each session belongs to exactly one such target."""
     fault: str = ""
     """Why it cannot be read, if that is known beforehand. Its tab shows only this."""
 
@@ -31,7 +35,9 @@ class Target(NamedTuple):
     @property
     def address(self) -> str:
         """The target as it may be shown."""
-        return str(self.path) if self.path else public_url(self.url)
+        if self.path:
+            return str(self.path)
+        return public_url(self.url) if self.url else "folders that are in no project"
 
 
 def bare_url(url: str) -> str:

@@ -90,9 +90,15 @@ def workspace(target: Target, report: Report, now: float) -> dict[str, Any]:
 
 def alert(target: Target, report: Report, item: Alert) -> dict[str, Any]:
     encoded = {"workspace": clean(target.name), "message": attention.message(item), **plain(item)}
+    encoded["code"] = encoded["code"] or _code_of_a_sources_alert(item)
     if since := report.stale_since(item):
         encoded["stale_at"] = iso(since)
     return encoded
+
+
+def _code_of_a_sources_alert(item: Alert) -> str:
+    """A source that gives no code names its alerts by their kind, and then perhaps an id."""
+    return scrub(item.id.removeprefix("alerts/").partition("/")[0])
 
 
 def document(

@@ -1,9 +1,8 @@
 """One package per watched system. Each is a `base.Kind`, and is registered here."""
 
 from collab_tui.sources import (
-    claude,
-    codex,
     collabd,
+    hosts,
     memory_graph,
     omo,
     pitfall,
@@ -21,8 +20,7 @@ BUILT_IN: dict[str, Kind] = {
     "collabd board": board,
     "pitfall": pitfall,
     "memory graph": memory_graph,
-    "claude": claude,
-    "codex": codex,
+    **hosts.HOSTS,
     "ssh": ssh,
 }
 LAST_RESORT: dict[str, Kind] = {"snapshot": snapshot}

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Claim, Detail, Key, Problem, Record, Verdict
 from collab_tui.model.target import Target
+from collab_tui.sources.shared import Shared
 from collab_tui.system.files import Unreadable
 
 Changed = set[Path] | None
@@ -63,6 +64,10 @@ class Source(ABC):
 
     wake: Callable[[], None] = staticmethod(lambda: None)
     """Set by the workspace. Any thread may call it to have the source read again."""
+    shared: Shared
+    """Set by the workspace: what all of the program's sources have in common."""
+    files_to_index = 0
+    """How many files are still being counted in the background, after a reading has ended."""
 
     @abstractmethod
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
@@ -99,6 +104,10 @@ class Source(ABC):
     def forward(self, question: dict[str, Any]) -> Any:
         """For a source whose actions run on another machine. Raises Lost."""
         raise Refused("this source is read-only")
+
+    def remarks(self) -> list[str]:
+        """What `doctor` should say about the store."""
+        return []
 
     def close(self) -> None:  # noqa: B027
         """End anything that the source keeps running. It may be called during a reading."""

@@ -1,7 +1,6 @@
 """pydantic at the edge: other programs' JSON into checked models."""
 
 import codecs
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any, TypeVar
 
@@ -17,6 +16,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 from pydantic_core import PydanticUseDefault
 
+from collab_tui.sources import json_text
 from collab_tui.system.files import AnyPath, Unreadable
 
 
@@ -37,9 +37,6 @@ T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 
-_ESCAPES = re.compile(rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
-
-
 def parse(model: type[M], data: bytes, path: AnyPath) -> M:
     validate: Callable[[bytes], M] = model.__pydantic_validator__.validate_json
     return parse_with(validate, data, path)
@@ -50,8 +47,7 @@ def parse_with(validate: Callable[[bytes], T], data: bytes, path: AnyPath) -> T:
     try:
         return validate(data)
     except ValidationError as error:
-        # pydantic refuses a BOM, and the half of a surrogate pair that JavaScript's cuts leave.
-        mended = _ESCAPES.sub(rb"\1", data.removeprefix(codecs.BOM_UTF8))
+        mended = json_text.mended(data)
         if len(mended) == len(data):
             raise Unreadable(path, _why(data, error)) from error
     try:

@@ -13,16 +13,17 @@ def _text(path: Path) -> str:
         return ""
 
 
-def folders_of(project: Path) -> tuple[Path, Path] | None:
-    """The git folder of the work tree at or above a project, and the one that work trees share."""
-    dot_git = next(
-        (each / ".git" for each in (project, *project.parents) if files.signature(each / ".git")),
-        None,
-    )
-    if dot_git is None:
-        return None
-    own = dot_git if dot_git.is_dir() else dot_git.parent / _text(dot_git).removeprefix("gitdir: ")
+def _folders_at(top: Path) -> tuple[Path, Path]:
+    """A work tree's own git folder, and the one that all of its repository's work trees share."""
+    dot_git = top / ".git"
+    own = dot_git if os.path.isdir(dot_git) else top / _text(dot_git).removeprefix("gitdir: ")
     return own, own / _text(own / "commondir")
+
+
+def folders_of(project: Path) -> tuple[Path, Path] | None:
+    """The git folders of the work tree at or above a project."""
+    tops = (each for each in (project, *project.parents) if files.signature(each / ".git"))
+    return next(map(_folders_at, tops), None)
 
 
 def head(project: Path) -> tuple[str, list[Path]]:
@@ -43,25 +44,20 @@ def head(project: Path) -> tuple[str, list[Path]]:
     return _text(common / ref) or next(packed, ""), [own, (common / ref).parent]
 
 
-def work_trees(project: Path) -> list[Path]:
-    """The other work trees of the repository that has its top at `project`."""
-    found = folders_of(project) if files.signature(project / ".git") else None
-    if found is None:
-        return []
-    linked = found[1] / "worktrees"
-    pointers = (linked / name / _text(linked / name / "gitdir") for name in files.names_in(linked))
-    return [
-        main_tree(project),
-        *(Path(os.path.normpath(each.parent)) for each in pointers if each.name == ".git"),
-    ]
+def main_tree(folder: str) -> str:
+    """The top of the main work tree of a folder's repository. Empty outside a repository.
 
-
-def main_tree(folder: Path) -> Path:
-    """The top of the main work tree of a folder's repository; the folder itself outside one."""
-    found = folders_of(folder)
-    common = Path(os.path.normpath(found[1])) if found else None
-    if common is None or common.name != ".git":  # none, a submodule, or a bare repository
-        return next(
-            (each for each in (folder, *folder.parents) if files.signature(each / ".git")), folder
-        )
-    return common.parent
+    A bare repository has none. Its project is the folder whose `.git` leads to it, or else itself.
+    """
+    top = folder
+    while (dot_git := files.signature(os.path.join(top, ".git"))) is None:
+        if top == (top := os.path.dirname(top)):
+            return ""
+    if dot_git == files.UNREADABLE or os.path.isdir(os.path.join(top, ".git")):
+        return top
+    own, common = _folders_at(Path(top))
+    if own == common:  # a submodule, or the top of a bare repository
+        return top
+    common = Path(os.path.realpath(common))
+    above = files.signature(common.parent / ".git") and _folders_at(common.parent)[1]
+    return str(common.parent if above and os.path.realpath(above) == str(common) else common)

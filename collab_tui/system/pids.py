@@ -12,7 +12,8 @@ import psutil
 from collab_tui.model.records import ByPid
 from collab_tui.model.target import Target
 from collab_tui.model.verdict import Probe
-from collab_tui.system import container, files
+from collab_tui.system import container
+from collab_tui.system.processes import proc_folder
 
 _SHARED_FILESYSTEMS = (
     *("nfs", "cifs", "smb", "afp", "afs", "ceph", "lustre", "davfs", "webdav"),
@@ -86,7 +87,7 @@ def _container_pids() -> set[int]:
     """The pids that visible processes have inside their own containers."""
     global _inner_pids
     try:
-        with os.scandir(_proc()) as entries:
+        with os.scandir(proc_folder()) as entries:
             present = [(entry.path, entry.inode()) for entry in entries if entry.name.isdigit()]
     except OSError:
         return set()
@@ -158,39 +159,3 @@ def start_ticks(pid: int) -> int | None:
         return int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19])
     except (OSError, ValueError, IndexError):
         return None
-
-
-def writers(folder: Path, program: str, among: set[int] | None) -> dict[str, int]:
-    """For each file below a folder that a process has open for writing, that process.
-
-    Outside Linux, listing open files is slow, so only processes named `program` are asked.
-    """
-    prefix, found = os.path.realpath(folder) + os.sep, dict[str, int]()
-    if sys.platform == "linux":
-        for name in (
-            map(str, among) if among is not None else filter(str.isdigit, files.names_in(_proc()))
-        ):
-            with suppress(OSError), os.scandir(f"{_proc()}/{name}/fd") as descriptors:
-                for each in descriptors:
-                    with suppress(OSError):
-                        path = os.readlink(each.path)
-                        if (
-                            path.startswith(prefix)
-                            and each.stat(follow_symlinks=False).st_mode & 0o200
-                        ):
-                            found[path] = int(name)
-    else:
-        for process in psutil.process_iter(["name"]):
-            if (process.info["name"] or "").lower().startswith(program):
-                with suppress(psutil.Error):
-                    found |= {
-                        each.path: process.pid
-                        for each in process.open_files()
-                        if each.path.startswith(prefix)
-                    }
-    return found
-
-
-def _proc() -> str:
-    """Where to look through the machine's processes."""
-    return os.environ.get("COLLAB_TUI_PROC", "/proc")

@@ -8,7 +8,7 @@ from typing import Any
 from textual import events
 from textual.app import App
 
-from collab_tui.model.records import Key
+from collab_tui.model.records import TEXT, Detail, Key
 from collab_tui.model.times import age
 from collab_tui.settings import Invocation, Settings
 from collab_tui.system import log
@@ -23,8 +23,10 @@ from collab_tui.ui.page import HelpPage
 from collab_tui.ui.releasing import Releasing
 from collab_tui.ui.reloading import Reloading
 from collab_tui.ui.stage import Stage
+from collab_tui.views.view import Row, View
 from collab_tui.workspace.fleet import Fleet
 from collab_tui.workspace.live import SWEEP
+from collab_tui.workspace.recent import FALLBACK
 from collab_tui.workspace.workspace import Clock, Preview, Workspace
 
 _PROGRESS_EVERY = 0.35
@@ -51,7 +53,10 @@ class Dashboard(App[None], inherit_bindings=False):
         self.invocation = invocation
         self.settings = settings
         self.clock = clock
+        self.is_private = invocation.private
         self.notices = Notices()
+        if invocation.recent.is_a_fallback and invocation.recent.targets:
+            self.notices.say(FALLBACK)
         self.keys = Keyboard(self)
         self.details = Details(self.redraw)
         self.releasing = Releasing(self)
@@ -66,7 +71,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self._progress_at = 0.0
 
     def on_load(self) -> None:
-        self.fleet = Fleet(self._changed, self._tick, self.clock)
+        self.fleet = Fleet(self._changed, self._tick, self.clock, self.invocation.shared)
         self.reloading = Reloading(self)
         asyncio.get_running_loop().set_exception_handler(self._fail)
         if self._on_a_terminal:
@@ -87,6 +92,8 @@ class Dashboard(App[None], inherit_bindings=False):
         return self.board
 
     def on_ready(self) -> None:
+        # Coming back from the shell, the terminal is blank, and Textual paints only what changes.
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
         self.fleet.start()  # after a preview is painted, which a reading would hold up
 
     def on_unmount(self) -> None:
@@ -174,6 +181,17 @@ class Dashboard(App[None], inherit_bindings=False):
 
     def do_help(self) -> None:
         self.push_screen(HelpPage())
+
+    def do_private(self) -> None:
+        self.is_private = not self.is_private
+        self.notices.say(f"Conversation text is {'hidden' if self.is_private else 'shown'}.")
+
+    def detail_of(self, view: View, row: Row) -> Detail | None:
+        """A row's details, or None while they load or if its view has none."""
+        if not view.loads_detail:
+            return None
+        with_text = view.kind == "sessions" and not self.is_private
+        return self.details.get(row.workspace, row.key, TEXT if with_text else "")
 
     def do_theme(self) -> None:
         self.theme = "textual-light" if self.current_theme.dark else "textual-dark"

@@ -128,7 +128,7 @@ class BoardDrawing:
             return []
         if row[:2] != self._described:
             self._described, self.pane_scroll = row[:2], Scroller()
-        detail = dashboard.details.get(row.workspace, row.key) if view.loads_detail else None
+        detail = dashboard.detail_of(view, row)
         lines = self.pane_scroll.layout.lines(describe(view, row, detail), width, dashboard.clock())
         lines = self.pane_scroll.crop(lines + view.illustration(row, detail, width), height)
         self._pane.entitle(view.name(row), self.pane_scroll.position)

@@ -54,7 +54,7 @@ class Page(Stage):
         if (
             self.move(action)
             or hasattr(self, f"do_{action}")
-            or action in ("quit", "help", "theme")
+            or action in ("quit", "help", "theme", "private", "suspend")
         ):
             super().press(key)
         elif action in ("overview", "palette") or key in tuple("123456789"):
@@ -96,10 +96,7 @@ class RowPage(Page, Acting):
         row = self.row
         if row is None:
             return [prose("", Cell("It is gone.", "muted"))]
-        detail = (
-            self.dashboard.details.get(row.workspace, row.key) if self.view.loads_detail else None
-        )
-        return describe(self.view, row, detail)
+        return describe(self.view, row, self.dashboard.detail_of(self.view, row))
 
     def focus_of(self) -> tuple[View, Row | None, Workspace | None]:
         return self.view, self.row, self._opened.workspace

@@ -50,11 +50,13 @@ class Reloading:
         self._dashboard.redraw()
 
     def _search_for_projects(self, changed: object) -> None:
-        if recent := self._dashboard.invocation.recent:
+        invocation = self._dashboard.invocation
+        if invocation.recent.is_on:
+            invocation.recent.on_news = self._search.poke
             self._dashboard.fleet.watcher.follow(self._search.poke, folders_to_watch())
-            if recent.search_again():
+            if invocation.recent.search_again(invocation.shared):
                 self._search.on_loop(self._reconfigure)
-            time.sleep(2)  # those folders change with every line that any agent writes
+            time.sleep(1)  # OmO's folder changes with every write of any run
 
     def check(self) -> None:
         for asset in self._assets:

@@ -102,7 +102,8 @@ class Cost(View):
 
     def summary(self, workspace: Workspace, width: int) -> list[Line]:
         cost, remarks = total(workspace.report)
-        title = f"Total {cost or 'unknown'}" + (", still loading" if workspace.loading else "")
+        is_loading = workspace.loading or workspace.files_to_index
+        title = f"Total {cost or 'unknown'}" + (", still loading" if is_loading else "")
         return wrap(span(title, "strong"), width) + (
             wrap(span(remarks, "muted"), width) if remarks else []
         )

@@ -149,6 +149,8 @@ def freshness(workspace: Workspace) -> Span:
         return span(f"stale {age(workspace.clock() - min(stale.values()))}", "warn")
     if workspace.report.problems:
         return span("incomplete", "warn")
+    if workspace.files_to_index:
+        return span(f"indexing, {workspace.files_to_index:,} to go", "warn")
     return span("polling", "warn") if workspace.polling else span("live", "good")
 
 

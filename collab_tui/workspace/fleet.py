@@ -4,13 +4,16 @@ import asyncio
 import gc
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from collab_tui.model.records import Key
 from collab_tui.model.target import Target
+from collab_tui.sources.shared import Shared, SharedReader
 from collab_tui.system.deaths import Deaths
 from collab_tui.system.pids import Prober
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.live import PAINT, Live, Queues
+from collab_tui.workspace.shared_jobs import SharedJob
 from collab_tui.workspace.workspace import Clock, Workspace
 
 TICK = 1.0
@@ -32,6 +35,7 @@ class Fleet:
         on_change: Callable[[Workspace, set[Key]], None],
         on_tick: Callable[[], None],
         clock: Clock = time.time,
+        shared: Shared | None = None,
     ) -> None:
         self.watcher = Watcher()
         self.workspaces: list[Workspace] = []
@@ -51,6 +55,28 @@ class Fleet:
         self._all_started = False
         self.launching = True
         """Until every workspace has been read once, or one has taken too long."""
+        self.shared = shared or Shared()
+        self._shared_jobs: dict[SharedReader, SharedJob] = {}
+        self.shared.is_scheduled = True
+        self.shared.on_new_reader = self._schedule_shared_readers_soon
+        self._schedule_shared_readers_soon()
+
+    def _schedule_shared_readers_soon(self) -> None:
+        """Safe from any thread."""
+        with suppress(RuntimeError):  # the loop has ended
+            self._loop.call_soon_threadsafe(self._schedule_shared_readers)
+
+    def _schedule_shared_readers(self) -> None:
+        for reader in self.shared.readers:
+            if reader not in self._shared_jobs and not self.shared.closed.is_set():
+                self._shared_jobs[reader] = SharedJob(
+                    reader, self.watcher, self._clock, self._follow_soon, self._show_shared_fault
+                )
+
+    def _show_shared_fault(self, job: str, message: str) -> None:
+        for workspace in self.workspaces:
+            if not workspace.target.url:
+                workspace.set_job_fault(job, message)
 
     @property
     def loading(self) -> bool:
@@ -62,7 +88,7 @@ class Fleet:
         before, self._lives = self._lives, {}
         for target in targets:
             if target not in before:
-                workspace = Workspace(target, self._clock)
+                workspace = Workspace(target, self._clock, self.shared)
                 new.append(workspace)
                 workspace.listeners.append(self._changed)
                 before[target] = Live(workspace, self.watcher, self._queues)
@@ -98,6 +124,11 @@ class Fleet:
     def sweep(self, workspace: Workspace) -> None:
         if live := self._lives.get(workspace.target):
             live.sweep()
+            self._sweep_shared()
+
+    def _sweep_shared(self) -> None:
+        for job in self._shared_jobs.values():
+            job.sweep()
 
     def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
         if (
@@ -119,12 +150,15 @@ class Fleet:
 
     def _follow(self) -> None:
         self._follow_due = False
-        self._deaths.follow({pid for live in self._lives.values() for pid in live.pids()})
+        shared = (job.watch.pids for job in self._shared_jobs.values())
+        self._deaths.follow(set().union(*shared, *(live.pids() for live in self._lives.values())))
 
     def _check(self, pids: set[int]) -> None:
         probe = Prober()
         for live in self._lives.values():
             live.check(pids, probe)
+        for job in self._shared_jobs.values():
+            job.check(pids)
 
     def _tick(self) -> None:
         self._timer = self._loop.call_later(TICK, self._tick)
@@ -133,6 +167,10 @@ class Fleet:
         self.jumped = self._offset - before if abs(self._offset - before) > _JUMP else 0
         for live in self._lives.values() if self.jumped else ():
             live.sweep()
+        if self.jumped:
+            self._sweep_shared()
+        for job in self._shared_jobs.values():
+            job.tick()
         if self._deaths.polled:
             self._check(set(self._deaths.polled))
         for live in self._lives.values():
@@ -148,6 +186,10 @@ class Fleet:
     def close(self) -> None:
         self._timer.cancel()
         self._all_started = True
+        self.shared.closed.set()
+        for job in self._shared_jobs.values():
+            job.close()
+        self._shared_jobs = {}
         self.open([])
         self._deaths.follow(set())
         self.watcher.close()

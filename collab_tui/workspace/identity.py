@@ -10,6 +10,8 @@ _PATIENCE = 2.0
 
 def identity_of(target: Target) -> str:
     """A folder's real path, however it was named; or a URL without its credentials and query."""
+    if not target.path and not target.url:
+        return target.name
     return identity_of_address(str(target.path) if target.path else target.url)
 
 

@@ -1,14 +1,17 @@
 """One reading of several workspaces, for the commands that print and exit."""
 
 import threading
+from collections.abc import Callable
 
 from collab_tui.workspace.workspace import Workspace
 
 _TURN = 1.0
 
 
-def read_all(workspaces: list[Workspace]) -> list[Workspace]:
-    """Read each once, and close it.
+def read_all(
+    workspaces: list[Workspace], then: Callable[[Workspace], object] = lambda _: None
+) -> list[Workspace]:
+    """Read each once, call `then` with it, and close it.
 
     Local ones take turns, which is faster than sharing the interpreter, but one that is slow
     or hung does not keep the rest waiting.
@@ -17,7 +20,7 @@ def read_all(workspaces: list[Workspace]) -> list[Workspace]:
 
     def read(workspace: Workspace) -> None:
         try:
-            workspace.read_once()
+            then(workspace.read_once())
         except Exception as error:
             faults.append(error)
 

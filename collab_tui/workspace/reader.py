@@ -10,6 +10,7 @@ from collab_tui.model.permission import Refused
 from collab_tui.model.records import Problem
 from collab_tui.model.target import Target
 from collab_tui.sources.base import SHOW, Changed, Kind, Part, Source, Watch, problem
+from collab_tui.sources.shared import Shared
 from collab_tui.system import log
 from collab_tui.system.files import Unreadable, reason_of
 
@@ -31,6 +32,7 @@ class Batch(NamedTuple):
     failure: Problem | None = None
     watch: Watch = Watch()
     as_of: float | None = None
+    files_to_index: int = 0
 
 
 def as_problem(error: Exception, name: str, target: Target) -> Problem:
@@ -45,11 +47,14 @@ def as_problem(error: Exception, name: str, target: Target) -> Problem:
 
 
 class Reader:
-    def __init__(self, name: str, kind: Kind, target: Target, location: Any) -> None:
+    def __init__(
+        self, name: str, kind: Kind, target: Target, location: Any, shared: Shared
+    ) -> None:
         self.name = name
         self.location = location
         self.wake: Callable[[], None] = lambda: None
         self._kind = kind
+        self._shared = shared
         self._target = target
         self._source: Source | None = None
         self._watch = Watch()
@@ -61,7 +66,7 @@ class Reader:
         fresh = self._source is None
         try:
             source = self._source = self._source or self._kind.open(self._target, self.location)
-            source.wake = self.wake
+            source.wake, source.shared = self.wake, self._shared
             parts = source.read(None if fresh else changed, now)
             size = SCREENFUL
             while not self._closed:
@@ -71,7 +76,14 @@ class Reader:
                         self._watch = source.watched()
                 if self._target.path:
                     os.stat(self._target.path)  # an unmounted target is not an empty one
-                yield Batch(taken, source.backlog, last, fresh and last, None, self._watch)
+                yield Batch(
+                    parts=taken,
+                    backlog=source.backlog,
+                    last=last,
+                    fresh=fresh and last,
+                    watch=self._watch,
+                    files_to_index=source.files_to_index,
+                )
                 if last:
                     break
                 size = BATCH

@@ -9,65 +9,94 @@ from typing import Any
 
 from collab_tui.model.target import Target
 from collab_tui.sources import BUILT_IN, omo
+from collab_tui.sources.hosts import HOSTS, HostKind
+from collab_tui.sources.shared import Shared
 from collab_tui.system import files, git
 from collab_tui.system.deadline import Overdue, within
 from collab_tui.system.files import Unreadable
-from collab_tui.workspace.workspace import HUNG
+from collab_tui.workspace.workspace import HUNG, discover
 
 WINDOW = 7 * 86400
+FALLBACK = "There is nothing in the current project, so this covers every active one."
+ELSEWHERE = Target("elsewhere", is_listed=True)
+"""The tab of sessions whose project is not known, or is no longer there."""
 
 
 def folders_to_watch() -> list[Path]:
-    """Where a new project first shows."""
-    anywhere = Target("", Path.home())
-    return [
-        omo.agent_projects(),
-        *BUILT_IN["claude"].places(anywhere),
-        *BUILT_IN["codex"].places(anywhere),
-    ]
+    """Where a new project first shows. A host's monitor tells of its own."""
+    return [omo.agent_projects(), *(path for it in HOSTS.values() for path in it.places(ELSEWHERE))]
+
+
+def has_anything(target: Target, shared: Shared) -> bool:
+    """Whether a target has a store or a session, or something that cannot be read."""
+    found = discover(target)
+    if found.failures or found.locations.keys() - HOSTS.keys():
+        return True
+    return any(HOSTS[name].has_sessions_in(target, shared) for name in found.locations)
 
 
 class RecentProjects:
     """A project keeps its tab and its place, however long the dashboard runs."""
 
     def __init__(self) -> None:
-        self.targets = _search()
+        self.is_on = False
+        self.is_a_fallback = False
+        """It is on only because there was nothing in the current project."""
+        self.targets: list[Target] = []
+        self.on_news: Callable[[], None] = lambda: None
+        """Called on any thread when a host has sessions in a project that may be new."""
+        self._projects: set[str] = set()
 
-    def search_again(self) -> bool:
+    def turn_on(self, shared: Shared) -> None:
+        if not self.is_on:
+            self.search_again(shared)
+            self.is_on = True
+
+    def search_again(self, shared: Shared) -> bool:
         """It blocks. Whether there are new ones, or a failure has come or gone."""
         before = self.targets
         kept = [target for target in before if not target.fault]
-        self.targets = kept + [target for target in _search() if target not in kept]
+        known = set(kept)
+        self.targets = kept + [target for target in self._search(shared) if target not in known]
         return self.targets != before
 
+    def _hear(self, places: Any) -> None:
+        if places is None or any(place.project not in self._projects for place in places):
+            self.on_news()
 
-def _search() -> list[Target]:
-    """A source that cannot be searched gets a tab that says so: its projects may need you."""
-    since, named, failures = time.time() - WINDOW, set[str](), list[Target]()
+    def _search(self, shared: Shared) -> list[Target]:
+        """A source that cannot be searched gets a tab that says so: its projects may need you."""
+        since, projects, failures = time.time() - WINDOW, set[str](), list[Target]()
 
-    def attempt(name: str, search: Callable[[], None]) -> None:
-        try:
-            within(HUNG, search)
-        except Unreadable as error:
-            cause = f"its projects cannot be listed: {error.reason}"
-            failures.append(Target(name, Path(error.path), fault=cause))
-        except Overdue:
-            cause = "its projects cannot be listed: a read has not returned"
-            failures.append(Target(name, Path.home(), fault=cause))
+        def attempt(name: str, search: Callable[[], None]) -> None:
+            try:
+                within(HUNG, search)
+            except Unreadable as error:
+                cause = f"its projects cannot be listed: {error.reason}"
+                failures.append(Target(name, Path(error.path), fault=cause))
+            except Overdue:
+                cause = "its projects cannot be listed: a read has not returned"
+                failures.append(Target(name, Path.home(), fault=cause))
 
-    def add_folders(kind: Any) -> None:
-        for folder in kind.recent(since):
-            if os.path.isabs(folder) and folder not in named and files.signature(folder):
-                named.add(folder)
+        def add_projects(kind: Any) -> None:
+            if isinstance(kind, HostKind):
+                projects.update(kind.active_projects(since, shared, self._hear))
+                return
+            for folder in filter(os.path.isabs, kind.recent(since)):
+                if files.signature(real := os.path.realpath(folder)):
+                    projects.add(git.main_tree(real) or real)
 
-    for name, kind in BUILT_IN.items():
-        if hasattr(kind, "recent"):
-            attempt(name, partial(add_folders, kind))
-    projects = sorted({git.main_tree(Path(folder)) for folder in set(named)})
-    found = [Target(project.name or str(project), project) for project in projects]
-    # OmO names a project only by a hash, so one that is not known otherwise opens as its store.
-    keys = {omo.project_key(os.path.realpath(project)) for project in projects}
-    stores: list[Path] = []
-    attempt("omo", lambda: stores.extend(omo.recent_stores(since)))
-    found += [Target(s.parent.name[:-13], s) for s in stores if s.parent.name not in keys]
-    return found + failures
+        for name, kind in BUILT_IN.items():
+            if isinstance(kind, HostKind) or hasattr(kind, "recent"):
+                attempt(name, partial(add_projects, kind))
+        self._projects = set(projects)
+        present = sorted(Path(each) for each in self._projects if each and files.signature(each))
+        found = [Target(it.name or str(it), it, is_listed=True) for it in present]
+        # OmO names a project only by a hash, so one that is not known otherwise opens as its store.
+        stores: list[Path] = []
+        attempt("omo", lambda: stores.extend(omo.recent_stores(since)))
+        keys = {omo.project_key(str(project)) for project in present} if stores else set()
+        found += [Target(s.parent.name[:-13], s) for s in stores if s.parent.name not in keys]
+        if len(present) < len(self._projects):
+            found.append(ELSEWHERE)
+        return found + failures

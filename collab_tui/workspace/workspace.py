@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from collab_tui.model.target import Target
 from collab_tui.model.verdict import Probe, pid_to_probe
 from collab_tui.sources import LAST_RESORT, kinds
 from collab_tui.sources.base import Lost, Part
+from collab_tui.sources.shared import Shared
 from collab_tui.system import files
 from collab_tui.system.deadline import Overdue, within
 from collab_tui.system.pids import Prober
@@ -73,8 +75,11 @@ def discover(target: Target) -> Discovery:
 class Workspace:
     """Change it from one thread only. `detail` and `reader(...).call` are for other threads."""
 
-    def __init__(self, target: Target, clock: Clock = time.time) -> None:
+    def __init__(
+        self, target: Target, clock: Clock = time.time, shared: Shared | None = None
+    ) -> None:
         self.target = target
+        self._shared = shared or Shared()
         self.clock = clock
         self.report = Report()
         self.readers: dict[str, Reader] = {}
@@ -90,10 +95,11 @@ class Workspace:
         self.listeners: list[Callable[[Workspace, set[Key]], None]] = []
         self._facts = Facts(self.report)
         self._backlogs: dict[str, int] = {}
+        self._files_to_index: dict[str, int] = {}
         self._heard: dict[str, set[str]] = {}
         self._unrecognisable: set[str] = set()
         self._judged_at = 0.0
-        self._outline = True, 0, 0
+        self._outline = True, 0, 0, 0
         self._askable = threading.Event()
 
     @cached_property
@@ -112,6 +118,11 @@ class Workspace:
     @property
     def backlog(self) -> int:
         return sum(self._backlogs.values())
+
+    @property
+    def files_to_index(self) -> int:
+        """While there are any, its states are current, but its costs are not yet known."""
+        return max((self._files_to_index.get(name, 0) for name in self.readers), default=0)
 
     def read_once(self) -> "Workspace":
         """A source that hangs becomes a problem, so this always returns."""
@@ -164,7 +175,7 @@ class Workspace:
         self._unrecognisable = blind
         self.previewing &= found.locations.keys()
         new = [
-            Reader(name, kinds()[name], self.target, location)
+            Reader(name, kinds()[name], self.target, location, self._shared)
             for name, location in found.locations.items()
             if name not in self.readers
         ]
@@ -183,6 +194,7 @@ class Workspace:
         for part in batch.parts:
             heard.add(part.name)
             self._facts.put(name, part, now)
+        self._files_to_index[name] = batch.files_to_index
         if batch.fresh:
             self._facts.keep_only(name, heard)
         if batch.last:
@@ -251,7 +263,7 @@ class Workspace:
         self.tell(changed)
 
     def tell(self, changed: set[Key]) -> None:
-        outline = self.loading, self.backlog, len(self.readers)
+        outline = self.loading, self.backlog, self.files_to_index, len(self.readers)
         if changed or outline != self._outline:
             self._outline = outline
             for listener in self.listeners:
@@ -288,6 +300,14 @@ class Workspace:
         except Exception as error:
             cause = as_problem(error, "detail", self.target).message
         return Detail((prose("", Cell(f"No details: {cause}", "warn")),), failed=True)
+
+    def remarks(self) -> list[str]:
+        """What its sources have to tell `doctor`."""
+        found = []
+        for reader in self.readers.values():
+            with suppress(Refused):  # it has failed, which is listed
+                found += reader.call(lambda source: source.remarks())
+        return found
 
     def close(self) -> None:
         for reader in self.readers.values():

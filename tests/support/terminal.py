@@ -27,7 +27,7 @@ class Pty:
             stdin=self.slave,
             stdout=self.slave,
             stderr=self.slave,
-            env=env,
+            env=dict(os.environ) if env is None else env,  # readline may have set COLUMNS
             start_new_session=True,
             preexec_fn=(lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) if controlling else None,
         )

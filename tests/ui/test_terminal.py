@@ -197,7 +197,7 @@ def test_ctrl_z_goes_to_the_shell_and_fg_returns(project, terminal):
     screen.wait_for("Stopped")
     put_run(project, "meanwhile")
     screen.send("fg\n")
-    screen.wait_for("meanwhile suspended")
+    screen.wait_for("meanwhile suspended", "q quit")
     screen.send("q")
     screen.wait_until(lambda _: not psutil.Process(screen.process.pid).children())
     screen.send("exit\n")

@@ -1,0 +1,19 @@
+"""Claude Code."""
+
+from collab_tui.sources.hosts.claude import paths, text
+from collab_tui.sources.hosts.claude.observer import ClaudeObserver
+from collab_tui.sources.hosts.claude.parser import ClaudeParser
+from collab_tui.sources.hosts.host import Host
+
+HOST = Host(
+    label="Claude Code",
+    tested_version="2.1.358",
+    resume=("claude", "--resume"),
+    folders=("projects",),
+    suffixes=(".jsonl", ".jsonl.record"),
+    name_of=paths.name_of,
+    may_hold_transcripts=paths.may_hold_transcripts,
+    parser=ClaudeParser,
+    observer=ClaudeObserver,
+    text_of=text.text_of,
+)

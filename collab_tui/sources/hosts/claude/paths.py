@@ -1,0 +1,30 @@
+"""Where transcripts lie: `<slug>/<session>.jsonl`, and below `<slug>/<session>/subagents/`."""
+
+import re
+from functools import lru_cache
+
+from collab_tui.model.text import scrub
+from collab_tui.sources.hosts.host import ThreadName
+
+SLUG_LENGTH = 200
+
+
+@lru_cache(maxsize=4096)
+def slug(folder: str) -> str:
+    """Each UTF-16 unit that is no ASCII letter or digit is a dash. It cannot be decoded."""
+    dashed = re.sub("[^A-Za-z0-9]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", folder)
+    return dashed[:SLUG_LENGTH]
+
+
+def name_of(parts: list[str]) -> ThreadName | None:
+    stem = scrub(parts[-1].partition(".jsonl")[0])
+    if len(parts) == 2:
+        return ThreadName(stem)
+    if len(parts) < 4 or parts[2] != "subagents" or stem == "journal":
+        return None
+    session = scrub(parts[1])
+    return ThreadName(f"{session}/{stem}", session, is_agent=parts[3] != "model-calls")
+
+
+def may_hold_transcripts(parts: list[str]) -> bool:
+    return len(parts) <= 2 or (parts[2] == "subagents" and len(parts) <= 5)

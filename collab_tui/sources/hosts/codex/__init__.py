@@ -1,0 +1,19 @@
+"""Codex. Its transcripts are called rollouts."""
+
+from collab_tui.sources.hosts.codex import paths, text
+from collab_tui.sources.hosts.codex.observer import CodexObserver
+from collab_tui.sources.hosts.codex.parser import CodexParser
+from collab_tui.sources.hosts.host import Host
+
+HOST = Host(
+    label="Codex",
+    tested_version="0.177.4",
+    resume=("codex", "resume"),
+    folders=("sessions", "archived_sessions"),
+    suffixes=(".jsonl", ".jsonl.zst"),
+    name_of=paths.name_of,
+    may_hold_transcripts=lambda parts: len(parts) <= 3,
+    parser=CodexParser,
+    observer=CodexObserver,
+    text_of=text.text_of,
+)

@@ -1,0 +1,203 @@
+"""A rollout's turns, requests and names."""
+
+from collab_tui.model.times import moment
+from collab_tui.sources.hosts.codex.lines import CALLS, LINES, OUTPUTS, SOURCE, Info, Payload, Usage
+from collab_tui.sources.hosts.decoding import version_numbers
+from collab_tui.sources.hosts.summary import (
+    COPY,
+    ORIGINAL,
+    REPLAY,
+    Call,
+    Parser,
+    Request,
+    Summary,
+    digest,
+)
+
+_OBSERVED_SINCE = (0, 177)
+_STANDARD_TIERS = (None, "default", "auto", "standard")
+_NOTHING = (0, 0, 0, 0, 0)
+_MOST_UNPAIRED = 8
+
+
+class CodexSummary(Summary, kw_only=True, omit_defaults=True):
+    has_header: bool = False
+    is_modern: bool = False
+    """Its version takes a lock for each thread, and has a record of each request."""
+    is_derived: bool = False
+    """It is a fork or a subagent, and may replay another thread's lines."""
+    speed: str = ""
+    asks_the_user: bool = True
+    """Whether an approval goes to a human, and not to a policy or a reviewing model."""
+    has_plan: bool = False
+    has_open_question: bool = False
+    """It has asked something in this turn, and works on meanwhile."""
+    awaits_context: bool = False
+    """A turn has begun without its context line, as a compaction does."""
+    total: tuple[int, ...] = _NOTHING
+    unpaired: list[tuple[bool, tuple[int, ...]]] = []  # noqa: RUF012
+    """Recent requests that have been seen as only a record, or only a count."""
+
+
+class CodexParser(Parser[CodexSummary]):
+    summary_type = CodexSummary
+
+    def feed(self, lines: bytes) -> None:
+        summary = self.summary
+        for line in LINES.each(lines):
+            payload = line.payload
+            if payload is None:
+                continue
+            if line.type == "response_item":
+                if payload.type in CALLS or payload.type in OUTPUTS:
+                    self._take_call(payload, moment(line.timestamp) or 0.0)
+            elif line.type == "event_msg":
+                self._take_event(payload, line.timestamp)
+            elif line.type == "token_usage_record" and payload.usage:
+                self._take_record(payload, payload.usage, line.timestamp)
+            elif line.type == "turn_context":
+                summary.model, summary.awaits_context = payload.model or summary.model, False
+                summary.folder = summary.folder or payload.cwd or ""
+                is_human = payload.approvals_reviewer in (None, "user")
+                summary.asks_the_user = is_human and payload.approval_policy != "never"
+            elif line.type == "compacted":
+                summary.context = None
+            elif line.type == "session_meta" and not summary.has_header:
+                self._take_header(payload)
+
+    def knows_the_state(self) -> bool:
+        """An open turn is read from its start, which has its policy and its earlier calls."""
+        summary = self.summary
+        return bool(summary.turn and summary.model and summary.began_at)
+
+    def needs_beginning(self) -> bool:
+        return not self.summary.has_header
+
+    def feed_beginning(self, lines: bytes) -> None:
+        first = next(LINES.each(lines), None)
+        if first and first.payload and first.type == "session_meta":
+            self._take_header(first.payload)
+        self.summary.has_header = True
+
+    def _take_header(self, header: Payload) -> None:
+        summary = self.summary
+        summary.has_header, summary.folder = True, header.cwd or summary.folder
+        summary.version = header.cli_version or ""
+        summary.is_modern = version_numbers(summary.version) >= _OBSERVED_SINCE
+        summary.branch = (header.git and header.git.branch) or ""
+        source = SOURCE.one(header.source) if header.source else None
+        spawn = source and source.subagent and source.subagent.thread_spawn
+        parents = (
+            header.parent_thread_id,
+            spawn.parent_thread_id if spawn else None,
+            header.forked_from_id if header.attached_thread else None,  # a side chat
+            header.session_id if header.session_id != header.id else None,
+        )
+        summary.parent = next(filter(None, parents), "")
+        summary.is_derived = bool(summary.parent or header.forked_from_id)
+        if summary.parent:
+            summary.agent = (header.agent_nickname or header.thread_source or "")[:200]
+
+    def _take_call(self, payload: Payload, at: float) -> None:
+        summary, name = self.summary, payload.name or payload.type or ""
+        if summary.turn not in ("", "open"):
+            return
+        self.continue_turn(at)
+        if payload.type in OUTPUTS:
+            summary.calls.pop(payload.call_id or "", None)
+            return
+        arguments = bytes(payload.arguments or payload.input)
+        escalates = b"require_escalated" in arguments or b"with_escalated_permissions" in arguments
+        summary.calls[payload.call_id or ""] = Call(name[:100], at, escalates)
+        summary.has_open_question |= name == "request_user_input_async"
+
+    def _take_event(self, event: Payload, timestamp: str | None) -> None:
+        summary, kind = self.summary, event.type
+        if kind == "token_count":
+            self._take_quotas(event)
+            if event.info:
+                self._take_count(event.info, timestamp)
+        elif kind == "item_completed" and event.item:
+            summary.has_plan |= event.item.type == "Plan"
+        elif kind == "task_started":
+            self.begin_turn(moment(timestamp) or 0.0)
+            summary.context_limit = event.model_context_window or summary.context_limit
+            summary.has_plan = summary.has_open_question = False
+            summary.awaits_context = True
+        elif kind == "task_complete":
+            self.end_turn(moment(timestamp) or 0.0, "failed" if event.error else "done")
+            if event.error:
+                code = event.error.codex_error_info or "other"
+                summary.error = (code if isinstance(code, str) else next(iter(code)))[:60]
+                summary.is_limit = code == "usage_limit_exceeded"
+        elif kind == "turn_aborted":
+            self.end_turn(moment(timestamp) or 0.0, "interrupted")
+        elif kind == "thread_settings_applied" and (settings := event.thread_settings):
+            tier = settings.service_tier
+            summary.speed = "" if tier in _STANDARD_TIERS else str(tier)[:20]
+            summary.has_plan &= summary.turn == "open"  # the user has moved on from the plan
+
+    def _take_quotas(self, event: Payload) -> None:
+        if limits := event.rate_limits:
+            quotas = filter(None, (limits.primary, limits.secondary))
+            spent = [moment(it.resets_at) for it in quotas if (it.used_percent or 0) >= 100]
+            self.summary.resets_at = max(filter(None, spent), default=None)
+
+    def _take_record(self, record: Payload, usage: Usage, timestamp: str | None) -> None:
+        summary, counts = self.summary, usage.counts
+        summary.model, summary.context = record.model or summary.model, counts[0]
+        if summary.turn == "open":
+            self.continue_turn(moment(timestamp) or 0.0)
+        name = digest(record.response_id or f"{self.thread} {timestamp} {counts}")
+        claim = COPY if summary.is_derived else ORIGINAL
+        if summary.is_modern or not self._pairs_up(is_record=True, counts=counts):
+            self._add(name, 0, claim, timestamp, counts)
+
+    def _take_count(self, info: Info, timestamp: str | None) -> None:
+        """Older versions record only these running totals. Forks replay them, with new times."""
+        summary, last = self.summary, info.last_token_usage
+        summary.context_limit = info.model_context_window or summary.context_limit
+        if last and not last.input_tokens and last.total_tokens:
+            summary.context = last.total_tokens  # what is left after a compaction
+        total = info.total_token_usage.counts if info.total_token_usage else None
+        if total == summary.total or not (total or last):
+            return
+        before, summary.total = summary.total, total or summary.total
+        step = tuple(max(now - then, 0) for now, then in zip(summary.total, before, strict=True))
+        step = last.counts if last else step
+        summary.context = step[0] or summary.context
+        if summary.is_modern:
+            return
+        name = digest(f"{total} {step}" if total else f"{self.thread} {timestamp} {step}")
+        # A count that mirrors a record adds nothing, but is kept so that its replays are known.
+        counts = _NOTHING if self._pairs_up(is_record=False, counts=step) else step
+        claim = REPLAY if summary.is_derived else ORIGINAL
+        self._add(name, digest(self.thread, 3), claim, timestamp, counts)
+
+    def _pairs_up(self, is_record: bool, counts: tuple[int, ...]) -> bool:
+        """Whether this request has been counted in its other form."""
+        unpaired = self.summary.unpaired
+        if (not is_record, counts) in unpaired:
+            unpaired.remove((not is_record, counts))
+            return True
+        unpaired[:] = [*unpaired[1 - _MOST_UNPAIRED :], (is_record, counts)]
+        return False
+
+    def _add(
+        self, message: int, request: int, claim: int, timestamp: str | None, counts: tuple[int, ...]
+    ) -> None:
+        given, read, written, made, _ = counts
+        self.requests.append(
+            Request(
+                message=message,
+                request=request,
+                claim=claim,
+                at=int(moment(timestamp) or 0),
+                model=self.summary.model,
+                speed=self.summary.speed,
+                input=max(given - read - written, 0),
+                output=made,
+                cache_read=read,
+                cache_write=written,
+            )
+        )

@@ -1,0 +1,96 @@
+"""The rules about a session's state that hold for every host."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from collab_tui.model.records import SessionState
+from collab_tui.model.times import local
+from collab_tui.model.verdict import START_SLACK
+from collab_tui.sources.hosts.summary import Summary
+from collab_tui.system import processes
+
+STUCK_AFTER = 15 * 60.0
+_URGENCY = ("waiting", "busy", "idle", "unknown", "ended")
+
+
+class Status(NamedTuple):
+    """`place` says where to answer it. `recheck_at` is when time alone could change it."""
+
+    state: SessionState
+    reason: str
+    evidence: str
+    since_at: float | None = None
+    pid: int | None = None
+    place: str = ""
+    resets_at: float | None = None
+    recheck_at: float | None = None
+
+
+def most_urgent(statuses: Iterable[Status]) -> Status:
+    """The first of the most urgent. Any of them may need another look."""
+    listed = list(statuses)
+    found = min(listed, key=lambda status: _URGENCY.index(status.state))
+    rechecks = [status.recheck_at for status in listed if status.recheck_at]
+    return found._replace(recheck_at=min(rechecks, default=None))
+
+
+def between_turns(summary: Summary | None, opened_at: float) -> Status:
+    """The state of a live session that is in no turn. Its process took it on at `opened_at`."""
+    if summary is None or not summary.turn:
+        return Status("idle", "fresh", "it has not been prompted", opened_at or None)
+    since = summary.active_at or None
+    if summary.turn == "done":
+        return Status("idle", "done", "its last turn finished", since)
+    if summary.turn == "failed" and summary.active_at >= opened_at - START_SLACK:
+        reason = "limit" if summary.is_limit else "error"
+        resets_at = summary.resets_at if summary.is_limit else None
+        return Status("waiting", reason, _failure(summary), since, resets_at=resets_at)
+    if summary.active_at < opened_at:
+        return Status("idle", "interrupted", "it was resumed, and not yet prompted", opened_at)
+    return Status("idle", "interrupted", "its last turn was interrupted", since)
+
+
+def after_its_end(main: Summary | None, parts: Iterable[Summary], why_ended: str) -> Status:
+    """The state of a session that has no process. `parts` are those that may still have run."""
+    if main and main.turn == "open":
+        evidence = f"{why_ended}, and its last turn never finished"
+        return Status("ended", "died", evidence, main.active_at or None)
+    for part in parts:
+        if part.turn == "open":
+            evidence = f"{why_ended}, and a subagent's turn never finished"
+            return Status("ended", "died", evidence, part.active_at or None)
+    since = (main and main.active_at) or None
+    if main and main.turn == "failed":
+        return Status("ended", "error", f"{why_ended}; {_failure(main)}", since)
+    return Status("ended", "exited", why_ended, since)
+
+
+def _failure(summary: Summary) -> str:
+    evidence = f"its last turn failed: {summary.error or 'no cause is recorded'}"
+    if summary.is_limit and summary.resets_at:
+        evidence += f"; the limit resets at {local(summary.resets_at, '%Y-%m-%d %H:%M')}"
+    return evidence
+
+
+def unless_stuck(busy: Status, written_at: float, folder: str, now: float) -> Status:
+    """A busy session is stuck once it has long written nothing, unless a command of its runs."""
+    stuck_at = max(written_at, busy.since_at or 0) + STUCK_AFTER
+    if now < stuck_at:
+        return busy._replace(recheck_at=min(stuck_at, busy.recheck_at or stuck_at))
+    if busy.pid is None or runs_a_command(busy.pid, busy.since_at or written_at, folder):
+        return busy
+    evidence = "it is in a turn, but has written nothing for 15 minutes and runs no command"
+    return busy._replace(reason="stuck", evidence=evidence, since_at=stuck_at - STUCK_AFTER)
+
+
+def runs_a_command(pid: int, since: float, folder: str = "", helpers: str = "codex") -> bool:
+    """Whether a process has a child that began after `since`, in `folder` if one is given.
+
+    Older children, such as tool servers, run all the time. So do the host's own `helpers`.
+    """
+    return any(
+        started_at >= since - START_SLACK - 1
+        and not name.startswith(helpers)
+        and (not folder or f"{cwd}/".startswith(f"{folder}/"))
+        for name, started_at, cwd in processes.commands_of(pid)
+    )

@@ -1,1 +1,0 @@
-"""What the sources that read agent transcripts share. It is no source itself."""

@@ -1,0 +1,48 @@
+"""Asking tmux about the panes that agents run in. Nothing here changes a pane."""
+
+from typing import NamedTuple
+
+from collab_tui.system.processes import Process
+
+_PATIENCE = 1.0
+
+
+class Pane(NamedTuple):
+    name: str
+    """Such as `work:@3.%7`: its session, window and own id."""
+    title: str
+
+
+class Panes:
+    """The panes at one moment. Each tmux server is asked once."""
+
+    def __init__(self) -> None:
+        self._servers: dict[str, dict[str, Pane]] = {}
+
+    def of(self, process: Process) -> Pane | None:
+        """The pane whose terminal the process has, on whichever server it was started from."""
+        socket = process.environment.get("TMUX", "").rsplit(",", 2)[0]
+        if not socket or not process.terminal:
+            return None
+        if socket not in self._servers:
+            self._servers[socket] = _panes_by_terminal(socket)
+        return self._servers[socket].get(process.terminal)
+
+
+def _panes_by_terminal(socket: str) -> dict[str, Pane]:
+    import subprocess
+
+    form = "#{pane_tty}\t#{session_name}:#{window_id}.#{pane_id}\t#{pane_title}"
+    try:
+        listing = subprocess.run(
+            ["tmux", "-u", "-S", socket, "list-panes", "-a", "-F", form],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_PATIENCE,
+        ).stdout
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return {}  # the caller then judges without a title, and says so
+    rows = (line.split("\t", 2) for line in listing.splitlines())
+    return {row[0]: Pane(row[1], row[2]) for row in rows if len(row) == 3}

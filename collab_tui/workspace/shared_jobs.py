@@ -1,0 +1,77 @@
+"""Keeps the readers that all workspaces share current."""
+
+import time
+from collections.abc import Callable
+
+from collab_tui.sources.base import Changed, Watch
+from collab_tui.sources.shared import SharedReader
+from collab_tui.system.pids import network_filesystem
+from collab_tui.system.watcher import Watcher
+from collab_tui.workspace import live
+from collab_tui.workspace.background import Job
+from collab_tui.workspace.workspace import HUNG, Clock
+
+
+class SharedJob:
+    """Refreshes one reader when what it watches changes, and in sweeps."""
+
+    def __init__(
+        self,
+        reader: SharedReader,
+        watcher: Watcher,
+        clock: Clock,
+        on_watch: Callable[[], None],
+        on_fault: Callable[[str, str], None],
+    ) -> None:
+        self.job = Job(f"reading {reader.label}", self._refresh, on_fault)
+        self.watch = Watch()
+        self.polling = False
+        self._reader = reader
+        self._watcher = watcher
+        self._clock = clock
+        self._on_watch = on_watch
+        self._on_fault = on_fault
+        self._is_on_a_shared_disk: bool | None = None
+        self._is_hung = False
+        self._swept_at = time.monotonic()
+        reader.wake = lambda: self.job.poke(set())
+        self.job.poke()
+
+    def _refresh(self, changed: Changed) -> None:
+        self._reader.refresh(changed, self._clock())
+        before, self.watch = self.watch, self._reader.watched()
+        if self._is_on_a_shared_disk is None:
+            self._is_on_a_shared_disk = any(map(network_filesystem, self.watch.paths[:1]))
+        if changed is None or self.watch.paths != before.paths:
+            self._watcher.follow(self.job.poke, self.watch.paths)
+        if self.watch.pids != before.pids:
+            self.job.on_loop(self._on_watch)
+
+    def check(self, pids: set[int]) -> None:
+        """These processes may have exited."""
+        if not pids.isdisjoint(self.watch.pids):
+            self.job.poke(set())
+
+    def tick(self) -> None:
+        elapsed = time.monotonic()
+        self.polling = bool(self._is_on_a_shared_disk) or not self._watcher.hears(
+            lambda: [self.job.poke]
+        )
+        if elapsed - self._swept_at >= (live.SWEEP_WITHOUT_EVENTS if self.polling else live.SWEEP):
+            self.sweep()
+        elif self.watch.at is not None and self.watch.at <= self._clock() + 0.1:
+            self.job.poke(set())
+        since = self.job.busy_since
+        if self._is_hung != (since is not None and elapsed - since > HUNG):
+            self._is_hung = not self._is_hung
+            self._on_fault(
+                self.job.name, f"{self.job.name} has not returned" if self._is_hung else ""
+            )
+
+    def sweep(self) -> None:
+        self._swept_at = time.monotonic()
+        self.job.poke()
+
+    def close(self) -> None:
+        self.job.closed = True
+        self._watcher.forget(self.job.poke)
