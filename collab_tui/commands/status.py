@@ -10,7 +10,7 @@ from collab_tui.settings import Invocation, UsageError
 from collab_tui.system import pids
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.once import read_all
-from collab_tui.workspace.recent import FALLBACK
+from collab_tui.workspace.recent import FALLBACK, has_sessions
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -31,7 +31,12 @@ def run(invocation: Invocation, options: Namespace) -> int:
     else:
         from collab_tui.views import printout
 
-        print(printout.as_line(workspaces) if options.line else printout.as_text(workspaces, now))
+        if options.line:  # it has read only the sessions that could need someone
+            print(
+                printout.as_line(workspaces, lambda it: has_sessions(it.target, invocation.shared))
+            )
+        else:
+            print(printout.as_text(workspaces, now))
     return int(options.check and any(each.report.needs for each in workspaces))
 
 

@@ -26,11 +26,11 @@ class _Plugin:
             )
 
     def places(self, target: Target) -> list[Path]:
-        if self._fault:
-            raise Unreadable(self._name, self._fault)
-        return list(map(Path, self._kind.places(target)))
+        return [] if self._fault else list(map(Path, self._kind.places(target)))
 
     def recognise(self, target: Target) -> Any:
+        if self._fault:
+            raise Unreadable(self._name, self._fault)
         return self._kind.recognise(target)
 
     def open(self, target: Target, location: Any) -> Source:

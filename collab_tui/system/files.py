@@ -53,6 +53,12 @@ UNREADABLE: Signature = (0, 0, 0, -1)
 """The signature of what cannot be looked at. Reading it will then say why."""
 
 
+def _is_there_or_a_link(path: str) -> bool:
+    if sys.platform == "win32":
+        return os.path.lexists(path)
+    return os.access(path, os.F_OK, follow_symlinks=False)  # a third of the time of a failed stat
+
+
 def require_absent(path: AnyPath, error: OSError) -> None:
     """Returns only if `error` shows that nothing is at `path`. Otherwise raises Unreadable.
 
@@ -61,9 +67,9 @@ def require_absent(path: AnyPath, error: OSError) -> None:
     if error.errno not in (errno.ENOENT, errno.ENOTDIR):
         raise Unreadable(path, reason_of(error)) from error
     nearest = whole = os.fspath(path)
-    while not os.path.lexists(nearest) and nearest != os.path.dirname(nearest):
-        nearest = os.path.dirname(nearest)
-    if os.path.islink(nearest) and not os.path.exists(nearest):
+    while nearest and not _is_there_or_a_link(nearest):
+        nearest = nearest.rpartition(os.sep)[0]
+    if nearest and not os.access(nearest, os.F_OK) and os.path.islink(nearest):
         raise Unreadable(nearest, "a link to something that is not there") from error
     if nearest == whole and error.errno == errno.ENOTDIR:
         raise Unreadable(path, "not a folder") from error

@@ -1,12 +1,15 @@
 """Where things live: the user's files, our own, and other programs' per-user folders."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
 
 JOURNAL = "releases.jsonl"
 DISMISSALS = "dismissed.json"
+_path = lru_cache(maxsize=256)(Path)
+"""Every workspace asks for the same few per-user folders."""
 PACKAGE = Path(__file__).parent.parent
 
 
@@ -34,7 +37,7 @@ def from_environment(*names: str) -> Path | None:
 
 def absolute(text: str, base: Path | None = None) -> Path:
     """A path as people type it: with `~`, a trailing slash, or relative to `base`."""
-    return Path(os.path.abspath(os.path.join(base or "", os.path.expanduser(text))))
+    return _path(os.path.abspath(os.path.join(base or "", os.path.expanduser(text))))
 
 
 def shortened(path: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from collab_tui.model.text import clean
 from collab_tui.views.blocks import document
@@ -21,7 +21,7 @@ def _plain_name(name: str) -> str:
     return re.sub(r"[^\w.:-]+", "_", unicodedata.normalize("NFC", clean(name)))[:20]
 
 
-def as_line(workspaces: list[Workspace]) -> str:
+def as_line(workspaces: list[Workspace], has_old_sessions: Callable[[Workspace], bool]) -> str:
     """Only counts and plain names, since tmux and shell prompts interpret what they are given."""
     needy = sorted(
         (each for each in workspaces if each.report.needs), key=lambda each: -len(each.report.needs)
@@ -29,7 +29,12 @@ def as_line(workspaces: list[Workspace]) -> str:
     if not needy and (dismissed := sum(len(each.report.hushed) for each in workspaces)):
         return f"{dismissed} dismissed, nothing else"
     if not needy:
-        return "all clear" if any(views_of(each.report) for each in workspaces) else "nothing found"
+        has_records = any(views_of(each.report) for each in workspaces)
+        return (
+            "all clear"
+            if has_records or any(map(has_old_sessions, workspaces))
+            else "nothing found"
+        )
     alerts = [alert for each in needy for alert in each.report.needs.values()]
     critical = sum(alert.severity == "critical" for alert in alerts)
     names = [_plain_name(each.target.name) + f" {len(each.report.needs)}" for each in needy]

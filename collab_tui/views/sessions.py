@@ -64,14 +64,14 @@ class Sessions(View):
         ),
         Column("reason", 11, lambda row: span(row.record.reason, _reason_tone(row.record))),
         Column("session", 18, _title, stretch=3),
-        Column("role", 10, lambda row: span(row.record.role), drop=1),
+        Column("role", 10, lambda row: span(row.record.role), drop=2),
         Column("model", 17, lambda row: span(row.record.model, "muted"), stretch=1, drop=3),
         Column(
             "context",
             7,
             lambda row: span(amount(row.record.context)),
             lambda row: row.record.context or 0,
-            drop=2,
+            drop=1,
             right=True,
         ),
         Column(

@@ -29,10 +29,14 @@ def folders_to_watch() -> list[Path]:
 
 def has_anything(target: Target, shared: Shared) -> bool:
     """Whether a target has a store or a session, or something that cannot be read."""
-    found = discover(target)
-    if found.failures or found.locations.keys() - HOSTS.keys():
-        return True
-    return any(HOSTS[name].has_sessions_in(target, shared) for name in found.locations)
+    found = discover(target, with_places=False)
+    has_a_store = bool(found.failures or found.locations.keys() - HOSTS.keys())
+    return has_a_store or has_sessions(target, shared)
+
+
+def has_sessions(target: Target, shared: Shared) -> bool:
+    hosts = (host for host in HOSTS.values() if host.recognise(target))
+    return any(host.has_sessions_in(target, shared) for host in hosts)
 
 
 class RecentProjects:

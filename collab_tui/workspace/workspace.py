@@ -47,7 +47,7 @@ class Discovery(NamedTuple):
     places: list[Path]
 
 
-def discover(target: Target) -> Discovery:
+def discover(target: Target, with_places: bool = True) -> Discovery:
     """Ask every kind of source. It blocks on the file system."""
     found = Discovery({}, {}, [])
     if target.fault:
@@ -64,7 +64,8 @@ def discover(target: Target) -> Discovery:
         if name in LAST_RESORT and found.locations:
             break
         try:
-            found.places.extend(kind.places(target))
+            if with_places:
+                found.places.extend(kind.places(target))
             if (location := kind.recognise(target)) is not None:
                 found.locations[name] = location
         except Exception as error:
@@ -126,8 +127,9 @@ class Workspace:
 
     def read_once(self) -> "Workspace":
         """A source that hangs becomes a problem, so this always returns."""
+        with_places = not self.target.is_listed  # they are shown only if nothing is found
         try:
-            readers = self.adopt(within(HUNG, lambda: discover(self.target)))
+            readers = self.adopt(within(HUNG, partial(discover, self.target, with_places)))
         except Overdue:
             self.fail_as_hung(TARGET)
             return self

@@ -39,10 +39,9 @@ class HostKind(NamedTuple):
     def home(self, environment: Mapping[str, str] | None = None) -> Path:
         """Its folder for this process, or for one that has this environment."""
         environment = os.environ if environment is None else environment
-        if chosen := environment.get(self.variable, "").strip():
-            return folders.absolute(chosen)
         user = environment.get("USERPROFILE" if os.name == "nt" else "HOME") or Path.home()
-        return Path(user, self.default_folder)
+        chosen = environment.get(self.variable, "").strip()
+        return folders.absolute(chosen or os.path.join(user, self.default_folder))
 
     def homes(self) -> list[Path]:
         if self.other_folder and not os.environ.get(self.variable, "").strip():
@@ -77,8 +76,8 @@ class HostKind(NamedTuple):
 
         monitor = self.monitor(shared)
         monitor.start(time.time())
-        entries = monitor.entries_in(Scope(target, monitor.index.projects))
-        return monitor.failure is not None or any(each.session for each in entries.values())
+        scope = Scope(target, monitor.index.projects)
+        return monitor.failure is not None or monitor.has_sessions_in(scope, time.time())
 
     def active_projects(self, since: float, shared: Shared, listener: "Listener") -> set[str]:
         """Raises Unreadable. From now on, the listener hears where sessions change."""

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from collab_tui.model.records import Problem
@@ -26,6 +27,7 @@ RECENT = 7 * 86400
 """Older transcripts cannot need anyone, so they are left for the index to read."""
 _RETRY = 2.0
 _PROGRESS_EVERY = 1.0
+_as_path = lru_cache(maxsize=4096)(Path)
 
 Listener = Callable[[set[Placement] | None], None]
 """Told where conversations have changed, or None if the news concerns every workspace."""
@@ -52,7 +54,8 @@ class Monitor(SharedReader):
         self._by_project: dict[str, dict[str, Entry]] = defaultdict(dict)
         self._spending: dict[str, Spending] = {}
         self._rechecks: dict[str, float] = {}
-        self._recent_folders: set[Path] = set()
+        self._recent_folders: set[str] = set()
+        self._old_but_wanted: set[str] = set()
         self._news: list[tuple[set[tuple[str, str]], set[tuple[str, str]]]] = []
         self._refreshed_at = self._progress_at = 0.0
         self.index.listeners.append(self._hear_from_the_index)
@@ -90,8 +93,11 @@ class Monitor(SharedReader):
             moments = [own.at, *self._rechecks.values()]
             if self.failure:
                 moments.append(self._refreshed_at + _RETRY)
-            paths = {*map(Path, self.threads.listing.roots), *self._recent_folders, *own.paths}
-            return Watch(tuple(sorted(paths)), own.pids, min(filter(None, moments), default=None))
+            paths = (
+                *map(_as_path, (*self.threads.listing.roots, *self._recent_folders)),
+                *own.paths,
+            )
+            return Watch(paths, own.pids, min(filter(None, moments), default=None))
 
     def entries_in(self, scope: Scope) -> dict[str, Entry]:
         with self.lock:
@@ -99,6 +105,19 @@ class Monitor(SharedReader):
                 return dict(self._by_project.get(scope.project, ()))
             included = set(filter(scope.includes, {it.placement for it in self._entries.values()}))
             return {root: it for root, it in self._entries.items() if it.placement in included}
+
+    def has_sessions_in(self, scope: Scope, now: float) -> bool:
+        """If it has no recent one, this does not wait for the index to find an older one."""
+        with self.lock:
+            if any(entry.session for entry in self.entries_in(scope).values()):
+                return True
+            for transcript in self.threads.files.values():
+                thread, place = transcript.name.thread, self.index.projects.place
+                if not transcript.name.parent and scope.includes(place(transcript.summary.folder)):
+                    self._old_but_wanted.add(thread)
+                    self._put(thread, self._entry(thread, False, now))
+                    return True
+            return False
 
     def active_projects(self, since: float) -> set[str]:
         """The projects of sessions that are open, or that have been active since then."""
@@ -137,10 +156,15 @@ class Monitor(SharedReader):
         for transcript in transcripts:
             if bookmark := self.index.bookmarks.get((self.kind.name, transcript.path)):
                 transcript.offer(bookmark)
-            if not transcript.name.parent and _is_worth_reading(transcript, now):
+            if not transcript.name.parent and self._is_worth_reading(transcript, now):
                 self.threads.link(transcript.name.thread, transcript.summary.parent)
                 if now - transcript.modified_at < RECENT:
-                    self._recent_folders.add(Path(os.path.dirname(transcript.path)))
+                    self._recent_folders.add(os.path.dirname(transcript.path))
+
+    def _is_worth_reading(self, transcript: Transcript, now: float) -> bool:
+        if now - transcript.modified_at < RECENT or transcript.name.thread in self._old_but_wanted:
+            return True
+        return self._counts_usage and transcript.is_known
 
     def _moved_or_unjudged(self, now: float) -> list[str]:
         """What a sweep judges again, besides the open threads. No event tells of these changes."""
@@ -211,7 +235,9 @@ class Monitor(SharedReader):
             is_whole = not any((name, it.path) in index.failures for it in conversation.transcripts)
             self._spending[root] = entries.spending(root, totals, is_whole)
         spent = self._spending[root]
-        is_listed = is_open or any(_is_worth_reading(it, now) for it in conversation.transcripts)
+        is_listed = is_open or any(
+            self._is_worth_reading(it, now) for it in conversation.transcripts
+        )
         description = self.observer.describe(conversation, now) if is_listed else None
         session = None
         if description:
@@ -255,10 +281,6 @@ class Monitor(SharedReader):
                 entry = self._entries.get(self.threads.root_of(known[path].name.thread))
                 found.append((entry.placement if entry else place(""), Problem(path, cause, path)))
         self.problems = found
-
-
-def _is_worth_reading(transcript: Transcript, now: float) -> bool:
-    return transcript.is_known or now - transcript.modified_at < RECENT
 
 
 def _folder_of_a_part(conversation: Conversation) -> str:

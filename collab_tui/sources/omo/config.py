@@ -42,7 +42,8 @@ def configured(project: Path) -> Configured:
         except files.Unreadable as error:
             errors.append(error)
             continue
-        layers.append(layer)
+        if layer:
+            layers.append(layer)
         if of_user and not profile and isinstance(layer.get("active_profile"), str):
             profile = layer["active_profile"]
     # Some builds skip an unknown `task` key, and others the whole file that has one.
@@ -51,25 +52,25 @@ def configured(project: Path) -> Configured:
     return Configured(tuple(dict.fromkeys(values)), tuple(errors))
 
 
-def _folders(project: Path) -> Iterator[tuple[Path, bool]]:
+def _folders(project: Path) -> Iterator[tuple[str, bool]]:
     """Each `.omo` that the engine looks in, nearest first, and whether it is the user's own."""
     home = os.path.expanduser("~")
     real_home = os.path.realpath(home)
     # The engine starts from its working folder, which has no links in its path.
-    start = Path(os.path.realpath(project))
-    for folder in (start, *start.parents):
-        if str(folder) == real_home:
+    folder = os.path.realpath(project)
+    while folder != real_home:
+        yield os.path.join(folder, ".omo"), False
+        if folder == (folder := os.path.dirname(folder)):
             break
-        yield folder / ".omo", False
-    yield Path(home, ".omo"), True
+    yield os.path.join(home, ".omo"), True
 
 
-def _layer(folder: Path, of_user: bool) -> Config:
+def _layer(folder: str, of_user: bool) -> Config:
     """The one config that counts in a folder. Only the user's own may be behind a link."""
     if (not of_user and os.path.islink(folder)) or not files.is_folder(folder):
         return {}
     for name in NAMES:
-        path = folder / name
+        path = Path(folder, name)
         if (of_user or not os.path.islink(path)) and (status := files.status_of(path)):
             found = _load(path, files.signature_of(status))
             if isinstance(found, str):

@@ -39,7 +39,7 @@ def recognise(target: Target) -> Location | None:
     if not files.is_folder(target.path):
         return None
     for store in (target.path, target.path / STORE):
-        if _is_store(store):
+        if files.is_folder(store) and _is_store(store):
             return Location(store)
     store = shared_store(target)
     if target.pitfall_store or files.is_folder(store):
