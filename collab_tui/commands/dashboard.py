@@ -20,6 +20,7 @@ def run(invocation: Invocation, options: Namespace) -> int:
     if not all(map(os.isatty, (0, 1, 2))):
         invocation.start()  # a mistake in the command comes first
     require_terminal()
+    invocation.shared.is_launching = True
     collect = head_start(invocation)
     os.environ.setdefault("TEXTUAL_FPS", "240")  # how soon one paint may follow another
 

@@ -42,6 +42,8 @@ class Shared:
         self.counts_usage = counts_usage
         self.is_scheduled = False
         """Whether a scheduler keeps the readers current, so that a source need only ask them."""
+        self.is_launching = False
+        """While a dashboard draws its first screen, indexing waits, so as not to slow that."""
         self.on_new_reader: Callable[[], None] = lambda: None
         self.closed = threading.Event()
         self._made: dict[Hashable, Any] = {}

@@ -110,6 +110,10 @@ class Fleet:
 
     def _launched(self) -> None:
         self.launching = False
+        if self.shared.is_launching:
+            self.shared.is_launching = False
+            for job in self._shared_jobs.values():
+                self._loop.call_later(PAINT, job.wake)
         if not gc.isenabled():  # the command line turned it off for the launch
             gc.freeze()
             gc.enable()

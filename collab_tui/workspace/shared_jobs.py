@@ -34,8 +34,11 @@ class SharedJob:
         self._is_on_a_shared_disk: bool | None = None
         self._is_hung = False
         self._swept_at = time.monotonic()
-        reader.wake = lambda: self.job.poke(set())
-        self.job.poke()
+        reader.wake = self.wake
+        self.wake()  # the watcher asks for a sweep once it follows the reader's paths
+
+    def wake(self) -> None:
+        self.job.poke(set())
 
     def _refresh(self, changed: Changed) -> None:
         self._reader.refresh(changed, self._clock())
@@ -50,7 +53,7 @@ class SharedJob:
     def check(self, pids: set[int]) -> None:
         """These processes may have exited."""
         if not pids.isdisjoint(self.watch.pids):
-            self.job.poke(set())
+            self.wake()
 
     def tick(self) -> None:
         elapsed = time.monotonic()
@@ -60,7 +63,7 @@ class SharedJob:
         if elapsed - self._swept_at >= (live.SWEEP_WITHOUT_EVENTS if self.polling else live.SWEEP):
             self.sweep()
         elif self.watch.at is not None and self.watch.at <= self._clock() + 0.1:
-            self.job.poke(set())
+            self.wake()
         since = self.job.busy_since
         if self._is_hung != (since is not None and elapsed - since > HUNG):
             self._is_hung = not self._is_hung

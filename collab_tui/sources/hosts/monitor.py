@@ -48,7 +48,8 @@ class Monitor(SharedReader):
         self.problems: list[tuple[Placement, Problem]] = []
         self.progress = Progress()
         self.listeners: list[Listener] = []
-        self._counts_usage = shared.counts_usage
+        self._shared = shared
+        self._unsubmitted: dict[str, Transcript] = {}
         self._has_started = False
         self._entries: dict[str, Entry] = {}
         self._by_project: dict[str, dict[str, Entry]] = defaultdict(dict)
@@ -148,7 +149,9 @@ class Monitor(SharedReader):
         for root in regrouped.union(map(self.threads.root_of, due)):
             places |= self._put(root, self._entry(root, root in open_roots, now))
         self._gather_problems()
-        if self._counts_usage and (different or bereaved or changed is None):
+        if self._shared.counts_usage and (
+            different or self._unsubmitted or bereaved or changed is None
+        ):
             self._submit(different, changed is None)
         return places
 
@@ -164,7 +167,7 @@ class Monitor(SharedReader):
     def _is_worth_reading(self, transcript: Transcript, now: float) -> bool:
         if now - transcript.modified_at < RECENT or transcript.name.thread in self._old_but_wanted:
             return True
-        return self._counts_usage and transcript.is_known
+        return self._shared.counts_usage and transcript.is_known
 
     def _moved_or_unjudged(self, now: float) -> list[str]:
         """What a sweep judges again, besides the open threads. No event tells of these changes."""
@@ -177,6 +180,11 @@ class Monitor(SharedReader):
 
     def _submit(self, different: list[Transcript], is_sweep: bool) -> None:
         name, known = self.kind.name, self.threads.files
+        self._unsubmitted |= {transcript.path: transcript for transcript in different}
+        if self._shared.is_launching:
+            self.progress = Progress(files_left=len(self._unsubmitted))
+            return
+        different, self._unsubmitted = list(self._unsubmitted.values()), {}
         failed = [known[path] for host, path in list(self.index.failures) if path in known]
         files = [*different, *failed] if is_sweep else different
         listed = list(self.index.bookmarks) if is_sweep else []
@@ -216,6 +224,8 @@ class Monitor(SharedReader):
 
     def _take_progress(self) -> None:
         """A new count wakes every workspace, so it is passed on only now and then."""
+        if self._unsubmitted:
+            return
         found, known = self.index.progress, self.progress
         is_only_a_count = found.files_left and known.files_left and found[1:] == known[1:]
         if not is_only_a_count or time.monotonic() - self._progress_at > _PROGRESS_EVERY:
