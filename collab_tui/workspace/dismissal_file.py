@@ -8,6 +8,7 @@ from collab_tui.system import files, state, writing
 from collab_tui.system.files import Unreadable
 from collab_tui.system.folders import DISMISSALS
 from collab_tui.workspace.identity import identity_of_address
+from collab_tui.workspace.version_1_alerts import version_1_name
 
 VERSION = 2
 
@@ -87,7 +88,9 @@ def _marks_in(document: dict[str, Any]) -> Marks:
             mark = Mark(stored, None) if isinstance(stored, str) else Mark(**stored)
             if not isinstance(mark.fingerprint, str) or not isinstance(mark.source, str | None):
                 raise TypeError("a dismissal holds something other than text")
-            marks.setdefault(identity, {})[name] = mark
+            marks.setdefault(identity, {})[
+                version_1_name(name) if mark.source is None else name
+            ] = mark
     return marks
 
 

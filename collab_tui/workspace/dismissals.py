@@ -6,7 +6,7 @@ from pathlib import Path
 from collab_tui.model.attention import fingerprint
 from collab_tui.system.files import Unreadable, reason_of
 from collab_tui.workspace.dismissal_file import DismissalFile, Edits, Mark, Marks, edited
-from collab_tui.workspace.version_1_alerts import version_1_fingerprint
+from collab_tui.workspace.version_1_alerts import version_1_fingerprints
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -32,7 +32,9 @@ class Dismissals:
             if name not in workspace.report.attention:
                 if _is_over(workspace, name, mark):
                     edits[workspace.identity, name] = None
-            elif mark.source is None and mark.fingerprint == version_1_fingerprint(workspace, name):
+            elif mark.source is None and mark.fingerprint in version_1_fingerprints(
+                workspace, name
+            ):
                 edits[workspace.identity, name] = _mark_for(workspace, name)
         self._edit(edits)
         self._show(workspace)

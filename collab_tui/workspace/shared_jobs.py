@@ -25,7 +25,6 @@ class SharedJob:
     ) -> None:
         self.job = Job(f"reading {reader.label}", self._refresh, on_fault)
         self.watch = Watch()
-        self.polling = False
         self._reader = reader
         self._watcher = watcher
         self._clock = clock
@@ -57,10 +56,10 @@ class SharedJob:
 
     def tick(self) -> None:
         elapsed = time.monotonic()
-        self.polling = bool(self._is_on_a_shared_disk) or not self._watcher.hears(
+        polling = bool(self._is_on_a_shared_disk) or not self._watcher.hears(
             lambda: [self.job.poke]
         )
-        if elapsed - self._swept_at >= (live.SWEEP_WITHOUT_EVENTS if self.polling else live.SWEEP):
+        if elapsed - self._swept_at >= (live.SWEEP_WITHOUT_EVENTS if polling else live.SWEEP):
             self.sweep()
         elif self.watch.at is not None and self.watch.at <= self._clock() + 0.1:
             self.wake()

@@ -7,28 +7,44 @@ for the alerts that now read differently. None of it is shown, and none of it ma
 import zlib
 
 from collab_tui.model.header import Holder, silent_nodes, status
-from collab_tui.model.records import Alert, Run
+from collab_tui.model.records import Alert, Run, Session
 from collab_tui.model.text import clean
 from collab_tui.model.verdict import STALE
 from collab_tui.workspace.workspace import Workspace
 
 
-def version_1_fingerprint(workspace: Workspace, name: str) -> str:
+def version_1_name(name: str) -> str:
+    """An alert's id now. A session's death had an alert of its own."""
+    return name.replace("alerts/died/", "sessions/", 1) if name.startswith("alerts/") else name
+
+
+def version_1_fingerprints(workspace: Workspace, name: str) -> set[str]:
     report = workspace.report
     alert = report.attention[name]
     kind, _, record_id = name.partition("/")
     record = report.tables[kind][record_id]
+    if kind == "sessions":
+        return set(map(_checksum, _for_session(alert, record)))
     if kind == "runs":
         alert = _for_run(alert, record, report.holder_of(record), workspace.clock())
-    elif kind == "sessions":
-        alert = alert._replace(
-            cause="waiting for a human", step=f"answer it in session {record.id[:8]}"
-        )
     elif kind == "proposals":
         subject = f"change {alert.subject}" if record.action and record.target else alert.subject
         cause = alert.cause.replace(f" to {record.action} it", "")
         if cause != alert.cause:
             alert = alert._replace(subject=subject, cause=cause)
+    return {_checksum(alert)}
+
+
+def _for_session(alert: Alert, session: Session) -> list[Alert]:
+    if session.state == "ended":
+        alert = alert._replace(cause="died while busy", since_at=session.active_at)
+    else:
+        step = f"answer it in session {session.id[:8]}"
+        alert = alert._replace(cause="waiting for a human", step=step)
+    return [alert, alert._replace(subject=f"{session.host} {session.id[:8]}")]
+
+
+def _checksum(alert: Alert) -> str:
     text = clean(f"{alert.subject}: {alert.cause}" + (f"; {alert.step}" if alert.step else ""))
     since = None if alert.since_at is None else int(alert.since_at)
     return f"{zlib.crc32(ascii((alert.severity, text, since)).encode()):08x}"

@@ -123,6 +123,6 @@ def test_sessions_started_together_are_told_apart_and_status_has_their_whole_ids
     for session in sessions:
         put_run(project, session[-4:], lease=DEAD, parentSessionId=session)
     assert len({alert.step for alert in read(project).report.attention.values()}) == 2
-    assert len({for_session(Session(session, "", "waiting")).step for session in sessions}) == 2
+    assert len({for_session(Session(session, "", "waiting"), 0).step for session in sessions}) == 2
     printed = cli("status", project).stdout
     assert all(session in printed for session in sessions)

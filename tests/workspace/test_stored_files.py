@@ -1,6 +1,7 @@
 """What an earlier release stored opens whole. Never change the files in tests/data."""
 
 import json
+import re
 from pathlib import Path
 
 from collab_tui.demo.omo import Step, write
@@ -24,6 +25,35 @@ def put_troubles(project):
     put_run(name="held back", previous=1, **fixed)
     put_run(name="quiet", steps=waiting, **fixed)
     return put_run(name="stranded", **fixed)
+
+
+def put_deaths(home, project):
+    """A session of each host that died in mid-turn. Release 0.1.0 dismissed both."""
+    at, stamp = 1_798_000_000, "2026-12-23T04:26:40.000Z"
+    prompt = {"type": "user", "cwd": str(project), "timestamp": stamp, "message": {"content": "go"}}
+    registration = {"pid": DEAD, "sessionId": "1" * 32, "cwd": str(project), "status": "busy"}
+    header = {"type": "session_meta", "payload": {"id": "2" * 32, "cwd": str(project)}}
+    started = {"type": "event_msg", "timestamp": stamp, "payload": {"type": "task_started"}}
+    slug = re.sub("[^A-Za-z0-9]", "-", str(project))
+    for name, lines in {
+        f"claude/sessions/{DEAD}.json": [registration | {"name": "fix login"}],
+        f"claude/projects/{slug}/{'1' * 32}.jsonl": [prompt],
+        f"codex/sessions/2026/12/23/rollout-2026-12-23T04-26-40-{'2' * 32}.jsonl": [
+            header,
+            started,
+        ],
+    }.items():
+        write(home / name, "".join(json.dumps(line) + "\n" for line in lines), at)
+    return at + 60
+
+
+def test_dismissed_deaths_of_0_1_0_hold(project, home):
+    workspace = read(project, now=put_deaths(home, project), local_pids=True)
+    stored = (DATA / "dismissed-deaths-0.1.0.json").read_text()
+    write(home / "dismissed.json", stored.replace("/WORKSPACE", str(project)))
+    assert len(workspace.report.needs) == 2
+    Dismissals(home).apply(workspace)
+    assert (len(workspace.report.needs), len(workspace.report.hushed)) == (0, 2)
 
 
 def test_dismissals_of_0_1_0_hold_and_are_migrated(project, tmp_path, home):
