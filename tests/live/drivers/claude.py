@@ -1,0 +1,121 @@
+"""The real Claude Code in a tmux pane."""
+
+import json
+from contextlib import suppress
+
+from tests.live.mocks.script import PRIVATE, Hold, Say
+from tests.live.programs import CLAUDE
+from tests.live.waiting import wait_until
+
+_KEY = "sk-ant-made-up-" + "7" * 20
+
+
+def configure(home, project, url):
+    """Points Claude Code at the mock, and answers the questions of a first start."""
+    first_start = {
+        "hasCompletedOnboarding": True,
+        "hasSeenAutoDefaultNudge": True,
+        "customApiKeyResponses": {"approved": [_KEY[-20:]]},
+        "projects": {str(project): {"hasTrustDialogAccepted": True}},
+    }
+    # Jobs and teammates inherit no key from the environment, so it goes in the settings.
+    settings = {
+        "permissions": {"defaultMode": "default"},
+        "env": {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": _KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        },
+    }
+    (home / ".claude").mkdir()
+    (home / ".claude.json").write_text(json.dumps(first_start))
+    (home / ".claude/settings.json").write_text(json.dumps(settings))
+
+
+class Claude:
+    def __init__(self, pane, home, model, *arguments, environment=()):
+        self.pane, self._folder, self._model = pane, home / ".claude", model
+        earlier = {entry["pid"] for entry in self._registry()}
+        pane.start("env", *environment, CLAUDE, *arguments)
+        self.pid = wait_until(
+            lambda: next((it["pid"] for it in self._registry() if it["pid"] not in earlier), None),
+            lambda: f"it has not registered:\n{pane.text}",
+        )
+        self.wait_for_status("idle")
+
+    def _registry(self):
+        for path in self._folder.glob("sessions/*.json"):
+            # The file is rewritten in place, so it can be empty for an instant.
+            with suppress(FileNotFoundError, json.JSONDecodeError):
+                yield json.loads(path.read_text())
+
+    @property
+    def _entry(self):
+        return wait_until(
+            lambda: next((it for it in self._registry() if it["pid"] == self.pid), None),
+            lambda: f"it has left the registry:\n{self.pane.text}",
+        )
+
+    @property
+    def session(self):
+        return self._entry["sessionId"]
+
+    def wait_for_status(self, status):
+        self.pane.wait_until(lambda _: self._entry.get("status") == status)
+
+    @property
+    def typed(self):
+        """The text in the prompt box, which is the last line that starts with its mark."""
+        lines = [line for line in self.pane.text.splitlines() if line.startswith("❯")]
+        return lines[-1][1:].strip() if lines else None
+
+    def submit(self, text):
+        self.pane.wait_until(lambda _: self.typed is not None)
+        self.pane.paste(text)
+        self.pane.wait_until(lambda _: (self.typed or "").startswith(text))
+        self.pane.press("Enter")
+
+    def prompt(self, *steps):
+        self.submit(self._model.script(*steps))
+
+    def begin_turn(self):
+        """Sends a prompt, and returns the hold that keeps its reply back."""
+        hold = Hold()
+        self.prompt(Say(hold=hold))
+        hold.wait_until_reached()
+        self.wait_for_status("busy")
+        return hold
+
+    def finish_turn(self):
+        """Sends a prompt, and waits until its reply is on the screen."""
+        reply = self._model.new_reply()
+        self.prompt(reply)
+        self.pane.wait_for(reply.text)
+        self.wait_for_status("idle")
+
+    def clear_prompt(self):
+        """Empties the box, once a prompt has been put back in it."""
+        self.pane.wait_until(lambda _: PRIVATE in (self.typed or ""))
+        self.pane.press("C-u")
+        self.pane.wait_until(lambda _: PRIVATE not in (self.typed or ""))
+
+    def accept(self):
+        self.pane.press("Enter")
+
+    def rewind(self):
+        """Goes back to before the last prompt."""
+        self.submit("/rewind")
+        self.pane.wait_for("❯ (current)")
+        self.pane.press("Up")
+        self.pane.wait_until(lambda screen: "❯ (current)" not in screen)
+        self.pane.press("Enter")
+        self.pane.wait_for("Restore conversation")
+        self.accept()
+        self.wait_for_status("idle")
+        self.clear_prompt()
+
+    def quit(self):
+        self.submit("/exit")
+        self.pane.wait_for_shell()
