@@ -32,5 +32,5 @@ def check_cost_state(rig, session):
     )
     side_cost = sum(side[kind] * price for kind, price in _DOLLARS_PER_MILLION.items()) / 1e6
     row = rig.watcher.row(session)
-    assert add_up([row["tokens"], side]) == their_tokens
-    assert row["cost"] + side_cost == pytest.approx(theirs["totalCostUSD"], abs=1e-6)
+    assert add_up([row["tokens"], side]) == their_tokens, (row["tokens"], side, their_tokens)
+    assert row["cost"] + side_cost == pytest.approx(theirs["totalCostUSD"], abs=1e-6), (row, theirs)

@@ -88,7 +88,7 @@ class Rig:
         if CCUSAGE:
             counted = dict(zip(KINDS_OF_TOKEN, ccusage(self.host, self.environment), strict=True))
             missed = [entry.tokens for entry in missed_by_ccusage]
-            assert add_up([counted, *missed]) == self.model.tokens()
+            assert add_up([counted, *missed]) == self.model.tokens(), (counted, self.model.ledger)
 
     def _check_new_readings(self):
         """One reading shares the watcher's index, and the other starts from nothing."""
@@ -96,8 +96,8 @@ class Rig:
             environment = {"XDG_STATE_HOME": str(self.home / state)}
             text = self.run(*COMMAND, "status", "--json", self.project, env=environment)
             lists = lists_of(json.loads(text))
-            assert _summary(lists) == _summary(self.watcher.lists)
-            assert lists["problems"] == []
+            assert _summary(lists) == _summary(self.watcher.lists), (lists, self.watcher.lists)
+            assert lists["problems"] == [], lists["problems"]
             assert PRIVATE not in text.lower()
         assert self.watcher.process.poll() is None
 

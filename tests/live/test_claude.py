@@ -230,17 +230,17 @@ def test_a_workflow_is_a_run_and_its_agents_count_for_the_session(rig):
     quit_and_check(rig, claude, session)
 
 
-def test_a_tmux_teammate_is_a_row_of_its_own(rig):
+def test_a_tmux_teammate_folds_into_its_lead(rig):
     teams = ["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1"]
     claude, lead = start(rig, "--teammate-mode", "tmux", environment=teams)
     hold, last_reply = Hold(), Say(f"{PRIVATE} over")
     claude.prompt(delegate(rig, Say(hold=hold), name="ada"), Say(), last_reply)
     hold.wait_until_reached()
-    transcripts = rig.wait_for_files(".claude/projects/*/*.jsonl", count=2)
-    (teammate,) = {path.stem for path in transcripts} - {lead}
-    rig.expect(teammate, "busy", "working")
+    rig.expect(lead, "busy", "subagents")
     hold.release()
-    rig.expect(teammate, "idle", "done")
     claude.pane.wait_for(last_reply.text)
-    rig.expect(lead, "idle", "done")
-    rig.check_totals(lead, teammate)
+    rig.expect(lead, "idle", "done", subagents=1)
+    # A teammate asks under a session id of its own.
+    (teammates,) = [entry for entry in rig.model.recordable() if entry.session != lead]
+    teammates.session = lead
+    rig.check_totals(lead)

@@ -111,10 +111,11 @@ def test_a_killed_turn_needs_you_until_it_is_resumed(rig, daemon):
 
     codex, _ = start(rig, daemon, "resume", session)
     rig.expect(session, "idle", "interrupted", pid=codex.pid)
+    rig.check_totals(session)
+    # A resume writes nothing, so after the exit only a collab-tui that saw it can know.
     if not daemon:
         codex.quit()
         rig.expect(session, "ended", "exited")
-    rig.check_totals(session)
 
 
 @both_ways

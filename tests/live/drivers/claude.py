@@ -62,6 +62,10 @@ class Claude:
     def session(self):
         return self._entry["sessionId"]
 
+    def _transcript(self):
+        paths = self._folder.glob(f"projects/*/{self.session}.jsonl")
+        return "".join(path.read_text(errors="replace") for path in paths)
+
     def wait_for_status(self, status):
         self.pane.wait_until(lambda _: self._entry.get("status") == status)
 
@@ -89,10 +93,10 @@ class Claude:
         return hold
 
     def finish_turn(self):
-        """Sends a prompt, and waits until its reply is on the screen."""
+        """Sends a prompt, and waits until its reply is on disk, which is later than on screen."""
         reply = self._model.new_reply()
         self.prompt(reply)
-        self.pane.wait_for(reply.text)
+        self.pane.wait_until(lambda _: reply.text in self._transcript())
         self.wait_for_status("idle")
 
     def clear_prompt(self):

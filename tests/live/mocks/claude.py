@@ -32,6 +32,10 @@ def _usage(tokens):
         "output_tokens": tokens["output"],
         "cache_read_input_tokens": tokens["cache_read"],
         "cache_creation_input_tokens": tokens["cache_write"],
+        "cache_creation": {
+            "ephemeral_5m_input_tokens": tokens["cache_write"],
+            "ephemeral_1h_input_tokens": 0,
+        },
     }
 
 
