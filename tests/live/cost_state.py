@@ -16,8 +16,11 @@ _FIELDS = {
 _DOLLARS_PER_MILLION = {"input": 4, "output": 20, "cache_read": 0.2, "cache_write": 5}
 
 
-def check_cost_state(rig, session):
-    """Claude Code's totals exceed ours by exactly the side calls, which are in no usage line."""
+def check_cost_state(rig, session, estimated_output=0):
+    """Claude Code's totals exceed ours by exactly the side calls, which are in no usage line.
+
+    For a reply that was cut short, they also hold its own estimate of the output so far.
+    """
     (transcript,) = rig.home.glob(f".claude/projects/*/{session}.jsonl")
     lines = map(json.loads, transcript.read_text().splitlines())
     theirs = [line for line in lines if line["type"] == "cost-state"][-1]
@@ -25,12 +28,16 @@ def check_cost_state(rig, session):
         {kind: usage[field] for kind, field in _FIELDS.items()}
         for usage in theirs["modelUsage"].values()
     )
-    side = add_up(
+    extra = add_up(
         entry.tokens
         for entry in rig.model.ledger
         if (entry.session, entry.purpose) == (session, "side")
     )
-    side_cost = sum(side[kind] * price for kind, price in _DOLLARS_PER_MILLION.items()) / 1e6
+    extra["output"] += estimated_output
+    extra_cost = sum(extra[kind] * price for kind, price in _DOLLARS_PER_MILLION.items()) / 1e6
     row = rig.watcher.row(session)
-    assert add_up([row["tokens"], side]) == their_tokens, (row["tokens"], side, their_tokens)
-    assert row["cost"] + side_cost == pytest.approx(theirs["totalCostUSD"], abs=1e-6), (row, theirs)
+    assert add_up([row["tokens"], extra]) == their_tokens, (row["tokens"], extra, their_tokens)
+    assert row["cost"] + extra_cost == pytest.approx(theirs["totalCostUSD"], abs=1e-6), (
+        row,
+        theirs,
+    )

@@ -8,7 +8,7 @@ import pytest
 from tests.live.cost_state import check_cost_state
 from tests.live.drivers.claude import Claude
 from tests.live.mocks.claude import LABEL
-from tests.live.mocks.script import PRIVATE, Call, Hold, Refuse, Say
+from tests.live.mocks.script import LAST_REPLY, PRIVATE, Call, Hold, Refuse, Say
 from tests.live.programs import CLAUDE
 from tests.live.rig import BRANCH
 
@@ -35,11 +35,11 @@ def delegate(rig, *steps, **more):
     return Call("Agent", task | {"prompt": rig.model.script(*steps)} | more)
 
 
-def quit_and_check(rig, claude, session, **options):
+def quit_and_check(rig, claude, session, missed_by_ccusage=(), estimated_output=0):
     claude.quit()
     rig.expect(session, "ended", "exited")
-    rig.check_totals(session, **options)
-    check_cost_state(rig, session)
+    rig.check_totals(session, missed_by_ccusage=missed_by_ccusage)
+    check_cost_state(rig, session, estimated_output)
 
 
 def test_a_turn_with_a_permission_shows_in_the_stream_and_the_dashboard(rig):
@@ -58,10 +58,10 @@ def test_a_turn_with_a_permission_shows_in_the_stream_and_the_dashboard(rig):
     claude.prompt(Call("Bash", {"command": rig.command_until("go")}))
     claude.pane.wait_for("Do you want to proceed?")
     rig.expect(session, "waiting", "permission")
-    dashboard.expect("permission")
-    claude.accept()
+    dashboard.expect("waiting", "permission")
+    claude.accept("Do you want to proceed?")
     rig.expect(session, "busy", "working")
-    dashboard.expect("busy", without=["permission"])
+    dashboard.expect("busy", without=["waiting"])
     (rig.home / "go").touch()
     rig.expect(session, "idle", "done")
     quit_and_check(rig, claude, session)
@@ -72,10 +72,10 @@ def test_a_question_and_a_plan_wait_for_an_answer(rig):
     claude.prompt(Call("AskUserQuestion", {"questions": [QUESTION]}), Call("ExitPlanMode", {}))
     claude.pane.wait_for("enter to select")
     rig.expect(session, "waiting", "question")
-    claude.accept()
+    claude.accept("enter to select")
     claude.pane.wait_for("Exit plan mode?")
     rig.expect(session, "waiting", "plan")
-    claude.accept()
+    claude.accept("Exit plan mode?")
     rig.expect(session, "idle", "done")
     quit_and_check(rig, claude, session)
 
@@ -102,7 +102,7 @@ def test_an_error_a_limit_and_an_interrupt_each_stop_a_turn(rig):
     claude.pane.press("Escape")
     rig.expect(session, "idle", "interrupted")
     claude.clear_prompt()
-    quit_and_check(rig, claude, session)
+    quit_and_check(rig, claude, session, estimated_output=4)
 
 
 def test_a_suspended_then_killed_turn_needs_you_until_it_is_resumed(rig):
@@ -129,14 +129,15 @@ def test_a_suspended_then_killed_turn_needs_you_until_it_is_resumed(rig):
 def test_a_subagent_folds_into_its_parent(rig):
     claude, session = start(rig)
     hold = Hold()
-    claude.prompt(delegate(rig, Call("Bash", {"command": f"touch {PRIVATE}"}), Say(hold=hold)))
+    task = delegate(rig, Call("Bash", {"command": f"touch {PRIVATE}"}), Say(hold=hold))
+    claude.prompt(task, Say(), LAST_REPLY)
     claude.pane.wait_for("Do you want to proceed?")
     rig.expect(session, "waiting", "permission")
-    claude.accept()
+    claude.accept("Do you want to proceed?")
     hold.wait_until_reached()
     rig.expect(session, "busy", "subagents")
     hold.release()
-    claude.wait_for_status("idle")
+    claude.pane.wait_for(LAST_REPLY.text)
     rig.expect(session, "idle", "done", subagents=1)
     assert any(entry.subagent for entry in rig.model.ledger)
     quit_and_check(rig, claude, session)
@@ -216,16 +217,16 @@ def test_a_workflow_is_a_run_and_its_agents_count_for_the_session(rig):
     await agent('{rig.model.script()}', {{label: 'reader'}})
     phase('Write')
     return await agent('{rig.model.script(Say(hold=hold))}', {{label: 'writer'}})"""
-    claude.prompt(Call("Workflow", {"script": script}))
+    claude.prompt(Call("Workflow", {"script": script}), Say(), LAST_REPLY)
     claude.pane.wait_for("Yes, run it")
     rig.expect(session, "waiting", "permission")
-    claude.accept()
+    claude.accept("Yes, run it")
     hold.wait_until_reached()
     rig.expect(session, "busy", "subagents")
     expect_run("running", "completed", "running")
     hold.release()
     expect_run("completed", "completed", "completed")
-    claude.wait_for_status("idle")
+    claude.pane.wait_for(LAST_REPLY.text)
     rig.expect(session, "idle", "done")
     quit_and_check(rig, claude, session)
 
@@ -233,12 +234,12 @@ def test_a_workflow_is_a_run_and_its_agents_count_for_the_session(rig):
 def test_a_tmux_teammate_folds_into_its_lead(rig):
     teams = ["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1"]
     claude, lead = start(rig, "--teammate-mode", "tmux", environment=teams)
-    hold, last_reply = Hold(), Say(f"{PRIVATE} over")
-    claude.prompt(delegate(rig, Say(hold=hold), name="ada"), Say(), last_reply)
+    hold = Hold()
+    claude.prompt(delegate(rig, Say(hold=hold), name="ada"), Say(), LAST_REPLY)
     hold.wait_until_reached()
     rig.expect(lead, "busy", "subagents")
     hold.release()
-    claude.pane.wait_for(last_reply.text)
+    claude.pane.wait_for(LAST_REPLY.text)
     rig.expect(lead, "idle", "done", subagents=1)
     # A teammate asks under a session id of its own.
     (teammates,) = [entry for entry in rig.model.recordable() if entry.session != lead]

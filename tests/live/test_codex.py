@@ -8,7 +8,7 @@ import pytest
 
 from tests.live.drivers.codex import Codex
 from tests.live.mocks.codex import TITLE
-from tests.live.mocks.script import PRIVATE, Call, Hold, Refuse, Say
+from tests.live.mocks.script import LAST_REPLY, PRIVATE, Call, Hold, Refuse, Say
 from tests.live.programs import CODEX
 from tests.live.rig import BRANCH
 
@@ -32,7 +32,7 @@ def start(rig, daemon, *arguments):
 
 
 def ask_for_approval(rig, codex):
-    options = "sandbox_permissions: 'require_escalated', justification: 'It is needed'"
+    options = "sandbox_permissions: 'require_escalated', justification: 'Why', yield_time_ms: 30000"
     call = f"tools.exec_command({{cmd: '{rig.command_until('go')}', {options}}})"
     codex.prompt(Call("exec", f"text(await {call})"))
     codex.pane.wait_for("Yes, proceed")
@@ -55,10 +55,10 @@ def test_a_turn_with_an_approval_shows_in_the_stream_and_the_dashboard(rig, daem
 
     ask_for_approval(rig, codex)
     rig.expect(session, "waiting", "permission")
-    dashboard.expect("permission")
+    dashboard.expect("waiting", "permission")
     codex.pane.press("y")
     rig.expect(session, "busy", "working")
-    dashboard.expect("busy", without=["permission"])
+    dashboard.expect("busy", without=["waiting"])
     (rig.home / "go").touch()
     rig.expect(session, "idle", "done")
     # The daemon keeps a thread for a minute after its terminal has gone.
@@ -87,13 +87,14 @@ def test_errors_an_interrupt_a_question_and_a_plan_each_stop_a_turn(rig, daemon)
     codex.submit("/plan")
     codex.pane.wait_for("for Plan mode")
     plan = Say(f"<proposed_plan>\n- Paint it {PRIVATE}\n</proposed_plan>")
-    codex.prompt(Call("request_user_input", {"questions": [QUESTION]}), plan)
+    codex.prompt(Call("request_user_input", {"questions": [QUESTION]}), plan, LAST_REPLY)
     codex.pane.wait_for("enter to submit answer")
     rig.expect(session, "waiting", "question")
     codex.pane.press("Enter")
     codex.pane.wait_for("Implement this plan?")
     rig.expect(session, "waiting", "plan")
     codex.pane.press("Enter")
+    codex.pane.wait_for(LAST_REPLY.text)
     rig.expect(session, "idle", "done")
     rig.check_totals(session)
 

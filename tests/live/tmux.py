@@ -1,9 +1,13 @@
 """A tmux server of the test's own, and its panes."""
 
+import math
 import shlex
 import subprocess
+import time
 
 from tests.live.waiting import wait_until
+
+_REPEAT_SECONDS = 2
 
 
 class Tmux:
@@ -47,6 +51,21 @@ class Pane:
 
     def press(self, *keys):
         self._tmux.run("send-keys", "-t", self._id, *keys)
+
+    def press_until(self, key, condition):
+        """Claude Code drops keys that come just after a dialog opens, and shows no sign of it."""
+        pressed_at = -math.inf
+
+        def has_worked(screen):
+            nonlocal pressed_at
+            if condition(screen):
+                return True
+            if time.monotonic() - pressed_at > _REPEAT_SECONDS:
+                self.press(key)
+                pressed_at = time.monotonic()
+            return False
+
+        self.wait_until(has_worked)
 
     def paste(self, text):
         """A bracketed paste has a marked end, so an Enter after it is never taken as part of it."""

@@ -105,18 +105,17 @@ class Claude:
         self.pane.press("C-u")
         self.pane.wait_until(lambda _: PRIVATE not in (self.typed or ""))
 
-    def accept(self):
-        self.pane.press("Enter")
+    def accept(self, dialog):
+        """Takes the first choice in the dialog that has this text."""
+        self.pane.press_until("Enter", lambda screen: dialog not in screen)
 
     def rewind(self):
         """Goes back to before the last prompt."""
         self.submit("/rewind")
         self.pane.wait_for("❯ (current)")
-        self.pane.press("Up")
-        self.pane.wait_until(lambda screen: "❯ (current)" not in screen)
-        self.pane.press("Enter")
-        self.pane.wait_for("Restore conversation")
-        self.accept()
+        self.pane.press_until("Up", lambda screen: "❯ (current)" not in screen)
+        self.pane.press_until("Enter", lambda screen: "Restore conversation" in screen)
+        self.accept("Restore conversation")
         self.wait_for_status("idle")
         self.clear_prompt()
 

@@ -48,3 +48,7 @@ class Refuse:
     status: int
     error: dict
     headers: dict = field(default_factory=dict)
+
+
+# For a script that runs over several turns, so that a test can see that it has ended.
+LAST_REPLY = Say(f"{PRIVATE} over")
