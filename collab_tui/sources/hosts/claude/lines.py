@@ -50,6 +50,8 @@ class ModelCall(Struct, gc=False, rename="camel"):
 
 
 class Attachment(Struct, gc=False):
+    source: Raw = Raw()
+    sent: Raw = Raw()
     came: ModelCall | None = None
 
 
@@ -95,6 +97,7 @@ class Line(Struct, gc=False, rename="camel"):
     pending_background_agent_count: Count | None = 0
     pending_workflow_count: Count | None = 0
     # the rest
+    is_snapshot_update: bool | None = False
     custom_title: str | None = None
     ai_title: str | None = None
     relocated_cwd: str | None = None

@@ -10,6 +10,7 @@ from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.hosts import HostKind, entries
 from collab_tui.sources.hosts.claude import schedules, states, teammates, workflows
 from collab_tui.sources.hosts.claude.jobs import JOB, Job
+from collab_tui.sources.hosts.claude.names import is_made_from_a_prompt
 from collab_tui.sources.hosts.claude.paths import slug
 from collab_tui.sources.hosts.claude.registry import Registered, Registry
 from collab_tui.sources.hosts.claude.tasks import TaskLists
@@ -241,7 +242,9 @@ def _title(conversation: Conversation, latest: Registered | None, job: Job | Non
     recorded = conversation.main.summary.title if conversation.main else ""
     if latest and latest.name and (latest.entry.name_source != "derived" or not recorded):
         return latest.name
-    return recorded or (job.name if job and job.name_source else "")
+    return recorded or (
+        job.name if job and job.name_source and not is_made_from_a_prompt(job.name) else ""
+    )
 
 
 def _is_plain_interactive(process: Process) -> bool:

@@ -12,11 +12,13 @@ from collab_tui.sources.hosts.claude.lines import (
     STRING,
     TOOL_INPUT,
     TOOL_RESULT,
+    Attachment,
     Block,
     Line,
     Message,
     Usage,
 )
+from collab_tui.sources.hosts.claude.names import is_made_from_a_prompt
 from collab_tui.sources.hosts.claude.paths import SLUG_LENGTH, slug
 from collab_tui.sources.hosts.summary import (
     COPY,
@@ -53,6 +55,10 @@ class ClaudeSummary(Summary, kw_only=True, omit_defaults=True):
     is_closed: bool = False
     """A process has exited in good order since the last turn moved."""
     is_retrying: bool = False
+    compacting_since: float = 0.0
+    """In the record of model calls, when a compaction that has no answer yet was sent."""
+    has_new_input: bool = False
+    """The user has entered something since the last turn moved."""
     background_work: int = 0
     has_own_title: bool = False
     is_folder_certain: bool = False
@@ -85,6 +91,8 @@ class ClaudeParser(Parser[ClaudeSummary]):
                     self._take_folder(line.cwd)
                 summary.branch = line.git_branch or summary.branch
                 summary.version = line.version or summary.version
+            if line.message:
+                summary.has_new_input = False
             if kind == "assistant" and line.message:
                 self._take_reply(line, line.message)
             elif kind == "user" and line.message:
@@ -251,8 +259,14 @@ class ClaudeParser(Parser[ClaudeSummary]):
         summary = self.summary
         if line.type == "cost-state":
             summary.is_closed = True
+            # Esc before any reply writes nothing. Only the `/exit` after it shows, as input.
+            if summary.turn == "open" and summary.has_new_input:
+                self.end_turn(0, "interrupted")
+        elif line.type == "file-history-snapshot":
+            summary.has_new_input |= not line.is_snapshot_update
         elif line.custom_title:
-            summary.title, summary.has_own_title = line.custom_title[:200], True
+            if not is_made_from_a_prompt(line.custom_title):
+                summary.title, summary.has_own_title = line.custom_title[:200], True
         elif line.ai_title and not summary.has_own_title:
             summary.title = line.ai_title[:200]
         elif line.relocated_cwd:
@@ -260,13 +274,19 @@ class ClaudeParser(Parser[ClaudeSummary]):
         elif line.continued_in_session_id:
             summary.parent, summary.agent = line.continued_in_session_id, "before the background"
             self.end_turn(0, "interrupted" if summary.turn == "open" else summary.turn)
-        elif line.attachment and (call := line.attachment.came) and call.usage:
-            name = digest(call.request_id or f"{self._session} {line.timestamp}")
-            at = moment(line.timestamp) or 0.0
-            self.requests.append(_request(name, 0, UNMARKED, at, call.model, call.usage))
+        elif line.attachment and (line.attachment.sent or line.attachment.came):
+            self._take_model_call(line, line.attachment)
         elif line.data and (inner := line.data.message) and inner.message and inner.message.usage:
             inner.is_sidechain = True  # a progress line repeats what a subagent's own file has
             self._count(inner, inner.message, inner.message.usage, moment(inner.timestamp) or 0.0)
+
+    def _take_model_call(self, line: Line, attachment: Attachment) -> None:
+        at, call = moment(line.timestamp) or 0.0, attachment.came
+        is_compacting = call is None and bytes(attachment.source) == b'"compact"'
+        self.summary.compacting_since = at if is_compacting else 0.0
+        if call and call.usage:
+            name = digest(call.request_id or f"{self._session} {line.timestamp}")
+            self.requests.append(_request(name, 0, UNMARKED, at, call.model, call.usage))
 
 
 def _request(

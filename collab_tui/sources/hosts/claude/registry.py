@@ -16,6 +16,7 @@ from collab_tui.model.records import ByPid, Problem
 from collab_tui.model.times import moment
 from collab_tui.model.verdict import STALE, Judgement, judge_pid, possible_pid
 from collab_tui.sources.base import Changed
+from collab_tui.sources.hosts.claude.names import is_made_from_a_prompt
 from collab_tui.sources.hosts.decoding import Decoder
 from collab_tui.sources.kept import Kept
 from collab_tui.system import container, files, pids, processes
@@ -73,7 +74,8 @@ class Registered(NamedTuple):
     @property
     def name(self) -> str:
         """A new background job's name is its prompt, which is conversation text."""
-        return "" if self.entry.kind == "bg" and not self.entry.name_source else self.entry.name
+        is_new_job = self.entry.kind == "bg" and not self.entry.name_source
+        return "" if is_new_job or is_made_from_a_prompt(self.entry.name) else self.entry.name
 
 
 _REGISTRATION = Decoder(Registration)

@@ -85,7 +85,8 @@ def _place(pane: str, job_id: str) -> str:
 
 def _working_parts(conversation: Conversation, since: float) -> list[Transcript]:
     """The subagents that were in a turn when they last wrote, and have written since then."""
-    recent = (it for it in conversation.parts if it.name.parent and it.modified_at >= since)
+    agents = (it for it in conversation.parts if it.name.parent and it.name.is_agent)
+    recent = (it for it in agents if it.modified_at >= since)
     return [
         it for it in recent if it.summary.turn == "open" and not subagents.meta_of(it.path).finished
     ]
@@ -121,6 +122,8 @@ def _waiting(
 def _busy(
     conversation: Conversation, main: ClaudeSummary | None, process: Registered, signs: Signs
 ) -> Status:
+    if since := _compacting_since(conversation, process.opened_at):
+        return Status("busy", "compacting", "it has asked for a summary of itself", since)
     if main and main.turn == "open":
         if main.is_retrying:
             return Status("busy", "retrying", "its request has failed, and it is trying again")
@@ -131,6 +134,16 @@ def _busy(
     if signs.has_only_idle_teammates:  # Claude Code calls a lead busy for as long as it has any
         return Status("idle", "done", "its turn is over, and its teammates are idle")
     return Status("busy", "working", "Claude Code says that it is busy")
+
+
+def _compacting_since(conversation: Conversation, opened_at: float) -> float | None:
+    """The session's own transcript shows a compaction only once it is over."""
+    main = summary_of(conversation)
+    earliest = max(opened_at, main.active_at if main else 0)
+    for record in (it.summary for it in conversation.parts if not it.name.is_agent):
+        if isinstance(record, ClaudeSummary) and record.compacting_since >= earliest:
+            return record.compacting_since
+    return None
 
 
 def _idle(main: ClaudeSummary | None, process: Registered, job: Job | None, now: float) -> Status:

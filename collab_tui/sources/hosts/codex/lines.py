@@ -63,6 +63,10 @@ class Git(Struct, gc=False):
     branch: str | None = None
 
 
+class HistoryBase(Struct, gc=False):
+    thread_id: str | None = None
+
+
 class Payload(Struct, gc=False):
     type: str | None = None
     model: str | None = None
@@ -75,6 +79,7 @@ class Payload(Struct, gc=False):
     source: Raw = Raw()
     parent_thread_id: str | None = None
     forked_from_id: str | None = None
+    history_base: HistoryBase | None = None
     attached_thread: bool | None = False
     agent_nickname: str | None = None
     thread_source: str | None = None

@@ -55,6 +55,8 @@ class CodexObserver(Observer):
         self._processes: list[Process] = []
         self._holders: dict[str, Holder] = {}
         self._seen_held: set[str] = set()
+        self._resumed: dict[str, float] = {}
+        """By conversation, when its last resume was seen. Codex records one nowhere."""
         self._stopped: set[int] = set()
         self._fresh: dict[str, Terminal] = {}
         """The terminals that have no rollout yet, by their thread if that is known."""
@@ -190,7 +192,8 @@ class CodexObserver(Observer):
             if (terminal := self._fresh.get(root)) is None:
                 return None
             status = shared_states.between_turns(None, terminal.process.started_at)
-            status = status._replace(pid=terminal.process.pid, place=_place([terminal]))
+            pid = self._holders[root].pid if root in self._holders else terminal.process.pid
+            status = status._replace(pid=pid, place=_place([terminal]))
             return Description(status, terminal.folder, title)
         held = [it for it in conversation.transcripts if it.name.thread in self._holders]
         if self.basis.doubt:
@@ -203,6 +206,8 @@ class CodexObserver(Observer):
         self, conversation: Conversation, held: list[Transcript], title: str, now: float
     ) -> Status:
         first, holder = _summary(held[0]), self._holders[held[0].name.thread]
+        if holder.since > first.active_at:
+            self._resumed[conversation.id] = holder.since
         own = [it for it in self._processes if it.pid == holder.pid and terminals.is_terminal(it)]
         is_resting = all(it.summary.turn == "done" and not _summary(it).has_plan for it in held)
         showing = [] if is_resting else self._showing(own, title, first.folder)
@@ -246,6 +251,9 @@ class CodexObserver(Observer):
             return Status("ended", "exited", "it is archived", first.summary.active_at or None)
         if doubt := self._why_a_holder_could_be_hidden(first):
             return Status("unknown", "", doubt)
+        if self._resumed.get(conversation.id, 0) > conversation.written_at:
+            evidence = "it was resumed, and has since been closed with no new turn"
+            return Status("ended", "exited", evidence, first.summary.active_at or None)
         began_at = main.began_at if main else 0
         parts = [it.summary for it in conversation.parts if it.modified_at >= began_at]
         parts = [it for it in parts if it.active_at >= began_at]

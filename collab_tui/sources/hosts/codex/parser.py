@@ -95,6 +95,8 @@ class CodexParser(Parser[CodexSummary]):
         )
         summary.parent = next(filter(None, parents), "")
         summary.is_derived = bool(summary.parent or header.forked_from_id)
+        if header.history_base and header.history_base.thread_id == header.id:
+            summary.turn = summary.turn or "done"  # a rewind: its turns are in the earlier file
         if summary.parent:
             summary.agent = (header.agent_nickname or header.thread_source or "")[:200]
 
