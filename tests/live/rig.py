@@ -102,10 +102,12 @@ class Rig:
         assert self.watcher.process.poll() is None
 
     def _check_privacy(self):
-        assert [line for line in self.watcher.output if PRIVATE in line.lower()] == []
+        leaks = [line for line in self.watcher.output if PRIVATE in line.lower()]
+        assert not leaks, leaks[0]
         files = [path for path in self.home.glob("*state/**/*") if path.is_file()]
         assert "index.sqlite" in [path.name for path in files]
-        assert [path for path in files if PRIVATE.encode() in path.read_bytes().lower()] == []
+        leaks = [path for path in files if PRIVATE.encode() in path.read_bytes().lower()]
+        assert not leaks, leaks
 
     def _processes(self):
         for process in psutil.process_iter():

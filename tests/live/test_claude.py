@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.live.cost_state import check_cost_state
+from tests.live.cost_state import check_cost_state, last_cost_state
 from tests.live.drivers.claude import Claude
 from tests.live.mocks.claude import LABEL
 from tests.live.mocks.script import LAST_REPLY, PRIVATE, Call, Hold, Refuse, Say
@@ -124,6 +124,8 @@ def test_a_suspended_then_killed_turn_needs_you_until_it_is_resumed(rig):
     claude.quit()
     rig.expect(session, "ended", "exited")
     rig.check_totals(session)
+    # Claude Code's own totals lose all that a killed process had used.
+    assert last_cost_state(rig, session)["modelUsage"] == {}
 
 
 def test_a_subagent_folds_into_its_parent(rig):
@@ -179,8 +181,9 @@ def test_each_fork_is_a_row_with_only_its_own_requests(rig):
         each.quit()
         rig.expect(session, "ended", "exited")
     rig.check_totals(original, branch, fork)
-    for session in (original, branch):
-        check_cost_state(rig, session)
+    check_cost_state(rig, original)
+    check_cost_state(rig, branch)
+    check_cost_state(rig, fork, inherited_from=original)
 
 
 def test_a_background_job_is_one_row_and_its_prompt_is_not_its_title(rig):
@@ -195,6 +198,7 @@ def test_a_background_job_is_one_row_and_its_prompt_is_not_its_title(rig):
     rig.check_totals(session)
     rig.run(CLAUDE, "daemon", "stop", "--any")
     rig.expect(session, "ended", "exited")
+    check_cost_state(rig, session)
 
 
 def test_a_workflow_is_a_run_and_its_agents_count_for_the_session(rig):

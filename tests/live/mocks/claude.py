@@ -18,14 +18,6 @@ def _user_texts(body):
             yield " ".join(block.get("text", "") for block in blocks)
 
 
-def _side_answer(body, question):
-    if "Current state:" in question:
-        return json.dumps(_JOB_VERDICT)
-    if "format" in body.get("output_config", {}):
-        return json.dumps({"title": LABEL})
-    return LABEL
-
-
 def _usage(tokens):
     return {
         "input_tokens": tokens["input"],
@@ -78,7 +70,9 @@ class MockClaude(MockModel):
         if "<summary>" in texts[-1] and "TEXT ONLY" in texts[-1]:
             return "compaction", Say(f"<summary>{Say.text}</summary>", hold=self.compaction.hold)
         if not body.get("tools"):
-            return "side", Say(_side_answer(body, texts[-1]))
+            if "Current state:" in texts[-1]:
+                return "job verdict", Say(json.dumps(_JOB_VERDICT))
+            return "title", Say(json.dumps({"title": LABEL}))
         return "turn", self.next_step(" ".join(texts))
 
     def _stream(self, exchange, message, step, entry):

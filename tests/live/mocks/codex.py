@@ -82,5 +82,5 @@ class MockCodex(MockModel):
         if asker.get("request_kind") == "compaction":
             return "compaction", self.compaction
         if "schema" in body.get("text", {}).get("format", {}):
-            return "side", Say(json.dumps({"title": TITLE}))
+            return "title", Say(json.dumps({"title": TITLE}))
         return "turn", self.next_step(_user_text(body))

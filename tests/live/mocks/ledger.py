@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 KINDS_OF_TOKEN = ("input", "output", "cache_read", "cache_write")
+SIDE_CALLS = ("title", "job verdict")
 
 
 @dataclass
 class Entry:
-    """One reply. `purpose` is "turn", "compaction" or "side"; `input` leaves out the cache."""
+    """One reply. `purpose` is "turn", "compaction" or a side call. `input` leaves out the cache."""
 
     session: str
     purpose: str

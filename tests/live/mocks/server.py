@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.live.mocks.ledger import add_up
+from tests.live.mocks.ledger import SIDE_CALLS, add_up
 from tests.live.mocks.script import PRIVATE, Say
 
 _PROMPT = re.compile(rf"{PRIVATE} prompt \d+\.")
@@ -75,7 +75,7 @@ class MockModel:
         return [
             entry
             for entry in self.ledger
-            if entry.purpose != "side" and session in (None, entry.session)
+            if entry.purpose not in SIDE_CALLS and session in (None, entry.session)
         ]
 
     def tokens(self, session=None):
