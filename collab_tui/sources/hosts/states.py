@@ -10,6 +10,7 @@ from collab_tui.sources.hosts.summary import Summary
 from collab_tui.system import processes
 
 STUCK_AFTER = 15 * 60.0
+_LONG_TURN = 3600.0
 _URGENCY = ("waiting", "busy", "idle", "unknown", "ended")
 
 
@@ -48,6 +49,13 @@ def between_turns(summary: Summary | None, opened_at: float) -> Status:
     if summary.active_at < opened_at:
         return Status("idle", "interrupted", "it was resumed, and not yet prompted", opened_at)
     return Status("idle", "interrupted", "its last turn was interrupted", since)
+
+
+def last_turn_began(main: Summary | None) -> float:
+    """A subagent that has written nothing since then did not die with this process."""
+    if main is None:
+        return 0.0
+    return main.began_at or main.active_at - _LONG_TURN  # only the turn's end may have been read
 
 
 def after_its_end(main: Summary | None, parts: Iterable[Summary], why_ended: str) -> Status:

@@ -174,7 +174,7 @@ def _without_a_process(
         return status._replace(place=_place("", signs.job_id))
     if killed and main and main.is_closed:
         return Status("ended", "exited", "it was resumed after a kill, and has since exited", since)
-    parts = _working_parts(conversation, main.began_at if main else 0)
+    parts = _working_parts(conversation, states.last_turn_began(main))
     status = states.after_its_end(main, [part.summary for part in parts], why)
     if status.reason == "exited" and killed and killed.entry.status == "busy":
         return Status("ended", "died", f"{why}, and it was busy", killed.status_at or since)

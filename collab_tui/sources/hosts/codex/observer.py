@@ -254,7 +254,7 @@ class CodexObserver(Observer):
         if self._resumed.get(conversation.id, 0) > conversation.written_at:
             evidence = "it was resumed, and has since been closed with no new turn"
             return Status("ended", "exited", evidence, first.summary.active_at or None)
-        began_at = main.began_at if main else 0
+        began_at = shared_states.last_turn_began(main)
         parts = [it.summary for it in conversation.parts if it.modified_at >= began_at]
         parts = [it for it in parts if it.active_at >= began_at]
         return shared_states.after_its_end(main, parts, "no process holds it")

@@ -41,6 +41,7 @@ class CodexSummary(Summary, kw_only=True, omit_defaults=True):
 
 class CodexParser(Parser[CodexSummary]):
     summary_type = CodexSummary
+    _steps_seen = 0
 
     def feed(self, lines: bytes) -> None:
         summary = self.summary
@@ -66,9 +67,13 @@ class CodexParser(Parser[CodexSummary]):
                 self._take_header(payload)
 
     def knows_the_state(self) -> bool:
-        """An open turn is read from its start, which has its policy and its earlier calls."""
+        """An open turn is read from its start, which has its policy and its earlier calls.
+
+        A closed one is read back past its last reply, to where a plan would stand.
+        """
         summary = self.summary
-        return bool(summary.turn and summary.model and summary.began_at)
+        is_closed = summary.turn not in ("", "open") and self._steps_seen >= 2
+        return bool(summary.model and (summary.began_at or is_closed))
 
     def needs_beginning(self) -> bool:
         return not self.summary.has_header
@@ -102,6 +107,7 @@ class CodexParser(Parser[CodexSummary]):
 
     def _take_call(self, payload: Payload, at: float) -> None:
         summary, name = self.summary, payload.name or payload.type or ""
+        self._steps_seen += 1
         if summary.turn not in ("", "open"):
             return
         self.continue_turn(at)
@@ -120,6 +126,7 @@ class CodexParser(Parser[CodexSummary]):
             if event.info:
                 self._take_count(event.info, timestamp)
         elif kind == "item_completed" and event.item:
+            self._steps_seen += 1
             summary.has_plan |= event.item.type == "Plan"
         elif kind == "task_started":
             self.begin_turn(moment(timestamp) or 0.0)
