@@ -4,14 +4,11 @@ import time
 
 from collab_tui.demo.agents import ClaudeHome
 from collab_tui.demo.memory import json_lines
+from tests.index.launches import counted, launch
 from tests.support.collabd import make_site
 from tests.support.driving import problems, read
 
 HUGE = b'{"text": "' + b"x" * (65 << 20) + b'"}\n'
-
-
-def counted(workspace):
-    return [row for row in workspace.report.tables["usage"].values() if row.counted]
 
 
 def test_claude_code(project, home):
@@ -21,12 +18,13 @@ def test_claude_code(project, home):
     with path.open("ab") as file:
         file.write(HUGE)
     json_lines(path, claude.reply("long", "b", 1000, 20))
-    workspace = read(project)
-    (row,) = counted(workspace)
-    assert (row.tokens.output, bool(row.partial)) == (21, True)
-    assert problems(workspace) == [
-        f"{path.name}: a line longer than the limit of 64 MiB is skipped"
-    ]
+    for _ in ("first launch", "from the bookmark"):
+        workspace = launch(project)
+        (row,) = counted(workspace)
+        assert (row.tokens.output, bool(row.partial)) == (21, True)
+        assert problems(workspace) == [
+            f"{path.name}: a line longer than the limit of 64 MiB is skipped"
+        ]
 
 
 def test_collabd(project, home):

@@ -94,11 +94,14 @@ def codex_corpus(home, project, rng, sessions, now):
     return totals[0] - totals[1], totals[2], totals[1], 0
 
 
-def ccusage(host, env=None):
+def ccusage_totals(host):
+    """It inherits the test's scratch environment."""
     command = [CCUSAGE, host, "daily", "--json", "--offline"]
-    totals = json.loads(subprocess.run(command, capture_output=True, check=True, env=env).stdout)[
-        "totals"
-    ]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["totals"]
+
+
+def ccusage(host):
+    totals = ccusage_totals(host)
     return tuple(
         totals[f"{name}Tokens"] for name in ("input", "output", "cacheRead", "cacheCreation")
     )

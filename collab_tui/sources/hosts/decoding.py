@@ -6,6 +6,7 @@ line may take, and these files run to gigabytes.
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -19,6 +20,8 @@ T = TypeVar("T")
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
 """A count of tokens. A corrupt one would overflow the sums."""
 _MOST_ODD_FIELDS = 20
+_MOST_OBJECTS_IN_A_TORN_LINE = 256
+_OBJECT_START = re.compile(rb'\{"')
 _STEP = re.compile(r"\.([^.\[`]+)|\[(\d+)\]")
 _NOT_JSON = (ValueError, RecursionError, msgspec.DecodeError)
 
@@ -39,7 +42,12 @@ class Decoder(Generic[T]):
     def each(self, lines: bytes) -> Iterator[T]:
         """The lines that parse. A log is appended to unlocked, so torn lines are normal."""
         for line in lines.split(b"\n"):
-            if line and (found := self.one(line)) is not None:
+            if not line:
+                continue
+            found = self.one(line)
+            if found is None and (whole := _after_the_tear(line)):
+                found = self.one(whole)
+            if found is not None:
                 yield found
 
     def file(self, data: bytes, path: Path) -> T:
@@ -76,6 +84,17 @@ class _Anything(msgspec.Struct):
 
 
 _OBJECT = Decoder(_Anything)
+
+
+def _after_the_tear(line: bytes) -> bytes:
+    """The whole object that ends a line, if any. A torn line has no break before the next one."""
+    for start in islice(_OBJECT_START.finditer(line, 1), _MOST_OBJECTS_IN_A_TORN_LINE):
+        try:
+            msgspec.json.decode(memoryview(line)[start.start() :], type=_Anything)
+        except _NOT_JSON:
+            continue
+        return line[start.start() :]
+    return b""
 
 
 def is_whole(line: bytes) -> bool:

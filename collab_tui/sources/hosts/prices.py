@@ -21,15 +21,17 @@ _PRICES = (
 
 
 class Rates(NamedTuple):
-    """Dollars for one of each. `is_exact` is false if a speed's surcharge is not known."""
+    """Dollars for one of each."""
 
     input: float
     output: float
     cache_read: float
     cache_write: float
     cache_write_1h: float
-    web_search: float
-    is_exact: bool
+    web_search: float | None
+    """None if its price is not known."""
+    is_for_the_speed: bool
+    """False if these are the standard rates, because the speed's own are not known."""
 
 
 def _spellings(name: str) -> list[tuple[str, str | None]]:
@@ -67,15 +69,25 @@ def tier_starts(name: str) -> set[int]:
     return {tier.start for price in prices for tier in getattr(price, "tiers", ())}
 
 
+def varies_within_a_day(name: str) -> bool:
+    """Whether a model has off-peak hours. Other prices change only at midnight, UTC."""
+    model = _model(name)
+    listed = model.prices if model and isinstance(model.prices, list) else []
+    return any(hasattr(each.constraint, "start_time") for each in listed)
+
+
 @lru_cache(maxsize=4096)
-def rates(name: str, day: str, speed: str, above: int) -> Rates | None:
-    """For a prompt that is just over `above` tokens. None if the model is not known."""
+def rates(name: str, at: int, speed: str, above: int) -> Rates | None:
+    """For a prompt that is just over `above` tokens. None if the model is not known.
+
+    If `at` is 0, they are today's.
+    """
     model = _model(name)
     if model is None:
         return None
-    noon = datetime.fromisoformat(day) if day[:1].isdigit() else datetime.now()
+    when = datetime.fromtimestamp(at, UTC) if at else datetime.now(UTC)
     context = {"speed": speed, "service_tier": speed} if speed else {}
-    table = model.get_prices(noon.replace(hour=12, tzinfo=UTC), context)
+    table = model.get_prices(when, context)
 
     def rate(kind: str, per: float = 1e6) -> float | None:
         price = getattr(table, kind, None)
@@ -86,13 +98,17 @@ def rates(name: str, day: str, speed: str, above: int) -> Rates | None:
     given, made, read, written, written_1h = map(rate, _PRICES)
     if given is None or made is None:
         return None
-    variants = model.price_variants or ()
+    has_own_price = any(
+        speed in variant.when.values()
+        and (not variant.constraint or variant.constraint.active(when))
+        for variant in model.price_variants or ()
+    )
     return Rates(
         input=given,
         output=made,
         cache_read=given if read is None else read,
         cache_write=given if written is None else written,
         cache_write_1h=2 * given if written_1h is None else written_1h,
-        web_search=rate("web_searches_kcount", 1e3) or 0.0,
-        is_exact=not speed or any(speed in variant.when.values() for variant in variants),
+        web_search=rate("web_searches_kcount", 1e3),
+        is_for_the_speed=not speed or has_own_price,
     )

@@ -1,6 +1,5 @@
 """From the index's sums to rows of tokens and cost."""
 
-import operator
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -21,17 +20,29 @@ class Spend(NamedTuple):
 
 
 def priced(total: Sum, model: str) -> Spend:
-    given, made, read, written, written_1h, _ = total.counts
+    given, made, read, written, written_1h, searches = total.counts
     tokens = Tokens(given, made, read, written + written_1h)
     if total.reported_cost is not None:
         return Spend(tokens, total.reported_cost)
-    rates = prices.rates(model, total.day, total.speed, total.above)
+    rates = prices.rates(model, total.priced_at, total.speed, total.above)
     if rates is None:
         return Spend(
             tokens, None, frozenset([f"no price is known for {model or 'an unnamed model'}"])
         )
-    gaps = [] if rates.is_exact else [f"no {total.speed} price is known for {model}"]
-    return Spend(tokens, sum(map(operator.mul, rates, total.counts)), frozenset(gaps))
+    cost = (
+        given * rates.input
+        + made * rates.output
+        + read * rates.cache_read
+        + written * rates.cache_write
+        + written_1h * rates.cache_write_1h
+        + searches * (rates.web_search or 0)
+    )
+    gaps = set()
+    if not rates.is_for_the_speed:
+        gaps.add(f"no {total.speed} price is known for {model}")
+    if searches and rates.web_search is None:
+        gaps.add(f"no web search price is known for {model}")
+    return Spend(tokens, cost, frozenset(gaps))
 
 
 def added(spends: Iterable[Spend]) -> Spend:

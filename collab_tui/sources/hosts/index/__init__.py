@@ -1,4 +1,13 @@
 """`index.sqlite`: every request of every host, counted once, and how far each file has been read.
 
 It keeps the use of transcripts that a host has since deleted, so it is the user's data.
+
+    indexer.py     the thread that keeps it current, and what the monitors read
+    reading.py     a transcript's new lines, as requests and turns
+    workers.py     the same on several cores
+    store.py       writing those to the tables, and reading bookmarks back
+    totals.py      summing the requests of each thread
+    storage.py     what to use when the file is corrupt, locked, too new or cannot be written
+    database.py    creating, opening, checking and migrating the file
+    schema.py      the tables
 """

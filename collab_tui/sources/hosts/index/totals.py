@@ -1,13 +1,20 @@
 """Each thread's requests, summed by all that bears on their price."""
 
 import sqlite3
-from collections import defaultdict
 from typing import NamedTuple
 
 from collab_tui.model.times import UNDATED
 from collab_tui.sources.hosts import prices
-from collab_tui.sources.hosts.index.database import Corrupt
+from collab_tui.sources.hosts.index import database
 from collab_tui.sources.hosts.index.reading import ThreadFacts
+from collab_tui.sources.hosts.index.store import COUNTS
+
+ThreadKey = tuple[str, str]
+"""A host's name and a thread's."""
+
+_QUARTER = 900
+"""Local days and price periods all begin on a quarter of an hour."""
+_QUARTERS_A_DAY = 96
 
 
 class Sum(NamedTuple):
@@ -16,6 +23,8 @@ class Sum(NamedTuple):
     model: str
     speed: str
     day: str
+    priced_at: int
+    """The start of the period whose prices apply, or 0 if the requests have no time."""
     above: int
     reported_cost: float | None
     counts: tuple[int, ...]
@@ -28,58 +37,66 @@ class ThreadTotals(NamedTuple):
 
 
 def since(
-    connection: sqlite3.Connection, tick: int
-) -> tuple[dict[tuple[str, str], ThreadTotals], int]:
-    """The threads that any process has changed after a tick, and the tick now. Raises Corrupt."""
-    execute = connection.execute
-    execute("begin")
-    with connection:
+    connection: sqlite3.Connection, tick: int | None
+) -> tuple[dict[ThreadKey, ThreadTotals], int]:
+    """The threads that any process has changed after a tick, or all, and the tick now.
+
+    Raises Corrupt if a thread's requests do not match its checksum.
+    """
+    execute, found = connection.execute, {}
+    threads = f"select id, host, name, checksum, {', '.join(ThreadFacts._fields)} from threads"
+    if tick is not None:
+        threads += f" where changed > {tick:d}"
+    with database.expecting_sound_data(), database.transaction(connection):
         (now,) = execute("select tick from clock").fetchone()
         models = {row[0]: row[1:] for row in execute("select id, name, speed from models")}
-        sums: dict[int, list[Sum]] = defaultdict(list)
-        starts = {start for name, _ in models.values() for start in prices.tier_starts(name)}
-        for thread, model, day, above, cost, *counts in execute(_query(starts, tick)):
-            if model not in models:
-                raise Corrupt
-            name, speed = models[model]
-            sums[thread].append(
+        query = _query({number: name for number, (name, _) in models.items()})
+        for thread, host, name, checksum, *facts in execute(threads).fetchall():
+            rows = execute(query, [thread]).fetchall()
+            if checksum != sum(row[0] or 0 for row in rows):
+                raise database.Corrupt
+            sums = [
                 Sum(
-                    model=name,
-                    speed=speed,
+                    model=models[model][0],
+                    speed=models[model][1],
                     day=day,
+                    priced_at=period * _QUARTER,
                     above=above,
                     reported_cost=cost,
                     counts=tuple(counts),
                 )
-            )
-        found = {}
-        for thread, host, name, checksum, *facts in execute(
-            f"select id, host, name, checksum, {', '.join(ThreadFacts._fields)}"
-            " from threads where changed > ?",
-            [tick],
-        ):
-            if checksum != sum(sum(each.counts[:5]) for each in sums[thread]):
-                raise Corrupt
-            found[host, name] = ThreadTotals(ThreadFacts(*facts), sums[thread])
+                for _, model, day, period, above, cost, *counts in rows
+            ]
+            found[host, name] = ThreadTotals(ThreadFacts(*facts), sums)
     return found, now
 
 
-def _query(tier_starts: set[int], tick: int) -> str:
-    """Every time zone's days begin on a quarter of an hour, so only those are given a date."""
+def _query(models: dict[int, str]) -> str:
+    """One thread's sums. Finding a local date is slow, so it is done once for each quarter.
+
+    A request that names no model is priced as its thread's, which may be any of the others.
+    """
+    starts = {start for name in models.values() for start in prices.tier_starts(name)}
     prompt = "input + cache_read + cache_write + cache_write_1h"
-    tiers = [f"when {prompt} > {it:d} then {it:d}" for it in sorted(tier_starts, reverse=True)]
-    counts = ["input", "output", "cache_read", "cache_write", "cache_write_1h", "web_searches"]
-    changed = f"where thread in (select id from threads where changed > {tick:d})"
+    above = "0"
+    for start in sorted(starts):
+        above = f"iif({prompt} > {start:d}, {start:d}, {above})"
+    hourly = [it for it, name in models.items() if not name or prices.varies_within_a_day(name)]
+    sums = ", ".join(f"sum({name}) as {name}" for name in ("reported_cost", *COUNTS))
     return f"""
-        select thread, model,
-            iif(quarter > 0, date(quarter * 900, 'unixepoch', 'localtime'), '{UNDATED}') as day,
-            above, sum(cost), {", ".join(f"sum({name})" for name in counts)}
+        select sum(checksum), model,
+            iif(quarter > 0, date(quarter * {_QUARTER}, 'unixepoch', 'localtime'), '{UNDATED}')
+                as day,
+            iif(
+                model in ({", ".join(map(str, hourly))}),
+                quarter, quarter - quarter % {_QUARTERS_A_DAY}
+            ) as period,
+            above, {sums}
         from (
-            select thread, model, at / 900 as quarter,
-                case when 0 then 0 {" ".join(tiers)} else 0 end as above,
-                sum(reported_cost) as cost, {", ".join(f"sum({name}) as {name}" for name in counts)}
-            from requests {changed if tick >= 0 else ""}
-            group by thread, model, quarter, above, reported_cost is null
+            select sum(checksum) as checksum, model, at / {_QUARTER} as quarter, {above} as above,
+                {sums}
+            from requests where thread = ?
+            group by model, quarter, above, reported_cost is null
         )
-        group by thread, model, day, above, cost is null
+        group by model, day, period, above, reported_cost is null
     """
