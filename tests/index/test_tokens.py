@@ -94,6 +94,14 @@ def test_a_gateway_may_use_one_message_id_in_two_sessions(claude):
     assert outputs(launch(claude.project)) == {made_up_id("a"): 1, made_up_id("b"): 20}
 
 
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (1, 0, 2), (1, 2)], ids=str)
+def test_a_message_that_a_side_chain_replays_counts_once(claude, order):
+    line = reply(claude, "s", "a", output_tokens=1)
+    lines = [line, *(line | {"isSidechain": True, "requestId": it} for it in "xy")]
+    json_lines(claude.transcript("s"), *(lines[number] for number in order))
+    assert tokens(launch(claude.project)).output == 1
+
+
 def write_in_order(project, files, order):
     """`files` are paths with their lines and mtimes. With two launches, one is read first."""
     for number in order:

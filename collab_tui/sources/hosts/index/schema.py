@@ -48,20 +48,21 @@ MIGRATIONS = [
 
     -- A replay (claim 0) yields to any other record of its message, whichever is read first.
     -- Of two replays, the older thread's stays.
-    create trigger skip_replay before insert on requests when new.claim = 0
+    create trigger drop_replays after insert on requests
+    when exists (select 1 from requests where message = new.message and request != new.request)
     begin
-        select raise(ignore) from requests as other
-        where message = new.message and request != new.request and (
-            claim > 0
-            or (select first_seen, name from threads where id = other.thread)
-                <= (select first_seen, name from threads where id = new.thread)
+        delete from requests where message = new.message and claim = 0 and exists (
+            select 1 from requests as other where other.message = new.message and (
+                other.claim > 0
+                or (select first_seen, name, other.rowid from threads where id = other.thread) <
+                (select first_seen, name, requests.rowid from threads where id = requests.thread)
+            )
         );
     end;
 
     create trigger after_insert after insert on requests
     begin
         update threads set checksum = checksum + new.checksum where id = new.thread;
-        delete from requests where message = new.message and request != new.request and claim = 0;
     end;
 
     create trigger after_delete after delete on requests

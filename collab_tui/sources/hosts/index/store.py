@@ -4,6 +4,8 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterable
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
@@ -32,10 +34,12 @@ _TAKES_OVER = f"""(excluded.claim > requests.claim or (
 # The most complete record gives the values, and of equal ones the owner's.
 _GIVES_VALUES = f"{_size('excluded')} + {_TAKES_OVER} > {_size('requests')}"
 _VALUES = ("at", "model", *COUNTS, "reported_cost")
-_ADD_REQUEST = f"""
-    insert into requests
-        (thread, model, message, request, claim, at, {", ".join(COUNTS)}, reported_cost)
-    values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+_REQUEST_FIELDS = ("thread", "model", "message", "request", "claim", "at", *COUNTS, "reported_cost")
+_ROW = f"({', '.join('?' * len(_REQUEST_FIELDS))})"
+_ROWS_AT_ONCE = 64
+"""SQLite keeps an undo journal for each statement, so one row at a time takes twice as long."""
+_ADD_REQUESTS = f"""
+    insert into requests ({", ".join(_REQUEST_FIELDS)}) values {{rows}}
     on conflict (message, request) do update set
         thread = iif({_TAKES_OVER}, excluded.thread, thread),
         claim = max(claim, excluded.claim),
@@ -124,9 +128,13 @@ def _add_piece(
         (models[model],) = execute(
             "select id from models where name = ? and speed = ?", model
         ).fetchone()
+    rows = []
     for model, requests in piece.requests.items():
         ids = thread, models[model]
-        connection.executemany(_ADD_REQUEST, [ids + request for request in requests])
+        rows += [ids + request for request in requests]
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows[start : start + _ROWS_AT_ONCE]
+        execute(_add_requests(len(some)), list(chain.from_iterable(some)))
     connection.executemany(
         _ADD_TURN,
         [
@@ -139,3 +147,8 @@ def _add_piece(
         execute(
             "replace into files values (?, ?, ?, ?)", (task.host, path, data, _checksum(path, data))
         )
+
+
+@cache
+def _add_requests(count: int) -> str:
+    return _ADD_REQUESTS.format(rows=", ".join([_ROW] * count))

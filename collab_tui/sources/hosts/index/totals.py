@@ -76,11 +76,12 @@ def _query(models: dict[int, str]) -> str:
 
     A request that names no model is priced as its thread's, which may be any of the others.
     """
-    starts = {start for name in models.values() for start in prices.tier_starts(name)}
-    prompt = "input + cache_read + cache_write + cache_write_1h"
-    above = "0"
-    for start in sorted(starts):
-        above = f"iif({prompt} > {start:d}, {start:d}, {above})"
+    starts = {number: prices.tier_starts(name) for number, name in models.items()}
+    every_start = set().union(*starts.values())
+    tiers = " ".join(
+        f"when {number} then {_tier(starts[number] if name else every_start)}"
+        for number, name in models.items()
+    )
     hourly = [it for it, name in models.items() if not name or prices.varies_within_a_day(name)]
     sums = ", ".join(f"sum({name}) as {name}" for name in ("reported_cost", *COUNTS))
     return f"""
@@ -93,10 +94,18 @@ def _query(models: dict[int, str]) -> str:
             ) as period,
             above, {sums}
         from (
-            select sum(checksum) as checksum, model, at / {_QUARTER} as quarter, {above} as above,
-                {sums}
+            select sum(checksum) as checksum, model, at / {_QUARTER} as quarter,
+                case model when null then 0 {tiers} end as above, {sums}
             from requests where thread = ?
             group by model, quarter, above, reported_cost is null
         )
         group by model, day, period, above, reported_cost is null
     """
+
+
+def _tier(starts: set[int]) -> str:
+    """SQL for the highest of these sizes that a request's prompt is over, or 0."""
+    prompt, found = "input + cache_read + cache_write + cache_write_1h", "0"
+    for start in sorted(starts):
+        found = f"iif({prompt} > {start:d}, {start:d}, {found})"
+    return found
