@@ -34,9 +34,10 @@ async def test_the_dashboard_shows_states_and_progress_before_any_total(claude, 
         json_lines(claude.transcript(name), claude.reply(name, name, 110, 100_000))
     async with operate(claude.project) as operator:
         await operator.sees("checkout", "busy", "indexing, 3 to go")
+        await operator.press("$")
+        await operator.sees("Total unknown, still loading")
         permits.release(3)
         await operator.no_longer_sees("indexing")
-        await operator.press("$")
         await operator.sees("Total ~$4.50")
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from collab_tui.model.records import TEXT, ConversationText, Detail, Key, Record, Usage
+from collab_tui.model.records import TEXT, ConversationText, Detail, Key, Panel, Record, Usage
 from collab_tui.model.target import Target
 from collab_tui.model.times import moment
 from collab_tui.model.usage import ESTIMATE
@@ -86,7 +86,7 @@ class HostSource(Source):
             yield Part(f"/{root}", self._records(entry) if entry else ())
         for group, name in shares:
             yield Part(f"{group}/{name}", self._share_row(group, name))
-        yield Part("faults", tuple(self._faults(scope)))
+        yield Part("notes", tuple(self._notes(scope)))
         yield from self._project_files(now)
 
     def _records(self, entry: Entry) -> tuple[Record, ...]:
@@ -114,12 +114,15 @@ class HostSource(Source):
         total = usage.added(spends.values())
         return (usage.row(f"{host}/{group}/{name}", title or "unnamed", group, total, at),)
 
-    def _faults(self, scope: Scope) -> Iterator[Record]:
-        """A file of no known project could be this one's, unless `elsewhere` has a tab for it."""
+    def _notes(self, scope: Scope) -> Iterator[Record]:
+        """What is missing. A file of no known project could be ours, unless `elsewhere` has it."""
         monitor = self._monitor
         for placement, problem in monitor.problems:
             if scope.includes(placement) or not (placement.project or scope.is_listed):
                 yield problem
+        if self._shown and self.files_to_index:  # so that Cost is not taken to be empty
+            summary = "its tokens are still being counted"
+            yield Panel(f"{self._kind.name}/indexing", "Cost", monitor.host.label, summary, "warn")
         if self._shown and monitor.progress.problem:
             yield monitor.progress.problem
         if self._shown and monitor.progress.missing:

@@ -168,7 +168,7 @@ class ClaudeParser(Parser[ClaudeSummary]):
     def _count(self, line: Line, message: Message, usage: Usage, at: float) -> None:
         if line.is_sidechain:
             claim = REPLAY
-        elif line.forked_from:
+        elif line.forked_from or line.session_id not in (None, self._session):
             claim = COPY
         elif line.process_session == self._session or line.request_ref == self.summary.request_id:
             claim = ORIGINAL

@@ -168,6 +168,8 @@ class CodexParser(Parser[CodexSummary]):
         summary.context_limit = info.model_context_window or summary.context_limit
         if last and not last.input_tokens and last.total_tokens:
             summary.context = last.total_tokens  # what is left after a compaction
+        if summary.is_modern:  # its records have said the rest
+            return
         total = info.total_token_usage.counts if info.total_token_usage else None
         if total == summary.total or not (total or last):
             return
@@ -175,8 +177,6 @@ class CodexParser(Parser[CodexSummary]):
         step = tuple(max(now - then, 0) for now, then in zip(summary.total, before, strict=True))
         step = last.counts if last else step
         summary.context = step[0] or summary.context
-        if summary.is_modern:
-            return
         name = digest(f"{total} {step}" if total else f"{self.thread} {timestamp} {step}")
         # A count that mirrors a record adds nothing, but is kept so that its replays are known.
         counts = _NOTHING if self._pairs_up(is_record=False, counts=step) else step

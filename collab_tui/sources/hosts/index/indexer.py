@@ -19,6 +19,7 @@ from collab_tui.system.files import Unreadable
 
 STORE_EVERY = 0.25
 """Seconds of reading that go into one transaction."""
+_MANY_FILES = 100
 _PAUSE = 0.4
 """While a dashboard runs: the pause before each update, which lets states be painted first."""
 
@@ -133,6 +134,8 @@ class Indexer:
         self._read_and_store(connection, unread)
         if self._shared.closed.is_set():
             return
+        if len(unread) > _MANY_FILES:  # or the log would stay a third the size of the index
+            connection.execute("pragma wal_checkpoint(truncate)")
         added, self._tick = totals.since(connection, self._tick)
         found |= added
         changed = found.keys() | self.totals.keys() if is_new_connection else set(found)
