@@ -17,20 +17,25 @@ class ClaudeHome:
         project.mkdir(parents=True, exist_ok=True)
         (home / "sessions").mkdir(parents=True, exist_ok=True)
 
-    def register(self, name: str, pid: int, status: str | None, **fields: Any) -> Path:
+    def register(
+        self, name: str, pid: int, status: str | None, file_number: int = 0, **fields: Any
+    ) -> Path:
         entry = {
             "pid": pid,
             "sessionId": made_up_id(name),
             "cwd": str(self.project),
+            "kind": "interactive",
             "name": name,
+            "nameSource": "user",
             "status": status,
         }
-        path = self.home / f"sessions/{pid}.json"
+        path = self.home / f"sessions/{file_number or pid}.json"
         write(
             path,
             json.dumps(
                 entry
-                | {"startedAt": time.time() * 1000, "statusUpdatedAt": (self.now - 240) * 1000}
+                | {"startedAt": time.time() * 1000, "sessionSince": (self.now - 2 * 86400) * 1000}
+                | {"statusUpdatedAt": (self.now - 60) * 1000}
                 | fields
             ),
         )
@@ -102,41 +107,124 @@ def codex_usage(given: int, cached: int, made: int) -> dict[str, int]:
     }
 
 
+class _Conversation:
+    """One Claude Code session, whose transcript is written a step at a time."""
+
+    def __init__(self, claude: ClaudeHome, name: str, model: str, subagent: str = "") -> None:
+        self._claude, self._name, self._model, self._subagent = claude, name, model, subagent
+        self._replies = 0
+
+    def _write(self, line: dict[str, Any], ago: float) -> None:
+        common = {
+            "timestamp": iso(self._claude.now - ago),
+            "cwd": str(self._claude.project),
+            "sessionId": made_up_id(self._name),
+            "gitBranch": self._name,
+            "version": "2.1.358",
+            "isSidechain": bool(self._subagent),
+        }
+        json_lines(self._claude.transcript(self._name, self._subagent), line | common)
+
+    def _reply(self, block: dict[str, Any], stop_reason: str, ago: float) -> None:
+        self._replies += 1
+        message, context = f"{self._name}{self._subagent}{self._replies}", 4000 * self._replies
+        line = self._claude.reply(self._name, message, 26_000 + context, 900, self._model)
+        line["message"] |= {"role": "assistant", "content": [block], "stop_reason": stop_reason}
+        self._write(line, ago)
+
+    def prompt(self, content: str | list[dict[str, str]], ago: float) -> None:
+        self._write({"type": "user", "message": {"role": "user", "content": content}}, ago)
+
+    def call(self, tool: str, given: dict[str, str], ago: float) -> str:
+        """Returns the call's id."""
+        call = f"toolu_{self._name}{self._replies}"
+        self._reply({"type": "tool_use", "id": call, "name": tool, "input": given}, "tool_use", ago)
+        return call
+
+    def read_files(self, count: int, ago: float) -> None:
+        for number in range(count):
+            call = self.call("Read", {"file_path": f"pages/{number}.html"}, ago)
+            self.prompt([{"type": "tool_result", "tool_use_id": call, "content": "..."}], ago)
+
+    def finish(self, text: str, ago: float) -> None:
+        self._reply({"type": "text", "text": text}, "end_turn", ago)
+        if not self._subagent:
+            self._write({"type": "system", "subtype": "turn_duration"}, ago)
+
+    def reach_the_limit(self, resets_at: float, ago: float) -> None:
+        block = {"type": "text", "text": f"Claude AI usage limit reached|{resets_at:.0f}"}
+        error = {"isApiErrorMessage": True, "error": "rate_limit", "apiErrorStatus": 429}
+        message = {"model": "<synthetic>", "content": [block]}
+        self._write({"type": "assistant", "message": message} | error, ago)
+
+
 def write_website(
     project: Path, claude_home: Path, codex_home: Path, pids: tuple[int, int, int], now: float
 ) -> None:
     """`pids` are two live processes and a dead one."""
     claude = ClaudeHome(claude_home, project, now)
-    for number, (name, status) in enumerate(
-        (("redesign", "busy"), ("fix-login", "waiting"), ("translations", "busy"))
-    ):
-        claude.register(name, pids[number], status)
-        model = "claude-opus-4-5" if number == 0 else "claude-sonnet-4-5"
-        replies = [
-            claude.reply(name, f"{name}{n}", 30_000 + 4000 * n, 900, model, 86400 * (n < 9) + 60)
-            for n in range(24 - 7 * number)
-        ]
-        json_lines(claude.transcript(name), *replies)
-    json_lines(
-        claude.transcript("redesign", "a1"),
-        claude.reply("redesign", "scout", 18_000, 2400, "claude-haiku-4-5"),
+    working, asking, dead = pids
+
+    def begin(
+        name: str, prompt: str, steps: int, model: str = "claude-sonnet-4-5"
+    ) -> _Conversation:
+        conversation = _Conversation(claude, name, model)
+        conversation.prompt("Read the site and tell me how it is built", 86_500)
+        conversation.read_files(steps, 86_460)
+        conversation.finish("It is a static site with one template for each page.", 86_400)
+        conversation.prompt(prompt, 600)
+        conversation.read_files(steps, 300)
+        return conversation
+
+    claude.register("redesign", working, "busy", tmux="site:@1.%1")
+    redesign = begin("redesign", "Move every page to the new layout", 11, "claude-opus-4-5")
+    redesign.call("Edit", {"file_path": "pages/pricing.html"}, 60)
+    scout = _Conversation(claude, "redesign", "claude-haiku-4-5", subagent="a1")
+    scout.prompt("List the pages that use the old layout", 500)
+    scout.finish("There are 14.", 400)
+    meta = claude.transcript("redesign", "a1").with_suffix(".meta.json")
+    write(meta, json.dumps({"agentType": "Explore", "finished": True}))
+
+    claude.register(
+        "fix-login", asking, "waiting", waitingFor="permission prompt", tmux="site:@2.%2"
     )
-    write(
-        claude.transcript("redesign", "a1").with_suffix(".meta.json"),
-        json.dumps({"agentType": "Explore"}),
-    )
+    login = begin("fix-login", "Find out why logging in fails on Safari", 8)
+    login.call("Bash", {"command": "npm install cookie@latest"}, 60)
+
+    # A registration names its own pid, so one process can stand in for several.
+    claude.register("alt-text", asking, "idle", file_number=1, tmux="site:@3.%3")
+    begin("alt-text", "Describe every image", 5).reach_the_limit(now + 7200, 180)
+
+    claude.register("sitemap", working, "idle", file_number=2, tmux="site:@4.%4")
+    begin("sitemap", "Generate a sitemap", 2).finish("sitemap.xml lists all 31 pages.", 120)
+
+    claude.register("translations", dead, "busy")
+    translations = begin("translations", "Translate the site into Spanish", 4)
+    translations.call("Write", {"file_path": "es/index.html"}, 240)
+
     for name, owner in (("redesign", "lead"), ("translations", "translator")):
-        claude.task(made_up_id(name), "1", "List the pages", "completed")
-        claude.task(
-            made_up_id(name), "2", "Rework each page", "in_progress", owner=owner, blockedBy=["1"]
-        )
-        claude.task(made_up_id(name), "3", "Check the links", "pending", blockedBy=["2"])
+        tasks = made_up_id(name)
+        claude.task(tasks, "1", "List the pages", "completed")
+        claude.task(tasks, "2", "Rework each page", "in_progress", owner=owner, blockedBy=["1"])
+        claude.task(tasks, "3", "Check the links", "pending", blockedBy=["2"])
+    _write_review(codex_home, project, now)
+
+
+def _write_review(home: Path, project: Path, now: float) -> None:
+    """A Codex thread that has finished and exited."""
+
+    def item(kind: str, text: str, at: float) -> dict[str, Any]:
+        return codex_event("item_completed", at, item={"type": kind, "content": [{"text": text}]})
+
     usage = codex_usage(52_000, 40_000, 3100)
-    counted = codex_event(
-        "token_count", now - 500, info={"total_token_usage": usage, "last_token_usage": usage}
-    )
+    record = {"response_id": "resp_review", "model": "gpt-5-codex", "usage": usage}
     json_lines(
-        rollout(codex_home, project, "review", now - 600),
-        counted,
+        rollout(home, project, "review", now - 600, cli_version="0.177.4"),
+        codex_event("task_started", now - 600, model_context_window=258_400),
+        item("UserMessage", "Review the changes to the login form", now - 600),
+        {"timestamp": iso(now - 500), "type": "token_usage_record", "payload": record},
+        item("AgentMessage", "The session cookie lacks SameSite.", now - 500),
         codex_event("task_complete", now - 490),
     )
+    json_lines(home / "session_index.jsonl", {"id": made_up_id("review"), "thread_name": "review"})
+    (home / "thread-writer-locks").mkdir(exist_ok=True)

@@ -11,7 +11,7 @@ from collab_tui.demo.library import Library
 from collab_tui.demo.memory import write_memories, write_pitfalls
 from collab_tui.demo.omo import Step
 from collab_tui.model.verdict import Probe
-from collab_tui.system import deaths, pids
+from collab_tui.system import deaths, pids, processes
 from collab_tui.system.folders import shortened
 from collab_tui.workspace import fleet
 from tests.support.driving import Operator, dashboard
@@ -67,8 +67,6 @@ def test_omo(shot, shop, size, keys):
 @SIZES
 def test_empty(shot, home, size, monkeypatch):
     monkeypatch.setattr("collab_tui.sources.omo.project_key", lambda path: "shop-0123456789ab")
-    today = home / "codex/sessions/2027/01/15"
-    monkeypatch.setattr("collab_tui.sources.codex.todays_folder", lambda: today)
     (home / "shop").mkdir()
     assert shot(size, "", home / "shop")
 
@@ -208,6 +206,7 @@ def test_memory(shot, home, keys, monkeypatch):
 @pytest.mark.parametrize("keys", ["r", "s", "$"], ids=["tasks", "sessions", "cost"])
 def test_agent_hosts(shot, home, keys, monkeypatch):
     monkeypatch.setattr(pids, "_probe", lambda pid: Probe(pid < DEAD, started_at=1))
+    monkeypatch.setattr(processes, "run_state", lambda pid: "running" if pid < DEAD else "gone")
     write_website(
         home / "website", home / "claude", home / "codex", (DEAD - 2, DEAD - 1, DEAD), NOW
     )
