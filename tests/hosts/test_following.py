@@ -143,7 +143,10 @@ def codex_step(thread, rng):
 def test_following_changes_gives_what_a_fresh_reading_does(claude, codex, project, seed):
     def files():
         found = (path for host in (claude, codex) for path in host.home.rglob("*"))
-        return {(path, path.is_file() and path.read_bytes()) for path in found}
+        return {
+            (path, path.is_file() and (path.stat().st_mtime_ns, path.read_bytes()))
+            for path in found
+        }
 
     def seen(workspace):
         rows = {each._replace(cost=round(each.cost or 0, 9)) for each in sessions(workspace)}

@@ -14,7 +14,7 @@ from collab_tui.model.verdict import Probe
 from collab_tui.system import deaths, pids, processes
 from collab_tui.system.folders import shortened
 from collab_tui.workspace import fleet
-from tests.support.driving import Operator, dashboard
+from tests.support.driving import Operator, dashboard, until
 from tests.support.omo import DEAD, put_run
 
 NOW = 1_800_000_000
@@ -31,6 +31,8 @@ def shot(snap_compare, monkeypatch):
     def compare(size, keys, *targets):
         async def drive(pilot):
             operator = Operator(pilot)
+            await operator.settled()
+            await until(lambda: not any(each.files_to_index for each in app.fleet.workspaces))
             await operator.settled()
             for key in keys.split():
                 await operator.press(key)
