@@ -123,7 +123,14 @@ class Invocation:
         known = set(map(_project_of, chosen)) if self.recent.targets else set()
         found = [it for it in self.recent.targets if it.fault or it.address not in known]
         if self.all_projects:  # so that no session is in two tabs
-            chosen = [each._replace(is_listed=each.path is not None) for each in chosen]
+            projects = list(map(_project_of, chosen))
+            chosen = [
+                each._replace(
+                    is_listed=each.path is not None,
+                    has_sessions=projects[number] not in projects[:number],
+                )
+                for number, each in enumerate(chosen)
+            ]
         return _named_apart(chosen + [_with_settings(each, configured) for each in found])
 
 

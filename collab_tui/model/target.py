@@ -25,6 +25,8 @@ class Target(NamedTuple):
     """Put each open session's conversation text in its record."""
     is_listed: bool = False
     """It was found by `--all`, so each session belongs to exactly one such target."""
+    has_sessions: bool = True
+    """False if, under `--all`, an earlier target has its project's sessions."""
     fault: str = ""
     """Why it cannot be read, if that is known beforehand. Its tab shows only this."""
 

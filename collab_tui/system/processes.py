@@ -1,6 +1,7 @@
 """Finding this user's agent processes, and what they have open and running."""
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -65,19 +66,23 @@ def _is_ours(process: psutil.Process) -> bool:
 
 
 def _terminal_of(process: psutil.Process) -> str:
-    if sys.platform == "linux":  # psutil remembers only the terminals that it saw first
+    if sys.platform == "win32":
+        return "console"
+    elif sys.platform == "linux":  # psutil remembers only the terminals that it saw first
         with suppress(OSError):
             device = os.readlink(f"/proc/{process.pid}/fd/0")
             return device if device.startswith(("/dev/pts/", "/dev/tty")) else ""
         return ""
-    return "console" if sys.platform == "win32" else process.terminal() or ""
+    else:
+        return process.terminal() or ""
 
 
 class NamedProcesses:
     """This user's processes of one program. Asking again looks only at new pids."""
 
     def __init__(self, program: str) -> None:
-        self._program = program
+        # A release binary's name goes on with its platform, as in `codex-x86_64-...`.
+        self._name = re.compile(rf"{program}(\.exe|-(x86_64|aarch64).*)?")
         self._first_seen: dict[int, float] = {}
         self._found: dict[int, Process] = {}
 
@@ -91,7 +96,7 @@ class NamedProcesses:
         found = {}
         for pid, seen_at in self._first_seen.items():
             if first or afresh or now - seen_at < _SETTLED_AFTER:
-                if _name_of(pid).startswith(self._program) and (process := describe(pid)):
+                if self._name.fullmatch(_name_of(pid).strip()) and (process := describe(pid)):
                     found[pid] = process
             elif pid in self._found and run_state(pid) != "gone":
                 found[pid] = self._found[pid]

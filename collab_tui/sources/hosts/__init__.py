@@ -53,7 +53,7 @@ class HostKind(NamedTuple):
 
     def recognise(self, target: Target) -> Path | None:
         """Only its transcripts can tell which projects it has, and those are left to the source."""
-        if target.url or not self.is_installed():
+        if target.url or not target.has_sessions or not self.is_installed():
             return None
         return self.home() if target.path is None or files.is_folder(target.path) else None
 

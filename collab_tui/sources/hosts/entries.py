@@ -62,7 +62,9 @@ def session_of(
 ) -> Session:
     status = description.status
     summary = conversation.main.summary if conversation.main else Summary()
-    can_resume = status.state == "ended" and not conversation.id.startswith("-")
+    can_resume = (
+        status.state == "ended" and description.can_resume and not conversation.id.startswith("-")
+    )
     return Session(
         id=conversation.id,
         title=description.title or summary.title or unnamed(name, conversation.id),

@@ -37,6 +37,8 @@ class Description(NamedTuple):
     title: str = ""
     records: tuple[Record, ...] = ()
     """What else belongs to the conversation, such as its task list."""
+    can_resume: bool = True
+    """False if the host would refuse, as Codex does for an archived thread."""
 
 
 class Observer(ABC):

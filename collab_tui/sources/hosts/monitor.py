@@ -160,7 +160,11 @@ class Monitor(SharedReader):
             if bookmark := self.index.bookmarks.get((self.kind.name, transcript.path)):
                 transcript.offer(bookmark)
             if not transcript.name.parent and self._is_worth_reading(transcript, now):
-                self.threads.link(transcript.name.thread, transcript.summary.parent)
+                thread = transcript.name.thread
+                if transcript.summary.parent:
+                    self.threads.link(thread, transcript.summary.parent)
+                elif transcript is self.threads.current_file(thread):
+                    self.threads.unlink(thread)
                 if now - transcript.modified_at < RECENT:
                     self._recent_folders.add(os.path.dirname(transcript.path))
 
@@ -211,13 +215,17 @@ class Monitor(SharedReader):
             for key in threads:
                 if key[0] == name:
                     due.add(key[1])
-                    if found := self.index.totals.get(key):
+                    current = self.threads.current_file(key[1])
+                    is_read = current is not None and current.is_known  # the index may lag
+                    if (found := self.index.totals.get(key)) and not is_read:
                         self.threads.link(key[1], found.facts.parent)
             for key in paths:
                 if transcript := self.threads.files.get(key[1]):
                     due.add(transcript.name.thread)
                     if bookmark := self.index.bookmarks.get(key):
                         transcript.offer(bookmark)
+                        if not transcript.name.parent:
+                            self.threads.link(transcript.name.thread, transcript.summary.parent)
         for thread in due:
             self._spending.pop(self.threads.root_of(thread), None)
         return due

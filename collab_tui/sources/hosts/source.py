@@ -15,6 +15,7 @@ from collab_tui.sources.hosts.decoding import version_numbers
 from collab_tui.sources.hosts.entries import Entry
 from collab_tui.sources.hosts.monitor import Monitor
 from collab_tui.sources.hosts.projects import Placement, Scope
+from collab_tui.sources.hosts.text import DELEGATING_TOOLS
 from collab_tui.sources.hosts.usage import Spend
 from collab_tui.system.files import MIB, Unreadable
 from collab_tui.system.tail import last_lines
@@ -165,7 +166,7 @@ class HostSource(Source):
             )
         except Unreadable:
             return None  # it is listed as a problem
-        if others and not text.doing:
+        if others and text.doing.partition(" ")[0] in ("", *DELEGATING_TOOLS):
             return text._replace(doing=others[0].doing, asks=others[0].asks)
         return text
 

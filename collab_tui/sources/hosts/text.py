@@ -5,6 +5,8 @@ from typing import Any
 from collab_tui.model.records import ConversationText
 
 _LONGEST = 2000
+DELEGATING_TOOLS = ("Agent", "Task", "wait_agent")
+"""A call to one of these only waits for a subagent, whose own call is what is being done."""
 
 
 def questions_in(arguments: dict[str, Any]) -> str:

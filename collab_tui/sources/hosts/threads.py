@@ -95,6 +95,10 @@ class Threads:
         if parent and parent != thread and self._parents.get(thread) != parent:
             self._parents[thread], self._links_changed = parent, True
 
+    def unlink(self, thread: str) -> None:
+        if self._parents.pop(thread, None):
+            self._links_changed = True
+
     def add_alias(self, alias: str, thread: str) -> None:
         if self._aliases.get(ALIAS + alias) != thread:
             self._aliases[ALIAS + alias], self._links_changed = thread, True
@@ -110,7 +114,8 @@ class Threads:
         self._links_changed, before = False, self._roots
         self._roots = {thread: self._follow(thread) for thread in self._parents}
         self._below = defaultdict(set)
-        affected = set()
+        freed = before.keys() - self._roots.keys()
+        affected = freed | {before[thread] for thread in freed}
         for thread, root in self._roots.items():
             self._below[root].add(thread)
             if before.get(thread, thread) != root:

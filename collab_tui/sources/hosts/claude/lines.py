@@ -98,6 +98,7 @@ class Line(Struct, gc=False, rename="camel"):
     pending_workflow_count: Count | None = 0
     # the rest
     is_snapshot_update: bool | None = False
+    start_time: float | None = None
     custom_title: str | None = None
     ai_title: str | None = None
     relocated_cwd: str | None = None

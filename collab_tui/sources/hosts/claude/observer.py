@@ -37,15 +37,19 @@ class ClaudeObserver(Observer):
         self._tasks = TaskLists(self.home)
         self._processes = NamedProcesses("claude")
         self._unregistered: dict[str, Process] = {}
+        self._once_registered: set[int] = set()
+        """An exiting process removes its file before it has gone."""
+        self._unread_pids: set[int] = set()
         self._list_owners: dict[str, str] = {}
         self._folders: dict[str, tuple[Path, ...]] = {}
         """For each live conversation, the folders whose files can change it."""
         self._looked_at = 0.0
 
     def look(self, changed: Changed, grown: set[str], now: float) -> set[str]:
-        registered_before = self._registry.exists
+        before = self._registry.exists, self._unread_pids
         due = self._registry.refresh(changed)
-        if self._registry.exists != registered_before:
+        self._unread_pids = self._registry.unread_pids
+        if before != (self._registry.exists, self._unread_pids):
             due.update(self.threads.names())
         if jobs := self._job_files.refresh(changed):
             due.update(job.session_id for job in jobs if job.session_id)
@@ -117,10 +121,13 @@ class ClaudeObserver(Observer):
 
     def _find_unregistered(self, afresh: bool, now: float) -> set[str]:
         """A Claude Code that is still asking whether to trust its folder has no file yet."""
-        before, known = self._unregistered, self._registry.pids
+        before, found = self._unregistered, [] if self.basis.doubt else self._processes.find(afresh)
+        self._once_registered &= {process.pid for process in found}
+        self._once_registered |= self._registry.pids
+        known = self._once_registered | self._unread_pids
         self._unregistered = {
             f"pid-{process.pid}": process
-            for process in (() if self.basis.doubt else self._processes.find(afresh))
+            for process in found
             if process.pid not in known
             and now - process.started_at > _REGISTERS_WITHIN
             and _is_plain_interactive(process)
@@ -153,6 +160,9 @@ class ClaudeObserver(Observer):
             registers=self._registry.exists,
             working_teammates=[member.name for member in (*team.working, *team.starting)],
             has_only_idle_teammates=bool(team.idle or team.gone) and not team.died,
+            has_a_dead_teammate=bool(team.died),
+            teammate_pids=[self._teams.pids[member.agent_id] for member in team.working],
+            has_unread_registration=bool(self._unread_pids),
         )
         status = states.judge(conversation, signs, now)
         if status.reason == "exited" and not conversation.transcripts:

@@ -54,6 +54,8 @@ class Timer(Struct, array_like=True):
 class ClaudeSummary(Summary, kw_only=True, omit_defaults=True):
     is_closed: bool = False
     """A process has exited in good order since the last turn moved."""
+    closer_started_at: float | None = None
+    """When that process started. One exit can write its closing line twice."""
     is_retrying: bool = False
     compacting_since: float = 0.0
     """In the record of model calls, when a compaction that has no answer yet was sent."""
@@ -91,6 +93,8 @@ class ClaudeParser(Parser[ClaudeSummary]):
                     self._take_folder(line.cwd)
                 summary.branch = line.git_branch or summary.branch
                 summary.version = line.version or summary.version
+                if line.team_name and line.agent_name and not self._is_subagent:
+                    summary.parent, summary.agent = ALIAS + line.team_name, line.agent_name
             if line.message:
                 summary.has_new_input = False
             if kind == "assistant" and line.message:
@@ -191,8 +195,6 @@ class ClaudeParser(Parser[ClaudeSummary]):
         if line.is_meta or line.is_compact_summary or (line.is_sidechain and not self._is_subagent):
             return
         summary, content = self.summary, message.content or ""
-        if line.team_name and line.agent_name and not self._is_subagent:
-            summary.parent, summary.agent = ALIAS + line.team_name, line.agent_name
         if isinstance(content, list):
             if content[0].type == "tool_result":
                 self._take_results(line, content)
@@ -258,7 +260,10 @@ class ClaudeParser(Parser[ClaudeSummary]):
     def _take_other_line(self, line: Line) -> None:
         summary = self.summary
         if line.type == "cost-state":
-            summary.is_closed = True
+            is_a_later_process = summary.is_closed and line.start_time != summary.closer_started_at
+            if is_a_later_process and summary.turn in ("open", "failed"):
+                self.end_turn(0, "interrupted")  # it has been resumed since, so it was seen
+            summary.is_closed, summary.closer_started_at = True, line.start_time
             # Esc before any reply writes nothing. Only the `/exit` after it shows, as input.
             if summary.turn == "open" and summary.has_new_input:
                 self.end_turn(0, "interrupted")

@@ -72,6 +72,11 @@ class Registered(NamedTuple):
         return moment(self.entry.status_updated_at, per_second=1000)
 
     @property
+    def last_sign_at(self) -> float:
+        """When it last changed its status or took a prompt."""
+        return max(self.status_at or 0, moment(self.entry.prompted_at, per_second=1000) or 0)
+
+    @property
     def name(self) -> str:
         """A new background job's name is its prompt, which is conversation text."""
         is_new_job = self.entry.kind == "bg" and not self.entry.name_source
@@ -97,6 +102,12 @@ class Registry:
     def problems(self) -> list[tuple[str, Problem]]:
         failing = (kept for kept in self._files.values() if kept.problem)
         return [(it.value.cwd if it.value else "", it.problem) for it in failing if it.problem]
+
+    @property
+    def unread_pids(self) -> set[int]:
+        """The live processes whose file has never been readable. Any session could be theirs."""
+        unread = (int(it.path.stem) for it in self._files.values() if it.value is None)
+        return {pid for pid in unread if processes.run_state(pid) != "gone"}
 
     def refresh(self, changed: Changed) -> set[str]:
         """Returns the sessions whose processes differ. Raises Unreadable."""

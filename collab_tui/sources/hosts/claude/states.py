@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from collab_tui.model.times import local, moment
+from collab_tui.model.verdict import START_SLACK
 from collab_tui.sources.hosts import states
 from collab_tui.sources.hosts.claude import schedules, subagents
 from collab_tui.sources.hosts.claude.jobs import Job
@@ -10,11 +11,14 @@ from collab_tui.sources.hosts.claude.parser import ClaudeSummary
 from collab_tui.sources.hosts.claude.registry import Registered
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.summary import Summary
+from collab_tui.sources.hosts.text import DELEGATING_TOOLS
 from collab_tui.sources.hosts.threads import Conversation
 from collab_tui.sources.hosts.transcript import Transcript
 
 _START_UP = 5.0
 """A dialog that opens this soon after the start was not opened by the user."""
+_JOB_SETTLES = 5.0
+"""A stopped worker can still write for this long. A later line is from a resume."""
 
 
 class Signs(NamedTuple):
@@ -26,6 +30,9 @@ class Signs(NamedTuple):
     registers: bool
     working_teammates: list[str]
     has_only_idle_teammates: bool
+    has_a_dead_teammate: bool
+    teammate_pids: list[int]
+    has_unread_registration: bool
 
 
 def judge(conversation: Conversation, signs: Signs, now: float) -> Status:
@@ -38,7 +45,10 @@ def judge(conversation: Conversation, signs: Signs, now: float) -> Status:
             return Status("unknown", "", f"pid {each.pid}: {each.judgement.evidence}")
     if not signs.registers:
         return Status("unknown", "", "this Claude Code registers no processes")
-    return _without_a_process(conversation, main, signs, now)
+    status = _without_a_process(conversation, main, signs, now)
+    if status.reason == "died" and signs.has_unread_registration:
+        return Status("unknown", "", "a live process's registration cannot be read")
+    return status
 
 
 def summary_of(conversation: Conversation) -> ClaudeSummary | None:
@@ -56,9 +66,7 @@ def _of_process(
     entry = process.entry
     in_a_turn = main is not None and main.turn == "open" and main.active_at >= process.opened_at
     word = entry.status if entry.status else "busy" if in_a_turn else "idle"
-    if process.is_stopped and word in ("busy", "waiting"):
-        status = Status("waiting", "suspended", "it was stopped by a signal in mid-turn")
-    elif word == "waiting":
+    if word == "waiting":
         status = _waiting(conversation, main, process, in_a_turn)
     elif word == "busy":
         status = _busy(conversation, main, process, signs)
@@ -66,15 +74,22 @@ def _of_process(
         status = _idle(main, process, signs.job, now)
     else:
         status = Status("unknown", "", f"its status is {word[:40]}, which is not known")
+    if process.is_stopped and word in ("busy", "waiting") and status.state != "idle":
+        status = Status("waiting", "suspended", "it was stopped by a signal in mid-turn")
     status = status._replace(
         evidence=f"pid {process.pid}: {status.evidence}",
         since_at=status.since_at or process.status_at,
         pid=process.pid,
         place=_place(entry.tmux, entry.job_id),
     )
-    if status.state == "busy":
-        return states.unless_stuck(status, conversation.written_at, "", now)
-    return status
+    if status.state != "busy" or (signs.has_a_dead_teammate and not in_a_turn):
+        return status  # a teammate's death has its own item, and explains the silence
+    judged = states.unless_stuck(status, conversation.written_at, "", now)
+    if judged.reason == "stuck" and any(
+        states.runs_a_command(pid, status.since_at or 0) for pid in signs.teammate_pids
+    ):
+        return status
+    return judged
 
 
 def _place(pane: str, job_id: str) -> str:
@@ -100,6 +115,7 @@ def _waiting(
     if main and in_a_turn:
         asking.insert(0, main)
     tools = [call.name for summary in asking for call in summary.calls.values()]
+    tools.sort(key=lambda name: name in DELEGATING_TOOLS)
     if entry.waiting_for == "input needed" or (
         not entry.waiting_for and "AskUserQuestion" in tools
     ):
@@ -164,18 +180,23 @@ def _without_a_process(
     killed = max(signs.processes, key=lambda each: each.opened_at, default=None)
     why = f"pid {killed.pid}: {killed.judgement.evidence}" if killed else "its process has exited"
     since = (main and main.active_at) or None
-    if job and job.is_over:
+    if job and job.is_over and (since or 0) <= (moment(job.updated_at) or now) + _JOB_SETTLES:
         return Status("ended", "exited", f"its job is {job.state}", since)
-    if job and job.is_blocked and not killed:
+    if job and job.is_blocked:
         evidence = "its job is blocked on an answer, and its idle worker has been stopped"
         status = states.between_turns(main, 0)
         if status.state != "waiting":
             status = Status("waiting", "question", evidence, moment(job.updated_at))
         return status._replace(place=_place("", signs.job_id))
-    if killed and main and main.is_closed:
+    if killed and main and main.is_closed and main.began_at <= killed.last_sign_at + START_SLACK:
         return Status("ended", "exited", "it was resumed after a kill, and has since exited", since)
     parts = _working_parts(conversation, states.last_turn_began(main))
     status = states.after_its_end(main, [part.summary for part in parts], why)
-    if status.reason == "exited" and killed and killed.entry.status == "busy":
+    if (
+        status.reason == "exited"
+        and killed
+        and killed.entry.status == "busy"
+        and not (main and main.is_closed)
+    ):
         return Status("ended", "died", f"{why}, and it was busy", killed.status_at or since)
     return status

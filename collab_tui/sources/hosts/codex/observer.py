@@ -200,7 +200,8 @@ class CodexObserver(Observer):
             return Description(Status("unknown", "", self.basis.doubt), title=title)
         if held:
             return Description(self._live(conversation, held, title, now), title=title)
-        return Description(self._not_held(conversation), title=title)
+        is_archived = _is_archived(conversation.transcripts[0])
+        return Description(self._not_held(conversation), title=title, can_resume=not is_archived)
 
     def _live(
         self, conversation: Conversation, held: list[Transcript], title: str, now: float
@@ -225,7 +226,9 @@ class CodexObserver(Observer):
         if not found:
             found = [shared_states.between_turns(first, holder.since)]
         status = shared_states.most_urgent(found)
-        if holder.pid in self._stopped and status.state == "busy":
+        if holder.pid in self._stopped and (
+            status.state == "busy" or status.reason in ("permission", "question")
+        ):
             evidence = "it was stopped by a signal in mid-turn"
             status = Status("waiting", "suspended", evidence, status.since_at)
         status = status._replace(
@@ -247,7 +250,7 @@ class CodexObserver(Observer):
     def _not_held(self, conversation: Conversation) -> Status:
         first = conversation.transcripts[0]
         main = first.summary if conversation.main else None
-        if f"{os.sep}archived_sessions{os.sep}" in first.path:
+        if _is_archived(first):
             return Status("ended", "exited", "it is archived", first.summary.active_at or None)
         if doubt := self._why_a_holder_could_be_hidden(first):
             return Status("unknown", "", doubt)
@@ -270,6 +273,10 @@ class CodexObserver(Observer):
         probe = Probe(exists=False, our_container=container.ours())
         judgement = judge_pid(self.basis, probe, rollout.modified_at)
         return judgement.evidence if judgement.verdict == "unknown" else ""
+
+
+def _is_archived(rollout: Transcript) -> bool:
+    return f"{os.sep}archived_sessions{os.sep}" in rollout.path
 
 
 def _summary(rollout: Transcript) -> CodexSummary:

@@ -43,7 +43,14 @@ class Terminal(NamedTuple):
         """A title has no id, and cuts a long name short."""
         if folder != self.folder:
             return False
-        return not name or _SEPARATOR not in self.title or name[:12] in self.title
+        if not name or _SEPARATOR not in self.title:
+            return True
+        shown = self.title.rpartition(_SEPARATOR)[0]
+        if self.wants_action:
+            shown = shown.partition(_SEPARATOR)[2]
+        elif self.is_spinning:
+            shown = shown[1:]
+        return name.startswith(shown.strip().rstrip(".…"))
 
 
 def is_terminal(process: Process) -> bool:
