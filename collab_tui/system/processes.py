@@ -68,13 +68,12 @@ def _is_ours(process: psutil.Process) -> bool:
 def _terminal_of(process: psutil.Process) -> str:
     if sys.platform == "win32":
         return "console"
-    elif sys.platform == "linux":  # psutil remembers only the terminals that it saw first
+    if sys.platform == "linux":  # psutil remembers only the terminals that it saw first
         with suppress(OSError):
             device = os.readlink(f"/proc/{process.pid}/fd/0")
             return device if device.startswith(("/dev/pts/", "/dev/tty")) else ""
         return ""
-    else:
-        return process.terminal() or ""
+    return process.terminal() or ""
 
 
 class NamedProcesses:

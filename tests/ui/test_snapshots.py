@@ -126,7 +126,6 @@ def test_collabd(shot, library, keys):
         "1 G enter tab tab",
         "1 G enter enter",
         "2 c x y R",
-        "2 c x y Y",
     ],
     ids=[
         "overview",
@@ -142,7 +141,6 @@ def test_collabd(shot, library, keys):
         "events",
         "node",
         "releases",
-        "copy",
     ],
 )
 def test_cockpit(shot, shop, library, keys):

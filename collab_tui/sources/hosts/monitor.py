@@ -132,11 +132,11 @@ class Monitor(SharedReader):
 
     def _read(self, changed: Changed, now: float) -> set[Placement]:
         if changed is None:
-            self.index.projects.forget_the_disk()
-        different, bereaved = self.threads.update(changed)
+            self.index.projects.forget_placements()
+        different, lost_a_file = self.threads.update(changed)
         grown = {transcript.name.thread for transcript in different}
         self._find_parents(different, now)
-        due = grown | bereaved | self._take_index_news()
+        due = grown | lost_a_file | self._take_index_news()
         due |= self.observer.look(changed, grown, now)
         due.update(root for root, at in self._rechecks.items() if at <= now)
         if changed is None:
@@ -150,7 +150,7 @@ class Monitor(SharedReader):
             places |= self._put(root, self._entry(root, root in open_roots, now))
         self._gather_problems()
         if self._shared.counts_usage and (
-            different or self._unsubmitted or bereaved or changed is None
+            different or self._unsubmitted or lost_a_file or changed is None
         ):
             self._submit(different, changed is None)
         return places

@@ -25,7 +25,7 @@ class Projects:
         self.unsaved: dict[str, str] = {}
         self._placements: dict[str, Placement] = {}
 
-    def forget_the_disk(self) -> None:
+    def forget_placements(self) -> None:
         """Look at each folder anew when it is next asked about."""
         self._placements = {}
 
@@ -59,8 +59,12 @@ class Scope:
             self.project = ELSEWHERE
             return
         self._folder, self._repository = projects.place(str(target.path))
-        everyones = Path(self._folder) in (Path.home(), Path(target.path.anchor))
-        if target.is_listed or everyones or files.signature(os.path.join(self._folder, ".git")):
+        is_home_or_root = Path(self._folder) in (Path.home(), Path(target.path.anchor))
+        if (
+            target.is_listed
+            or is_home_or_root
+            or files.signature(os.path.join(self._folder, ".git"))
+        ):
             self.project = self._repository
 
     def includes(self, placement: Placement) -> bool:

@@ -149,7 +149,7 @@ class ClaudeObserver(Observer):
             return None
         live = next((each for each in registered if each.is_alive), None)
         team = (
-            teammates.sort_out(conversation, self._teams, now)
+            teammates.by_state(conversation, self._teams, now)
             if live
             else Teammates([], [], [], [])
         )
@@ -157,7 +157,7 @@ class ClaudeObserver(Observer):
             processes=registered,
             job=job,
             job_id=job_id,
-            registers=self._registry.exists,
+            has_registry=self._registry.exists,
             working_teammates=[member.name for member in (*team.working, *team.starting)],
             has_only_idle_teammates=bool(team.idle or team.gone) and not team.died,
             has_a_dead_teammate=bool(team.died),

@@ -27,7 +27,7 @@ class Signs(NamedTuple):
     processes: list[Registered]
     job: Job | None
     job_id: str
-    registers: bool
+    has_registry: bool
     working_teammates: list[str]
     has_only_idle_teammates: bool
     has_a_dead_teammate: bool
@@ -43,7 +43,7 @@ def judge(conversation: Conversation, signs: Signs, now: float) -> Status:
     for each in signs.processes:
         if not each.is_gone:
             return Status("unknown", "", f"pid {each.pid}: {each.judgement.evidence}")
-    if not signs.registers:
+    if not signs.has_registry:
         return Status("unknown", "", "this Claude Code registers no processes")
     status = _without_a_process(conversation, main, signs, now)
     if status.reason == "died" and signs.has_unread_registration:

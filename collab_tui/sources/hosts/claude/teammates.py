@@ -27,7 +27,7 @@ class Teammates(NamedTuple):
         return [member for member in self.gone if member.is_active]
 
 
-def sort_out(conversation: Conversation, teams: Teams, now: float) -> Teammates:
+def by_state(conversation: Conversation, teams: Teams, now: float) -> Teammates:
     found = Teammates([], [], [], [])
     for team in teams.led_by(conversation.threads).values():
         have_written = {it.summary.agent for it in conversation.parts if not it.name.parent}

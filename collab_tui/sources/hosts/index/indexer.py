@@ -157,7 +157,7 @@ class Indexer:
                 projects.unsaved[folder] = project
         if unknown := stored.keys() - projects.remembered.keys():
             projects.remembered.update({folder: stored[folder] for folder in unknown})
-            projects.forget_the_disk()
+            projects.forget_placements()
         return found
 
     def _is_unread(self, task: Task) -> bool:
