@@ -13,7 +13,6 @@ from typing import Any
 from collab_tui.commands.stream import Stream
 from collab_tui.model.header import Holder
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import TEXT
 from collab_tui.release.desk import Desk
 from collab_tui.release.lookup import find_claim
 from collab_tui.settings import Invocation, UsageError
@@ -71,9 +70,8 @@ async def _answer(question: dict[str, Any], workspace: Workspace, desk: Desk) ->
     try:
         match question:
             case {"call": "detail", "key": [kind, name], "section": section}:
-                if section == TEXT and not workspace.target.with_text:
-                    section = ""
-                return await in_thread(lambda: workspace.detail((kind, name), section))
+                detail = await in_thread(lambda: workspace.detail((kind, name), section))
+                return detail if workspace.target.with_text else detail._replace(text=None)
             case {
                 "call": "release",
                 "claim": name,

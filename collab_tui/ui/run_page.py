@@ -169,7 +169,10 @@ class RunPage(RowPage):
             ("needs", some([needed for needed in node.depends_on if needed != FOLDED], 12)),
             ("needed by", some(self._outline.dependents.get(node.id, []), 12)),
         )
-        own = list(self._ask(f"node:{node.id}").blocks)
+        detail = self._ask(f"node:{node.id}")
+        own = list(detail.blocks)
+        if detail.text and not self.dashboard.is_private:
+            own.append(prose("Description", detail.text.prompt))
         if own and own[0].kind == "fields":
             facts = facts._replace(rows=facts.rows + own.pop(0).rows)
         return [facts, *own]

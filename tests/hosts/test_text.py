@@ -97,6 +97,16 @@ async def test_the_detail_pane_shows_it_until_p_hides_it(talker, project):
         await operator.sees(*SAID)
 
 
+async def test_p_hides_the_description_of_a_task(claude, project):
+    session = claude.open().prompt()
+    claude.task(session.id, "1", "in_progress", description="SECRET-description")
+    async with operate(project) as operator:
+        await operator.press("r", "enter")
+        await operator.sees("SECRET-description")
+        await operator.press("P")
+        await operator.no_longer_sees("SECRET")
+
+
 def test_private_never_draws_it(claude, project, terminal):
     claude.open().prompt("SECRET-prompt").ask_permission(command="SECRET-command")
     screen = terminal("--private", project)

@@ -10,8 +10,17 @@ from typing import Any
 from msgspec import Struct
 
 from collab_tui.model import graph
-from collab_tui.model.blocks import fields, prose
-from collab_tui.model.records import ByWord, Claim, Detail, Node, Record, Run, Terms
+from collab_tui.model.blocks import fields
+from collab_tui.model.records import (
+    ByWord,
+    Claim,
+    ConversationText,
+    Detail,
+    Node,
+    Record,
+    Run,
+    Terms,
+)
 from collab_tui.sources.base import Changed
 from collab_tui.sources.hosts.decoding import Decoder
 from collab_tui.sources.kept import Kept
@@ -114,7 +123,8 @@ class TaskLists:
         if found is None:
             return Detail()
         task, _ = found
-        return Detail((fields("", ("owner", task.owner)), prose("Description", task.description)))
+        text = ConversationText(prompt=task.description)
+        return Detail((fields("", ("owner", task.owner)),), text=text)
 
 
 def _nodes(list_name: str, tasks: dict[str, _Task]) -> tuple[Node, ...]:
