@@ -123,8 +123,13 @@ def codex_step(thread, rng):
     def unload():
         thread.unload().holder = None
 
+    def resume():
+        # With a prompt, since a bare resume writes nothing that a fresh reading could find.
+        thread.load(thread.codex.start("codex", "exec", folder=thread.folder))
+        thread.prompt()
+
     if thread.holder is None:
-        return lambda: thread.load(thread.codex.start("codex", "exec", folder=thread.folder))
+        return resume
     steps = [
         thread.prompt,
         thread.finish,
