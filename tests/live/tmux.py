@@ -53,7 +53,7 @@ class Pane:
         self._tmux.run("send-keys", "-t", self._id, *keys)
 
     def press_until(self, key, condition):
-        """Claude Code drops keys that come just after a dialog opens, and shows no sign of it."""
+        """The agents drop keys that come just after a dialog opens, and show no sign of it."""
         pressed_at = -math.inf
 
         def has_worked(screen):

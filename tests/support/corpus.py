@@ -94,14 +94,15 @@ def codex_corpus(home, project, rng, sessions, now):
     return totals[0] - totals[1], totals[2], totals[1], 0
 
 
-def ccusage_totals(host):
-    """It inherits the test's scratch environment."""
+def ccusage_totals(host, environment=None):
+    """By default it inherits the test's scratch environment."""
     command = [CCUSAGE, host, "daily", "--json", "--offline"]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["totals"]
+    done = subprocess.run(command, env=environment, capture_output=True, check=True)
+    return json.loads(done.stdout)["totals"]
 
 
-def ccusage(host):
-    totals = ccusage_totals(host)
+def ccusage(host, environment=None):
+    totals = ccusage_totals(host, environment)
     return tuple(
         totals[f"{name}Tokens"] for name in ("input", "output", "cacheRead", "cacheCreation")
     )
