@@ -88,9 +88,9 @@ def _split(words: list[str]) -> tuple[str, list[str]]:
 
 
 def _complain(message: str) -> int:
-    from collab_tui.model.text import clean
+    from collab_tui.model.text import one_line
 
-    print(f"collab-tui: {clean(message)}", file=sys.stderr)
+    print(f"collab-tui: {one_line(message)}", file=sys.stderr)
     return 2
 
 

@@ -47,7 +47,7 @@ class Invocation:
     config: Path | None = None
     read_only: bool = False
     state: Path | None = None
-    instead: tuple[Target, ...] = ()
+    demo_targets: tuple[Target, ...] = ()
     """Targets to show in place of the configured ones."""
     all_projects: bool = False
     private: bool = False
@@ -104,7 +104,7 @@ class Invocation:
 
     def _targets(self, configured: list[Target]) -> tuple[Target, ...]:
         typed = [_typed(word, configured) for word in self.words]
-        chosen = typed or list(self.instead) or configured
+        chosen = typed or list(self.demo_targets) or configured
         if not chosen and not self.all_projects and not self.recent.is_on:
             here = _current_project()
             if not has_anything(here, self.shared):

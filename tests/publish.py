@@ -35,7 +35,7 @@ def key_reference():
 async def picture():
     with demo_fleet() as demo:
         os.environ["HOME"] = str(demo.root)
-        async with operate(instead=demo.targets, size=(124, 26)) as operator:
+        async with operate(demo_targets=demo.targets, size=(124, 26)) as operator:
             await operator.press("1", "j")
             await operator.settled()
             return operator.app.export_screenshot(simplify=True)

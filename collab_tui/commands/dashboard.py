@@ -4,7 +4,6 @@ import os
 import sys
 from argparse import Namespace
 
-from collab_tui.commands.head_start import head_start
 from collab_tui.settings import Invocation, UsageError
 
 
@@ -17,19 +16,16 @@ def require_terminal() -> None:
 
 
 def run(invocation: Invocation, options: Namespace) -> int:
-    if not all(map(os.isatty, (0, 1, 2))):
-        invocation.start()  # a mistake in the command comes first
-    require_terminal()
     invocation.shared.is_launching = True
-    collect = head_start(invocation)
+    settings = invocation.start()
+    require_terminal()
     os.environ.setdefault("TEXTUAL_FPS", "240")  # how soon one paint may follow another
 
     from collab_tui.ui import terminal
     from collab_tui.ui.app import Dashboard
 
     sys.setswitchinterval(0.001)  # how long a busy reader can keep a key waiting, at each step
-    settings, preview = collect()
     terminal.prepare()
-    app = Dashboard(invocation, settings, preview=preview, on_a_terminal=True)
+    app = Dashboard(invocation, settings, on_a_terminal=True)
     app.run()
     return app.return_code or 0

@@ -63,15 +63,15 @@ def _state(invocation: Invocation) -> str:
 
 
 def _pids(basis: ByPid) -> str:
-    if container.ours() and not basis.doubt and basis.store != "ours":
+    if container.ours() and not basis.unverifiable_reason and basis.store != "ours":
         return "judged in this container; a holder that may be outside it is unknown"
-    return basis.doubt or "judged on this machine"
+    return basis.unverifiable_reason or "judged on this machine"
 
 
 def _workspace(workspace: Workspace) -> Block:
     target, report = workspace.target, workspace.report
     counts = {kind: len(table) for kind, table in report.tables.items()} | {
-        "claims": len(report.listed)
+        "claims": len(report.claims_shown)
     }
     contents = [
         f"{kind} {n:,}"

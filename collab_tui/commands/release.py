@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from collab_tui.commands.asking import conclude, confirm
+from collab_tui.actions.lookup import find_claim
+from collab_tui.actions.service import ActionService
+from collab_tui.commands.prompt import conclude, confirm
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
-from collab_tui.release.desk import Desk
-from collab_tui.release.lookup import find_claim
 from collab_tui.settings import Invocation
-from collab_tui.views.questions import about_release
+from collab_tui.views.confirmations import about_release
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -25,7 +25,7 @@ def run(invocation: Invocation, options: Namespace) -> int:
             )
         word = "force" if must_force and not options.force else "y"
         confirm(about_release([(workspace, holder)]), options.yes, word)
-        desk = Desk(invocation.state_folder, invocation.read_only)
+        desk = ActionService(invocation.state_folder, invocation.read_only)
         return conclude(desk.release(workspace, holder, must_force))
     except Refused as refusal:
         return conclude(Outcome("refused", str(refusal)))

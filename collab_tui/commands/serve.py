@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from collab_tui.actions.lookup import find_claim
+from collab_tui.actions.service import ActionService
 from collab_tui.commands.stream import Stream
-from collab_tui.model.header import Holder
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.release.desk import Desk
-from collab_tui.release.lookup import find_claim
 from collab_tui.settings import Invocation, UsageError
-from collab_tui.snapshot.encode import plain
+from collab_tui.snapshot.encode import to_json
 from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.workspace import Workspace
 
@@ -40,21 +40,21 @@ async def serve(invocation: Invocation, with_text: bool) -> None:
     stream = Stream([target], invocation, at_once=True)
     workspace, desk = (
         stream.fleet.workspaces[0],
-        Desk(invocation.state_folder, invocation.read_only),
+        ActionService(invocation.state_folder, invocation.read_only),
     )
 
     async def answer() -> None:
         try:
-            workspace.remember(await in_thread(lambda: desk.history(workspace)))
+            workspace.set_release_history(await in_thread(lambda: desk.history(workspace)))
             while question := await in_thread(lambda: next(questions, None)):
                 stream.write(
                     "answer",
                     answers=question["number"],
-                    answer=plain(await _answer(question, workspace, desk)),
+                    answer=to_json(await _answer(question, workspace, desk)),
                 )
                 if question["call"] != "detail":
                     stream.fleet.sweep(workspace)
-                    workspace.remember(await in_thread(lambda: desk.history(workspace)))
+                    workspace.set_release_history(await in_thread(lambda: desk.history(workspace)))
         finally:
             stream.end()
 
@@ -66,7 +66,7 @@ async def serve(invocation: Invocation, with_text: bool) -> None:
         await asyncio.wait([answering], timeout=5)
 
 
-async def _answer(question: dict[str, Any], workspace: Workspace, desk: Desk) -> object:
+async def _answer(question: dict[str, Any], workspace: Workspace, desk: ActionService) -> object:
     try:
         match question:
             case {"call": "detail", "key": [kind, name], "section": section}:
@@ -80,7 +80,7 @@ async def _answer(question: dict[str, Any], workspace: Workspace, desk: Desk) ->
                 "force": force,
             }:
                 claim, judgement = find_claim(workspace, name)
-                seen = Holder(claim._replace(token=token), judgement._replace(verdict=verdict))
+                seen = JudgedClaim(claim._replace(token=token), judgement._replace(verdict=verdict))
                 return await in_thread(lambda: desk.release(workspace, seen, force))
             case {"call": "undoable"}:
                 return await in_thread(lambda: desk.undoable(workspace, question.get("which", "")))

@@ -37,7 +37,7 @@ def run(invocation: Invocation, options: Namespace) -> int:
             )
         else:
             print(printout.as_text(workspaces, now))
-    return int(options.check and any(each.report.needs for each in workspaces))
+    return int(options.check and any(each.report.open_alerts for each in workspaces))
 
 
 def _targets(invocation: Invocation, options: Namespace) -> list[Target]:

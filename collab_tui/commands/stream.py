@@ -89,8 +89,8 @@ class Stream:
     def _write_change(self, workspace: Workspace, keys: list[Key], loading: bool) -> None:
         report, put, drop = workspace.report, defaultdict(list), defaultdict(list)
         for kind, name in keys:
-            if kind == "attention" and name in report.needs:
-                put[kind].append(encode.alert(workspace.target, report, report.needs[name]))
+            if kind == "attention" and name in report.open_alerts:
+                put[kind].append(encode.alert(workspace.target, report, report.open_alerts[name]))
             elif name in report.tables.get(kind, ()):
                 where, record = encode.record(report, (kind, name), workspace.clock())
                 put[where].append(record)
@@ -98,8 +98,8 @@ class Stream:
                     drop["holders" if where == "claims" else "claims"].append(record["id"])
             else:
                 for where in ("claims", "holders") if kind == "claims" else (kind,):
-                    drop[where].append(encode.plain(name))
-        name = encode.plain(workspace.target.name)
+                    drop[where].append(encode.to_json(name))
+        name = encode.to_json(workspace.target.name)
         self.write(
             "change",
             workspace=name,

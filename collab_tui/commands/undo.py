@@ -2,17 +2,17 @@
 
 from argparse import Namespace
 
-from collab_tui.commands.asking import conclude, confirm
+from collab_tui.actions.service import ActionService
+from collab_tui.commands.prompt import conclude, confirm
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.release.desk import Desk
 from collab_tui.settings import Invocation
-from collab_tui.views.questions import about_undo
+from collab_tui.views.confirmations import about_undo
 from collab_tui.workspace.workspace import Workspace
 
 
 def run(invocation: Invocation, options: Namespace) -> int:
     workspace = Workspace(invocation.start().targets[0], shared=invocation.shared)
-    desk = Desk(invocation.state_folder, invocation.read_only)
+    desk = ActionService(invocation.state_folder, invocation.read_only)
     try:
         last = desk.undoable(workspace.read_once(), options.claim)
         confirm(about_undo(workspace, last), options.yes)

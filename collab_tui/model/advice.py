@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from collab_tui.model.header import Holder
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.recovery import Step
 
 _WORDS: dict[Step, str] = {
@@ -20,7 +20,7 @@ _WORDS: dict[Step, str] = {
 }
 
 
-def advice(steps: Sequence[Step], session: str, holder: Holder | None = None) -> str:
+def advice(steps: Sequence[Step], session: str, holder: JudgedClaim | None = None) -> str:
     """The steps as one phrase, such as `release it, then reopen session X`."""
     names = {
         "session": f"session {session}" if session else "its session",

@@ -4,7 +4,7 @@ import zlib
 
 from collab_tui.model import graph, recovery
 from collab_tui.model.advice import advice
-from collab_tui.model.header import SILENCE, Holder, silent_nodes, status, title
+from collab_tui.model.header import SILENCE, JudgedClaim, silent_nodes, status, title
 from collab_tui.model.records import (
     FINISHED,
     Alert,
@@ -15,7 +15,7 @@ from collab_tui.model.records import (
     Session,
     Severity,
 )
-from collab_tui.model.text import clean, plural, short_id, some
+from collab_tui.model.text import join_limited, one_line, plural, short_id
 from collab_tui.model.times import local
 from collab_tui.model.verdict import STALE
 
@@ -47,7 +47,7 @@ def rank(alert: Alert) -> tuple[int, int, float]:
 
 
 def message(alert: Alert) -> str:
-    return clean(f"{alert.subject}: {alert.cause}" + (f"; {alert.step}" if alert.step else ""))
+    return one_line(f"{alert.subject}: {alert.cause}" + (f"; {alert.step}" if alert.step else ""))
 
 
 def fingerprint(alert: Alert) -> str:
@@ -59,7 +59,7 @@ def fingerprint(alert: Alert) -> str:
     return f"{zlib.crc32(ascii(facts).encode()):08x}"
 
 
-def for_run(run: Run, holder: Holder | None, now: float) -> Alert | None:
+def for_run(run: Run, holder: JudgedClaim | None, now: float) -> Alert | None:
     base = Alert(
         id=f"runs/{run.id}",
         severity="warning",
@@ -84,7 +84,7 @@ def for_run(run: Run, holder: Holder | None, now: float) -> Alert | None:
         held = len(names) + _waiting_behind(run, names)
         return base._replace(
             code="node_silent",
-            cause=f"{some(names)} silent",
+            cause=f"{join_limited(names)} silent",
             step="check that it still works",
             since_at=since,
             holds_up=held,
@@ -108,7 +108,7 @@ def for_run(run: Run, holder: Holder | None, now: float) -> Alert | None:
     )
 
 
-def _trouble(run: Run, holder: Holder | None) -> tuple[Severity, str, str] | None:
+def _trouble(run: Run, holder: JudgedClaim | None) -> tuple[Severity, str, str] | None:
     """Why nothing drives an unfinished run: a severity, a code and a cause."""
     paused = run.status == "paused"
     # A release only moves a dead pid to another field, so the field must not set the severity.
@@ -141,7 +141,7 @@ def _waiting_behind(run: Run, names: list[str]) -> int:
     return len(graph.descendants(graph.dependents(unfinished), names) - set(names))
 
 
-def for_claim(holder: Holder) -> Alert | None:
+def for_claim(holder: JudgedClaim) -> Alert | None:
     """A stale claim on a node. A run's own holder is reported with the run."""
     claim, judgement = holder
     if claim.role != "node" or claim.raises_no_alert or judgement.verdict not in STALE:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from collab_tui.model.records import FINISHED, Claim, Node, Run
-from collab_tui.model.text import clean, cut, some
+from collab_tui.model.text import join_limited, one_line, truncate
 from collab_tui.model.verdict import STALE, Judgement
 
 NAME_WIDTH = 32
@@ -24,7 +24,7 @@ _ICONS = {
 }
 
 
-class Holder(NamedTuple):
+class JudgedClaim(NamedTuple):
     """A claim with its verdict."""
 
     claim: Claim
@@ -37,9 +37,9 @@ class Holder(NamedTuple):
         return role in ("lease", "node") or (role, self.judgement.verdict) == ("previous", "reused")
 
 
-def status(run: Run, holder: Holder | None) -> str:
+def status(run: Run, holder: JudgedClaim | None) -> str:
     if run.status != "paused":
-        return cut(clean(run.status), NAME_WIDTH)
+        return truncate(one_line(run.status), NAME_WIDTH)
     if holder and holder.claim.role == "lease" and holder.judgement.verdict == "alive":
         return "resuming"
     if run.progress.running:
@@ -65,14 +65,14 @@ def tally(run: Run) -> str:
 
 
 def title(run: Run) -> str:
-    return cut(clean(run.name) or clean(run.id), NAME_WIDTH)
+    return truncate(one_line(run.name) or one_line(run.id), NAME_WIDTH)
 
 
-def header(run: Run, holder: Holder | None) -> str:
+def header(run: Run, holder: JudgedClaim | None) -> str:
     return f"{run_icon(run)} {title(run)} {status(run, holder)} {tally(run)}"
 
 
-def notes(run: Run, holder: Holder | None, now: float) -> list[str]:
+def notes(run: Run, holder: JudgedClaim | None, now: float) -> list[str]:
     if run.status in FINISHED:
         reviving = run.status == "failed" and run.progress.running
         if reviving and holder and holder.judgement.verdict == "alive":
@@ -80,11 +80,11 @@ def notes(run: Run, holder: Holder | None, now: float) -> list[str]:
         return []
     found = _holder_notes(run, holder) if holder else []
     if silent := silent_nodes(run, holder, now):
-        found.append(f"{some([clean(node.id) for node in silent], 2)} silent over 10m")
+        found.append(f"{join_limited([one_line(node.id) for node in silent], 2)} silent over 10m")
     return found
 
 
-def _holder_notes(run: Run, holder: Holder) -> list[str]:
+def _holder_notes(run: Run, holder: JudgedClaim) -> list[str]:
     claim, judgement = holder
     found = []
     if run.status != "paused" and judgement.verdict in STALE:
@@ -100,7 +100,7 @@ def _holder_notes(run: Run, holder: Holder) -> list[str]:
     return found
 
 
-def expected_nodes(run: Run, holder: Holder | None) -> list[tuple[Node, float]]:
+def expected_nodes(run: Run, holder: JudgedClaim | None) -> list[tuple[Node, float]]:
     """The nodes that should be showing signs of work, each with when it counts as silent."""
     driven = run.status == "running" or status(run, holder) == "resuming"
     if not driven or (holder and holder.judgement.verdict in STALE):
@@ -112,5 +112,5 @@ def expected_nodes(run: Run, holder: Holder | None) -> list[tuple[Node, float]]:
     ]
 
 
-def silent_nodes(run: Run, holder: Holder | None, now: float) -> list[Node]:
+def silent_nodes(run: Run, holder: JudgedClaim | None, now: float) -> list[Node]:
     return [node for node, limit in expected_nodes(run, holder) if now >= limit]

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from collab_tui.model import recovery
 from collab_tui.model.advice import advice
-from collab_tui.model.header import Holder
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import Command
-from collab_tui.model.text import some
+from collab_tui.model.text import join_limited
 
 READ_ONLY = "--read-only is on"
 
@@ -22,7 +22,7 @@ class Outcome(NamedTuple):
     commands: tuple[Command, ...] = ()
 
 
-def needs_force(holder: Holder) -> bool:
+def needs_force(holder: JudgedClaim) -> bool:
     """Whether a release must be forced. Raises Refused if there can be none."""
     claim, judgement = holder
     if judgement.verdict == "alive" and claim.role != "node":
@@ -37,12 +37,12 @@ def needs_force(holder: Holder) -> bool:
     raise Refused(f"{reason}; {instead}" if instead else reason)
 
 
-def _steps(holder: Holder) -> tuple[recovery.Step, ...]:
+def _steps(holder: JudgedClaim) -> tuple[recovery.Step, ...]:
     stage = holder.claim.run_stage
     return recovery.steps(stage, holder) if stage else ()
 
 
-def releasable(holder: Holder) -> bool:
+def releasable(holder: JudgedClaim) -> bool:
     try:
         needs_force(holder)
     except Refused:
@@ -50,7 +50,7 @@ def releasable(holder: Holder) -> bool:
     return True
 
 
-def effects(released: list[Holder], everyone: Iterable[Holder]) -> list[str]:
+def effects(released: list[JudgedClaim], everyone: Iterable[JudgedClaim]) -> list[str]:
     """What releasing these claims will and will not achieve."""
     said: dict[str, None] = {}
     for holder in released:
@@ -66,6 +66,8 @@ def effects(released: list[Holder], everyone: Iterable[Holder]) -> list[str]:
         going = {holder.claim.id for holder in released}
         left = sorted(claim.id for claim, _ in everyone if claim.gate and claim.id not in going)
         said[
-            f"Still holding the gate: {some(left)}." if left else "No other claim holds the gate."
+            f"Still holding the gate: {join_limited(left)}."
+            if left
+            else "No other claim holds the gate."
         ] = None
     return list(said)

@@ -69,13 +69,13 @@ class Run(NamedTuple):
 
 
 class ByPid(NamedTuple):
-    """A holder that is judged by probing its pid, unless `doubt` says why that is impossible.
+    """A holder that is judged by probing its pid, unless there is an `unverifiable_reason`.
 
     `store` matters in a container. It is `mounted_in` if it comes from outside, and `ours` if
     its pids are known to be of our own namespace.
     """
 
-    doubt: str = ""
+    unverifiable_reason: str = ""
     started_at: float | None = None
     store: Literal["on_root", "mounted_in", "ours"] = "on_root"
 
@@ -89,7 +89,7 @@ class BySession(NamedTuple):
     readable: bool
 
 
-class ByWord(NamedTuple):
+class ReportedVerdict(NamedTuple):
     """A holder that was judged elsewhere. The verdict is believed until `until`."""
 
     verdict: Verdict
@@ -98,7 +98,7 @@ class ByWord(NamedTuple):
     until: float | None = None
 
 
-class Terms(NamedTuple):
+class ReleasePolicy(NamedTuple):
     """When the owning system lets a claim go, and what that achieves."""
 
     verdicts: tuple[Verdict, ...] = ()
@@ -125,8 +125,8 @@ class Claim(NamedTuple):
     gate: bool = False
     holds_up: int = 0
     warning: str = ""
-    terms: Terms = Terms()
-    basis: ByPid | BySession | ByWord = ByPid()
+    terms: ReleasePolicy = ReleasePolicy()
+    basis: ByPid | BySession | ReportedVerdict = ByPid()
     run_stage: Stage | None = None
     """The state of the run that a pid holds. With `run_session`, it decides the advice given."""
     run_session: str = ""

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from collab_tui.model.header import Holder
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import FINISHED, Run, Stage
 
 Step = Literal[
@@ -30,7 +30,7 @@ _RESTART: dict[Stage, Step] = {
 }
 
 
-def steps(stage: Stage, holder: Holder | None) -> tuple[Step, ...]:
+def steps(stage: Stage, holder: JudgedClaim | None) -> tuple[Step, ...]:
     """What to do, in order: get the holder out of the way, then restart the run."""
     if stage == "ended":
         return ()

@@ -5,17 +5,17 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from collab_tui.model import attention
-from collab_tui.model.header import Holder, expected_nodes, notes
+from collab_tui.model.header import JudgedClaim, expected_nodes, notes
 from collab_tui.model.records import (
     KINDS,
     Alert,
-    ByWord,
     Claim,
     Key,
     Node,
     Panel,
     Problem,
     Proposal,
+    ReportedVerdict,
     Run,
     Schedule,
     Session,
@@ -37,14 +37,14 @@ class Report:
         self.claims: dict[str, Claim] = self.tables["claims"]
         self.panels: dict[str, Panel] = self.tables["panels"]
         self.problems: dict[str, Problem] = self.tables["problems"]
-        self.holders: dict[str, Holder] = {}
-        self.listed: dict[str, Holder] = {}
+        self.holders: dict[str, JudgedClaim] = {}
+        self.claims_shown: dict[str, JudgedClaim] = {}
         """The holders that count as claims."""
         self.attention: dict[str, Alert] = {}
-        self.needs: dict[str, Alert] = {}
-        self.hushed: dict[str, Alert] = {}
+        self.open_alerts: dict[str, Alert] = {}
+        self.dismissed_alerts: dict[str, Alert] = {}
         """All attention is in one of these two: `hushed` has what the operator dismissed."""
-        self.dismissed: dict[str, str] = {}
+        self.dismissed_fingerprints: dict[str, str] = {}
         """Each dismissed alert's fingerprint, which it must still have to stay dismissed."""
         self.derived: dict[object, tuple[frozenset[str], Any]] = {}
         """The answers of `derived_from` functions, with the kinds that would outdate each."""
@@ -53,7 +53,7 @@ class Report:
         self.deadlines: dict[Key, float] = {}
         """When time alone could change a record's judgement."""
 
-    def holder_of(self, run: Run) -> Holder | None:
+    def holder_of(self, run: Run) -> JudgedClaim | None:
         holder = self.holders.get(run.id)
         return holder if holder and holder.claim.role != "node" else None
 
@@ -91,8 +91,8 @@ class Report:
 
     def set_dismissed(self, fingerprints: dict[str, str]) -> set[Key]:
         """Have exactly these dismissals. Returns the alerts that this concerns."""
-        differing = {name for name, _ in fingerprints.items() ^ self.dismissed.items()}
-        self.dismissed = fingerprints
+        differing = {name for name, _ in fingerprints.items() ^ self.dismissed_fingerprints.items()}
+        self.dismissed_fingerprints = fingerprints
         names = differing & self.attention.keys()
         for name in names:
             self._file(name, self.attention[name])
@@ -104,29 +104,33 @@ class Report:
         self.derived = {who: it for who, it in self.derived.items() if kinds.isdisjoint(it[0])}
 
     def _file(self, name: str, alert: Alert | None) -> None:
-        self.hushed.pop(name, None)
-        self.needs.pop(name, None)
+        self.dismissed_alerts.pop(name, None)
+        self.open_alerts.pop(name, None)
         self.attention.pop(name, None)
         if alert is not None:
-            hushed = name in self.dismissed and self.dismissed[name] == attention.fingerprint(alert)
-            self.attention[name] = (self.hushed if hushed else self.needs)[name] = alert
+            hushed = name in self.dismissed_fingerprints and self.dismissed_fingerprints[
+                name
+            ] == attention.fingerprint(alert)
+            self.attention[name] = (self.dismissed_alerts if hushed else self.open_alerts)[name] = (
+                alert
+            )
 
     def _judge_claim(self, name: str, probe: Callable[[int], Probe], now: float) -> None:
         key = "claims", name
         claim = self.claims.get(name)
-        self.listed.pop(name, None)
+        self.claims_shown.pop(name, None)
         if claim is None:
             self.holders.pop(name, None)
             self._set_deadline(key, None)
             return
-        if key in self.stale and isinstance(claim.basis, ByWord):
+        if key in self.stale and isinstance(claim.basis, ReportedVerdict):
             judgement = Judgement("unknown", f"last reported {claim.basis.verdict}; out of touch")
         else:
             pid = pid_to_probe(claim)
             judgement = judge(claim, probe(pid) if pid else None, now)
-        holder = self.holders[name] = Holder(claim, judgement)
+        holder = self.holders[name] = JudgedClaim(claim, judgement)
         if holder.listed:
-            self.listed[name] = holder
+            self.claims_shown[name] = holder
         self._set_deadline(key, judgement.until)
 
     def _alert(self, kind: str, name: str, now: float) -> Alert | None:
@@ -164,11 +168,11 @@ class Report:
         self._set_deadline(("runs", name), min(limits, default=None) if current else None)
         return attention.for_run(run, holder, now)
 
-    def _last_reported(self, holder: Holder) -> Holder:
+    def _last_reported(self, holder: JudgedClaim) -> JudgedClaim:
         """The verdict from before its machine went out of touch, so that its alert stays."""
         claim = holder.claim
-        if ("claims", claim.id) in self.stale and isinstance(claim.basis, ByWord):
-            return Holder(claim, judge(claim, None, self.stale["claims", claim.id]))
+        if ("claims", claim.id) in self.stale and isinstance(claim.basis, ReportedVerdict):
+            return JudgedClaim(claim, judge(claim, None, self.stale["claims", claim.id]))
         return holder
 
     def stale_since(self, alert: Alert) -> float | None:

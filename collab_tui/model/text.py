@@ -22,12 +22,12 @@ def scrub(text: str) -> str:
     return text if text.isprintable() else _UNSAFE.sub("", _BREAKS.sub("\n", text))
 
 
-def clean(text: str) -> str:
+def one_line(text: str) -> str:
     """Scrub, and collapse to one trimmed line."""
     return " ".join(scrub(text[:LONGEST_LINE]).split())
 
 
-def cut(text: str, width: int) -> str:
+def truncate(text: str, width: int) -> str:
     """The longest prefix that fits in `width` cells, ending in three dots if it is not all."""
     if cell_len(text) <= width:
         return text
@@ -48,13 +48,13 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def some(names: list[str], limit: int = 4) -> str:
+def join_limited(names: list[str], limit: int = 4) -> str:
     """A list in prose that stays short however many names there are."""
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
 
 
-def amount(count: float | None) -> str:
+def compact_number(count: float | None) -> str:
     """A large count at a glance: `950`, `61.2k`, `1.5M`."""
     if count is None:
         return ""

@@ -7,7 +7,7 @@ UNDATED = "undated"
 _LATEST = 32_503_680_000  # the year 3000, beyond which Windows cannot format a time
 
 
-def moment(value: object, *, per_second: int = 1) -> float | None:
+def parse_time(value: object, *, per_second: int = 1) -> float | None:
     """Read an epoch number or ISO text, which is local time if it has no zone. None if invalid."""
     try:
         if isinstance(value, str):
@@ -30,7 +30,7 @@ def local(seconds: float, form: str = "%Y-%m-%d %H:%M:%S") -> str:
 
 
 def _day(timestamp: str) -> str:
-    at = moment(timestamp)
+    at = parse_time(timestamp)
     return UNDATED if at is None else local(at, "%Y-%m-%d")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from collab_tui.model.records import Tokens
-from collab_tui.model.text import amount
+from collab_tui.model.text import compact_number
 
 DOLLARS = "USD"
 ESTIMATE = "USD at list price"
@@ -33,5 +33,7 @@ def token_text(tokens: Tokens | None) -> str:
         return "unknown"
     names = ("in", "out", "cache read", "cache write")
     return ", ".join(
-        f"{amount(n)} {name}" for n, name in zip(tokens, names, strict=True) if n or name == "in"
+        f"{compact_number(n)} {name}"
+        for n, name in zip(tokens, names, strict=True)
+        if n or name == "in"
     )

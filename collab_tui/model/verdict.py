@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from collab_tui.model.records import ByPid, BySession, ByWord, Claim, Verdict
+from collab_tui.model.records import ByPid, BySession, Claim, ReportedVerdict, Verdict
 from collab_tui.model.text import short_id
 from collab_tui.model.times import elapsed
 
@@ -51,7 +51,11 @@ def possible_pid(value: object) -> int | None:
 
 
 def pid_to_probe(claim: Claim) -> int | None:
-    return claim.pid if isinstance(claim.basis, ByPid) and not claim.basis.doubt else None
+    return (
+        claim.pid
+        if isinstance(claim.basis, ByPid) and not claim.basis.unverifiable_reason
+        else None
+    )
 
 
 def judge(claim: Claim, probe: Probe | None, now: float) -> Judgement:
@@ -60,15 +64,15 @@ def judge(claim: Claim, probe: Probe | None, now: float) -> Judgement:
             return judge_pid(basis, probe, claim.written_at)
         case BySession() as basis:
             return _judge_session(basis, claim.expires_at, now)
-        case ByWord() as word if word.until is not None and now >= word.until:
+        case ReportedVerdict() as word if word.until is not None and now >= word.until:
             return Judgement("unknown", f"last reported {word.verdict}, too long ago to trust")
-        case ByWord() as word:
+        case ReportedVerdict() as word:
             return Judgement(*word)
 
 
 def judge_pid(basis: ByPid, probe: Probe | None, written_at: float | None) -> Judgement:
-    if basis.doubt or probe is None:
-        return Judgement("unknown", basis.doubt or "not a possible pid")
+    if basis.unverifiable_reason or probe is None:
+        return Judgement("unknown", basis.unverifiable_reason or "not a possible pid")
     found = _judge_process(basis, probe, written_at)
     if found.verdict != "alive" and probe.in_container:
         return Judgement("unknown", "a process in a container has this pid")

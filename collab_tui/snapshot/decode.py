@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from collab_tui.model import graph
-from collab_tui.model.records import KINDS, ByPid, ByWord, Claim, Memory, Proposal, Record
+from collab_tui.model.records import KINDS, ByPid, Claim, Memory, Proposal, Record, ReportedVerdict
 from collab_tui.model.verdict import possible_pid
 from collab_tui.snapshot import oversize
 
-Basis = Callable[[ByWord | None, bool], ByPid | ByWord]
+Basis = Callable[[ReportedVerdict | None, bool], ByPid | ReportedVerdict]
 """From the verdict that was supplied, and whether there is a pid, to how a claim is judged."""
 
 _RECORDS = {kind: record for record, kind in KINDS.items()} | {"holders": Claim}
@@ -67,7 +67,7 @@ def _claim(fields: dict[str, Any], run_ids: set[str], basis: Basis) -> dict[str,
         fields.pop("zombie", False),
     )
     pid = fields.get("pid")
-    word = ByWord(verdict, evidence or "as reported", zombie) if verdict else None
+    word = ReportedVerdict(verdict, evidence or "as reported", zombie) if verdict else None
     defaults = {
         "holder": "?" if pid is None else f"pid {pid}"[:40],
         "role": "lease" if fields["id"] in run_ids else "node",

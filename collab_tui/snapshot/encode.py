@@ -9,7 +9,7 @@ from collab_tui.model import attention, header
 from collab_tui.model.records import Alert, Key
 from collab_tui.model.report import Report
 from collab_tui.model.target import Target
-from collab_tui.model.text import clean, scrub
+from collab_tui.model.text import one_line, scrub
 from collab_tui.model.times import iso
 
 SCHEMA = 1
@@ -32,13 +32,13 @@ def is_moment(field: str) -> bool:
     return field == "at" or field.endswith("_at")
 
 
-def plain(value: Any) -> Any:
+def to_json(value: Any) -> Any:
     """A record, or any value in one, as JSON that is safe to print."""
     if isinstance(value, str):
         return scrub(value)
     if isinstance(value, tuple):
         if (fields := _travelling(type(value))) is None:
-            return [plain(item) for item in value]
+            return [to_json(item) for item in value]
         return {
             name: item if (item := value[at]) in _AS_THEY_ARE else convert(item)
             for at, name, convert in fields
@@ -52,7 +52,7 @@ def _travelling(kind: type) -> list[tuple[int, str, Callable[[Any], Any]]] | Non
     if (names := getattr(kind, "_fields", None)) is None:
         return None
     return [
-        (at, name, _moment if is_moment(name) else plain)
+        (at, name, _moment if is_moment(name) else to_json)
         for at, name in enumerate(names)
         if name not in LOCAL
     ]
@@ -62,10 +62,10 @@ def record(report: Report, key: Key, now: float) -> tuple[str, dict[str, Any]]:
     """One record, and the name of the list that it belongs in."""
     kind, name = key
     found = report.tables[kind][name]
-    encoded: dict[str, Any] = plain(found)
+    encoded: dict[str, Any] = to_json(found)
     if kind == "runs":
         holder = report.holder_of(found)
-        encoded["name"] = clean(found.name)
+        encoded["name"] = one_line(found.name)
         encoded["header"] = header.header(found, holder)
         encoded["notes"] = report.notes(found, now)
     elif kind == "claims":
@@ -85,11 +85,15 @@ def workspace(target: Target, report: Report, now: float) -> dict[str, Any]:
         for name in sorted(table, key=lambda name: (getattr(table[name], "rank", 0), name)):
             where, encoded = record(report, (kind, name), now)
             lists[where].append(encoded)
-    return {"name": clean(target.name), "target": scrub(target.address), **lists}
+    return {"name": one_line(target.name), "target": scrub(target.address), **lists}
 
 
 def alert(target: Target, report: Report, item: Alert) -> dict[str, Any]:
-    encoded = {"workspace": clean(target.name), "message": attention.message(item), **plain(item)}
+    encoded = {
+        "workspace": one_line(target.name),
+        "message": attention.message(item),
+        **to_json(item),
+    }
     encoded["code"] = encoded["code"] or _code_of_a_sources_alert(item)
     if since := report.stale_since(item):
         encoded["stale_at"] = iso(since)
@@ -104,7 +108,9 @@ def _code_of_a_sources_alert(item: Alert) -> str:
 def document(
     workspaces: Sequence[tuple[Target, Report]], now: float, pid_domain: str
 ) -> dict[str, Any]:
-    needs = [(target, report, it) for target, report in workspaces for it in report.needs.values()]
+    needs = [
+        (target, report, it) for target, report in workspaces for it in report.open_alerts.values()
+    ]
     needs.sort(key=lambda need: (attention.rank(need[2]), need[0].name, need[2].id))
     return {
         "schema": SCHEMA,

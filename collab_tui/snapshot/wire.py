@@ -10,7 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
 from collab_tui.model.records import KINDS, MOST_NODES, Node, Verdict
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.snapshot import oversize
 from collab_tui.snapshot.encode import LOCAL, is_moment
 
@@ -26,9 +26,9 @@ _OPTIONAL = {
 
 
 def _checked_moment(value: str | float | None) -> float | None:
-    if value is not None and moment(value) is None:
+    if value is not None and parse_time(value) is None:
         raise ValueError("not a time: give ISO 8601 text or epoch seconds")
-    return moment(value)
+    return parse_time(value)
 
 
 Moment = Annotated[float | str | None, AfterValidator(_checked_moment)]

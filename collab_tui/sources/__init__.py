@@ -10,10 +10,10 @@ from collab_tui.sources import (
     snapshot,
     ssh,
 )
-from collab_tui.sources.base import Kind
+from collab_tui.sources.base import SourceType
 from collab_tui.sources.collabd import board, extension
 
-BUILT_IN: dict[str, Kind] = {
+BUILT_IN: dict[str, SourceType] = {
     "omo": omo,
     "collabd": collabd,
     "collabd extension": extension,
@@ -23,9 +23,9 @@ BUILT_IN: dict[str, Kind] = {
     **hosts.HOSTS,
     "ssh": ssh,
 }
-LAST_RESORT: dict[str, Kind] = {"snapshot": snapshot}
+LAST_RESORT: dict[str, SourceType] = {"snapshot": snapshot}
 """Asked only if no other kind recognises the target, since it takes any file or URL."""
 
 
-def kinds() -> dict[str, Kind]:
+def source_types() -> dict[str, SourceType]:
     return BUILT_IN | plugins.installed() | LAST_RESORT

@@ -32,7 +32,7 @@ class Part(NamedTuple):
     """Marks the records as last good data from that moment, with or without a failure."""
 
 
-SHOW = Part("")
+FLUSH = Part("")
 """Yield this before slow work, to have the parts so far shown."""
 
 
@@ -52,7 +52,7 @@ def failed(name: str, error: Unreadable) -> Part:
     return Part(name, None, problem(error))
 
 
-class Lost(Exception):
+class NoReply(Exception):
     """A question went to another machine, and no answer came back."""
 
 
@@ -113,7 +113,7 @@ class Source(ABC):
         """End anything that the source keeps running. It may be called during a reading."""
 
 
-class Kind(Protocol):
+class SourceType(Protocol):
     """A kind of store: a light module, which imports its parsers only in `open`."""
 
     def places(self, target: Target) -> list[Path]:

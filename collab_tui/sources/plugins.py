@@ -7,7 +7,7 @@ from typing import Any
 
 from collab_tui.model.records import KINDS
 from collab_tui.model.target import Target
-from collab_tui.sources.base import Changed, Kind, Part, Source
+from collab_tui.sources.base import Changed, Part, Source, SourceType
 from collab_tui.system.files import Unreadable
 
 GROUP = "collab_tui.sources"
@@ -19,7 +19,7 @@ class _Plugin:
     def __init__(self, entry: Any) -> None:
         self._name, self._fault = entry.value, ""
         try:
-            self._kind: Kind = entry.load()
+            self._kind: SourceType = entry.load()
         except (Exception, SystemExit) as error:
             self._fault = (
                 f"the plug-in {entry.name} cannot be loaded: {type(error).__name__}: {error}"
@@ -66,7 +66,7 @@ def _validator(kind: type) -> Any:
 
 
 @cache
-def installed() -> dict[str, Kind]:
+def installed() -> dict[str, SourceType]:
     from importlib.metadata import entry_points
 
     return {f"{entry.name} plug-in": _Plugin(entry) for entry in entry_points(group=GROUP)}

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from collab_tui.model import attention
 from collab_tui.model.records import Alert, Key
-from collab_tui.model.text import clean, cut
+from collab_tui.model.text import one_line, truncate
 from collab_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -75,7 +75,9 @@ class Announcing:
         before = self._known[workspace]
         now = self._known[workspace] = _conditions(workspace)
         new = [
-            alert for name, alert in workspace.report.needs.items() if before.get(name) != now[name]
+            alert
+            for name, alert in workspace.report.open_alerts.items()
+            if before.get(name) != now[name]
         ]
         if time.monotonic() < self._expected_until:
             new = [alert for alert in new if alert.about not in self._expected]
@@ -88,7 +90,10 @@ class Announcing:
         new.sort(key=attention.rank)
         more = f" (and {len(new) - 1:,} more)" if len(new) > _MOST else ""
         for alert in new[: 1 if more else _MOST]:
-            text = cut(clean(f"{workspace.target.name} › {attention.message(alert)}"), 200) + more
+            text = (
+                truncate(one_line(f"{workspace.target.name} › {attention.message(alert)}"), 200)
+                + more
+            )
             self._dashboard.notify(
                 text, severity="error" if alert.severity == "critical" else "warning", markup=False
             )

@@ -25,9 +25,9 @@ from collab_tui.ui.reloading import Reloading
 from collab_tui.ui.stage import Stage
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.fleet import Fleet
-from collab_tui.workspace.live import SWEEP
 from collab_tui.workspace.recent import FALLBACK
-from collab_tui.workspace.workspace import Clock, Preview, Workspace
+from collab_tui.workspace.scheduler import SWEEP
+from collab_tui.workspace.workspace import Clock, Workspace
 
 _PROGRESS_EVERY = 0.35
 _FIRST_ROWS_BY = 0.25
@@ -46,7 +46,6 @@ class Dashboard(App[None], inherit_bindings=False):
         invocation: Invocation,
         settings: Settings,
         clock: Clock = time.time,
-        preview: Preview | None = None,
         on_a_terminal: bool = False,
     ) -> None:
         super().__init__()
@@ -64,7 +63,6 @@ class Dashboard(App[None], inherit_bindings=False):
         self.announcing = Announcing(self)
         self.theme = f"textual-{settings.theme}"
         self._first_paint = ExitStack()
-        self._preview = preview
         self._on_a_terminal = on_a_terminal
         self._ticks = 0
         self._redraw_due: asyncio.TimerHandle | None = None
@@ -83,18 +81,12 @@ class Dashboard(App[None], inherit_bindings=False):
         asyncio.get_running_loop().call_later(_FIRST_ROWS_BY, self._first_paint.close)
         self.board = Board()
         self.configure(self.settings, first=True)
-        if self._preview and any(
-            part.records for parts in self._preview.values() for part in parts
-        ):
-            self.fleet.workspaces[0].preview(self._preview)
-        else:
-            self.fleet.start()
+        self.fleet.start()
         return self.board
 
     def on_ready(self) -> None:
         # Coming back from the shell, the terminal is blank, and Textual paints only what changes.
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
-        self.fleet.start()  # after a preview is painted, which a reading would hold up
 
     def on_unmount(self) -> None:
         self.dismissing.save_again()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from collab_tui.keys import Keymap
-from collab_tui.model.text import clean, cut
+from collab_tui.model.text import one_line, truncate
 from collab_tui.views.lines import Line, Span, fit, span, spread, width_of
 from collab_tui.views.view import View
 
@@ -43,7 +43,9 @@ def tab_bar(tabs: tuple[tuple[str, str, Span], ...], chosen: int, width: int) ->
 def _tab_label(name: str, remark: str, badge: Span, number: int, chosen: bool) -> Line:
     link = "go_to", number
     label = span(
-        f" {number} {cut(clean(name), _NAME_WIDTH)}{remark} ", "chosen" if chosen else "plain", link
+        f" {number} {truncate(one_line(name), _NAME_WIDTH)}{remark} ",
+        "chosen" if chosen else "plain",
+        link,
     )
     return [label, span(f"{' ' * chosen}{badge.text}  " if badge.text else " ", badge.tone, link)]
 

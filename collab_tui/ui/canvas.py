@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from collab_tui.model.text import clean
+from collab_tui.model.text import one_line
 from collab_tui.ui.frame import Frame, separable
 from collab_tui.views.lines import TONES, Line, Span
 
@@ -67,9 +67,9 @@ class Canvas(Widget):
 
     def entitle(self, title: str, subtitle: str = "") -> None:
         if title != self._titles[0]:
-            self.border_title = Content(clean(title))
+            self.border_title = Content(one_line(title))
         if subtitle != self._titles[1]:
-            self.border_subtitle = Content(clean(subtitle))
+            self.border_subtitle = Content(one_line(subtitle))
         self._titles = title, subtitle
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:

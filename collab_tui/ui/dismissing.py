@@ -25,7 +25,7 @@ class Dismissing:
         if not alerts:
             self._dashboard.notices.say("There is nothing here to dismiss.")
             return
-        dismiss = any(name in workspace.report.needs for workspace, name in alerts)
+        dismiss = any(name in workspace.report.open_alerts for workspace, name in alerts)
         for each in {workspace for workspace, _ in alerts}:
             self.store.dismiss(each, [name for owner, name in alerts if owner is each], dismiss)
         count = plural(len(alerts), "item")

@@ -38,7 +38,9 @@ def _entries(board: "Board") -> Iterator[_Entry]:
     for each in workspaces:
         report, place = each.report, each.target.name
         named = {
-            "claims": ((name, holder.claim.subject) for name, holder in report.listed.items()),
+            "claims": (
+                (name, holder.claim.subject) for name, holder in report.claims_shown.items()
+            ),
             "runs": ((name, run.name) for name, run in report.runs.items()),
             "sessions": (
                 (name, session.title) for name, session in report.tables["sessions"].items()

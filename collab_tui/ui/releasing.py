@@ -6,23 +6,23 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from collab_tui.model.blocks import prose
-from collab_tui.model.header import Holder
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
 from collab_tui.model.records import Lesson
 from collab_tui.model.text import plural
 from collab_tui.ui.dialog import Confirm
 from collab_tui.views.claims import subject
-from collab_tui.views.questions import about_change, about_release, about_undo
+from collab_tui.views.confirmations import about_change, about_release, about_undo
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from collab_tui.release.desk import Desk
+    from collab_tui.actions.service import ActionService
     from collab_tui.ui.app import Dashboard
 
 
-def _claim_of(view: View, row: Row) -> Holder:
+def _claim_of(view: View, row: Row) -> JudgedClaim:
     holder = view.holder(row)
     if holder is None:
         nodes = getattr(row.record, "nodes", None) or ()
@@ -48,11 +48,11 @@ class Releasing:
         """Set once the changes that are left have been given up."""
 
     @cached_property
-    def desk(self) -> "Desk":
-        from collab_tui.release.desk import Desk
+    def desk(self) -> "ActionService":
+        from collab_tui.actions.service import ActionService
 
         invocation = self._dashboard.invocation
-        return Desk(invocation.state_folder, invocation.read_only)
+        return ActionService(invocation.state_folder, invocation.read_only)
 
     def release(self, view: View, rows: list[Row]) -> None:
         try:
@@ -62,7 +62,7 @@ class Releasing:
             return
         force = any(needs_force(holder) for _, holder in chosen)
 
-        def release_one(workspace: Workspace, holder: Holder) -> Outcome:
+        def release_one(workspace: Workspace, holder: JudgedClaim) -> Outcome:
             outcome = self.desk.release(workspace, holder, force)
             if len(chosen) == 1:
                 return outcome
@@ -83,7 +83,7 @@ class Releasing:
 
     def _releasable(
         self, view: View, rows: list[Row]
-    ) -> tuple[list[tuple[Workspace, Holder]], list[str]]:
+    ) -> tuple[list[tuple[Workspace, JudgedClaim]], list[str]]:
         """The claims to offer, and why each other row is left out. Raises Refused if all are."""
         if self._dashboard.invocation.read_only:
             raise Refused(READ_ONLY)
@@ -102,7 +102,7 @@ class Releasing:
         """Load these workspaces' past releases."""
 
         async def load(workspace: Workspace) -> None:
-            workspace.remember(await in_thread(lambda: self.desk.history(workspace)))
+            workspace.set_release_history(await in_thread(lambda: self.desk.history(workspace)))
 
         for workspace in set(workspaces):
             self._dashboard.run_worker(load(workspace))

@@ -52,16 +52,16 @@ class Reloading:
     def _search_for_projects(self, changed: object) -> None:
         invocation = self._dashboard.invocation
         if invocation.recent.is_on:
-            invocation.recent.on_news = self._search.poke
-            self._dashboard.fleet.watcher.follow(self._search.poke, folders_to_watch())
+            invocation.recent.on_news = self._search.request_run
+            self._dashboard.fleet.watcher.follow(self._search.request_run, folders_to_watch())
             if invocation.recent.search_again(invocation.shared):
                 self._search.on_loop(self._reconfigure)
             time.sleep(1)  # OmO's folder changes with every write of any run
 
     def check(self) -> None:
         for asset in self._assets:
-            asset.job.poke()
-        self._search.poke()
+            asset.job.request_run()
+        self._search.request_run()
 
     def recall(self) -> None:
         if files.signature(self._journal):

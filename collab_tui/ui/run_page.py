@@ -5,20 +5,20 @@ from itertools import compress
 from textual.app import ComposeResult
 
 from collab_tui.model.blocks import Block, Cell, fields, prose
-from collab_tui.model.header import Holder, icon
+from collab_tui.model.header import JudgedClaim, icon
 from collab_tui.model.records import MOST_NODES, Detail, Node, Run
 from collab_tui.model.report import Report, derived_from
-from collab_tui.model.text import some
+from collab_tui.model.text import join_limited
 from collab_tui.ui.backdrop import Body
 from collab_tui.ui.canvas import Canvas
 from collab_tui.ui.page import Page, RowPage
 from collab_tui.ui.scroller import Scroller
 from collab_tui.views.catalogue import CLAIMS, RUNS, locate
 from collab_tui.views.claims import verdict_cell
+from collab_tui.views.graph_drawing import FOLDED, GraphDrawing, folded
 from collab_tui.views.lines import Line, fit, span
 from collab_tui.views.nodes import node_row, stopwatch
-from collab_tui.views.outline import Outline
-from collab_tui.views.picture import FOLDED, Picture, folded
+from collab_tui.views.run_nodes import RunNodes
 from collab_tui.views.runs import header_lines
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
@@ -51,7 +51,7 @@ class RunPage(RowPage):
         self._node = ""
         self._folded = False
         self._corner = 0, 0
-        self._outlined: tuple[object, Outline] = None, Outline((), ())
+        self._outlined: tuple[object, RunNodes] = None, RunNodes((), ())
         self._pane_scroll = Scroller()
         self.sheet = Canvas(self.draw, "graph")
         self._pane = Canvas(self._draw_pane, "node", wheel="pane_")
@@ -71,13 +71,13 @@ class RunPage(RowPage):
         return self.dashboard.details.get(opened.workspace, opened.key, section) or Detail()
 
     @property
-    def _outline(self) -> Outline:
+    def _outline(self) -> RunNodes:
         run: Run = self.row.record if self.row else Run("", "", "", nodes=())
         given = self._ask().nodes if run.nodes is None else run.nodes
         report, fold = self._opened.report, self._folded and self.section == "Graph"
         if (basis := (given, run.critical_path, fold, _verdicts(report))) != self._outlined[0]:
             nodes = report.judged_nodes(given)
-            self._outlined = basis, Outline(folded(nodes) if fold else nodes, run.critical_path)
+            self._outlined = basis, RunNodes(folded(nodes) if fold else nodes, run.critical_path)
         return self._outlined[1]
 
     @property
@@ -88,12 +88,12 @@ class RunPage(RowPage):
         return outline.by_id.get(self._node)
 
     @property
-    def _picture(self) -> Picture | str:
+    def _picture(self) -> GraphDrawing | str:
         """Or why the graph has none, or nothing in another section."""
         return self._outline.picture if self.section == "Graph" else ""
 
     def _order(self) -> list[str]:
-        if isinstance(picture := self._picture, Picture):
+        if isinstance(picture := self._picture, GraphDrawing):
             return sorted(picture.places, key=picture.places.__getitem__)
         return self._outline.timeline.order if self.section == "Timeline" else self._outline.listed
 
@@ -113,7 +113,7 @@ class RunPage(RowPage):
     def draw(self, width: int, height: int) -> list[Line]:
         if self.section == "Events":
             lines, remark = self._draw_events(width, height)
-        elif self._selected and isinstance(picture := self._picture, Picture):
+        elif self._selected and isinstance(picture := self._picture, GraphDrawing):
             lines, remark = self._draw_picture(picture, width, height)
         else:
             lines, remark = self._draw_list(width, height)
@@ -126,7 +126,9 @@ class RunPage(RowPage):
         lines = scroller.crop(lines or [[span("No events.", "muted")]], height)
         return lines, scroller.position if "↓" in scroller.position else "following"
 
-    def _draw_picture(self, picture: Picture, width: int, height: int) -> tuple[list[Line], str]:
+    def _draw_picture(
+        self, picture: GraphDrawing, width: int, height: int
+    ) -> tuple[list[Line], str]:
         self._corner = x, y = picture.corner(self._node, self._corner, width, height)
         beyond = x > 0, y > 0, y + height < picture.height, x + width < picture.width
         ways = "".join(compress("←↑↓→", beyond))
@@ -150,8 +152,8 @@ class RunPage(RowPage):
             lines.append([span(bar, tone, ("pick", node.id)), *row])
         return lines, f"{at + 1}/{len(order)}" if order else ""
 
-    def _holder(self, node: Node | None) -> Holder | None:
-        return self._opened.report.listed.get(node.claim) if node and node.claim else None
+    def _holder(self, node: Node | None) -> JudgedClaim | None:
+        return self._opened.report.claims_shown.get(node.claim) if node and node.claim else None
 
     def node_blocks(self) -> list[Block]:
         node = self._selected
@@ -166,8 +168,8 @@ class RunPage(RowPage):
             ),
             ("claim", verdict_cell(holder) if holder else None),
             ("note", "" if holder else node.note),
-            ("needs", some([needed for needed in node.depends_on if needed != FOLDED], 12)),
-            ("needed by", some(self._outline.dependents.get(node.id, []), 12)),
+            ("needs", join_limited([needed for needed in node.depends_on if needed != FOLDED], 12)),
+            ("needed by", join_limited(self._outline.dependents.get(node.id, []), 12)),
         )
         detail = self._ask(f"node:{node.id}")
         own = list(detail.blocks)
@@ -191,7 +193,7 @@ class RunPage(RowPage):
 
     def move(self, action: str) -> bool:
         selected, picture = self._selected, self._picture
-        if isinstance(picture, Picture) and action in ("left", "right", "up", "down"):
+        if isinstance(picture, GraphDrawing) and action in ("left", "right", "up", "down"):
             self.do_pick(picture.step(self._node, action))
         elif action in ("left", "right"):
             self.do_next_view(1 if action == "right" else -1)

@@ -1,6 +1,6 @@
 """A line being typed."""
 
-from collab_tui.model.text import clean
+from collab_tui.model.text import one_line
 
 
 def edited(text: str, key: str) -> str | None:
@@ -15,4 +15,4 @@ def edited(text: str, key: str) -> str | None:
 
 
 def pasted(text: str, addition: str) -> str:
-    return text + clean(addition)[:200]
+    return text + one_line(addition)[:200]

@@ -6,7 +6,7 @@ from collections import Counter
 from rich.cells import cell_len
 
 from collab_tui.model.blocks import Block
-from collab_tui.model.text import amount
+from collab_tui.model.text import compact_number
 from collab_tui.views.lines import Line, cell_span, fit, pad, span, spread
 
 _PLOT_HEIGHT = 9
@@ -18,7 +18,7 @@ def _points(block: Block, size: int) -> list[tuple[float, ...]]:
 
 
 def _figure(value: float) -> str:
-    return amount(value).replace(".0", "") if value >= 100 else f"{value:.3g}"
+    return compact_number(value).replace(".0", "") if value >= 100 else f"{value:.3g}"
 
 
 def gauge(block: Block, width: int, now: float) -> list[Line]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, cast
 
 from collab_tui.model.blocks import Block, Cell, Tone, fields, prose, when
-from collab_tui.model.header import Holder
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Refused, effects, needs_force, releasable
 from collab_tui.model.records import Detail
 from collab_tui.model.report import Report
@@ -16,12 +16,12 @@ from collab_tui.views.view import Column, Row, View, age_span
 _GLYPHS = {"alive": "●", "unknown": "?"}
 
 
-def verdict_cell(holder: Holder) -> Cell:
+def verdict_cell(holder: JudgedClaim) -> Cell:
     verdict = holder.judgement.verdict
     return Cell(f"{holder.claim.holder} · {verdict}", cast("Tone", tone_of(verdict)))
 
 
-def subject(holder: Holder) -> str:
+def subject(holder: JudgedClaim) -> str:
     return holder.claim.subject or holder.claim.id
 
 
@@ -30,7 +30,7 @@ def _verdict(row: Row) -> Span:
     return span(f"{_GLYPHS.get(verdict, '✗')} {verdict}", tone_of(verdict))
 
 
-def reaping(holder: Holder, now: float) -> str:
+def reaping(holder: JudgedClaim, now: float) -> str:
     """When the claim's own system will take it away."""
     claim, judgement = holder
     if claim.expires_at is None:
@@ -42,7 +42,7 @@ def reaping(holder: Holder, now: float) -> str:
     return "next round" if now > claim.expires_at else relative(claim.expires_at, now)
 
 
-def _grounds(holder: Holder, now: float) -> str:
+def _grounds(holder: JudgedClaim, now: float) -> str:
     claim, reaped = holder.claim, reaping(holder, now)
     parts = [
         "previous holder" if claim.role == "previous" else "",
@@ -71,7 +71,7 @@ class Claims(View):
     )
 
     def records(self, report: Report) -> Mapping[str, Any]:
-        return report.listed
+        return report.claims_shown
 
     def order(self, row: Row) -> Any:
         verdict = row.record.judgement.verdict
@@ -98,15 +98,15 @@ class Claims(View):
     def name(self, row: Row) -> str:
         return subject(row.record)
 
-    def holder(self, row: Row) -> Holder | None:
-        return row.report.listed.get(row.key[1])
+    def holder(self, row: Row) -> JudgedClaim | None:
+        return row.report.claims_shown.get(row.key[1])
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
-        holder: Holder = row.record
+        holder: JudgedClaim = row.record
         claim = holder.claim
         try:
             how = "Release (must be forced)" if needs_force(holder) else "Release"
-            release = prose(how, *effects([holder], row.report.listed.values()))
+            release = prose(how, *effects([holder], row.report.claims_shown.values()))
         except Refused as refusal:
             release = prose("Release", Cell(f"Not possible: {refusal}.", "muted"))
         facts = fields(

@@ -6,7 +6,7 @@ from typing import Any
 from collab_tui.model.blocks import Block, Cell, fields, when
 from collab_tui.model.records import Detail, Usage
 from collab_tui.model.report import Report, derived_from
-from collab_tui.model.text import amount
+from collab_tui.model.text import compact_number
 from collab_tui.model.usage import ESTIMATE, price, token_text, total_cost, total_tokens
 from collab_tui.views.lines import Line, Span, span, wrap
 from collab_tui.views.view import Column, Row, View
@@ -74,7 +74,7 @@ class Cost(View):
         Column(
             "tokens",
             6,
-            lambda row: span(amount(_tokens(row))),
+            lambda row: span(compact_number(_tokens(row))),
             lambda row: -(_tokens(row) or 0),
             drop=1,
             right=True,
@@ -82,7 +82,7 @@ class Cost(View):
         Column(
             "calls",
             5,
-            lambda row: span(amount(row.record.calls)),
+            lambda row: span(compact_number(row.record.calls)),
             lambda row: -(row.record.calls or 0),
             drop=3,
             right=True,
@@ -129,7 +129,7 @@ class Cost(View):
             ("cost", _cost(row).text),
             ("partial", Cell(usage.partial, "warn") if usage.partial else None),
             ("tokens", token_text(usage.tokens)),
-            ("tool calls", amount(usage.calls)),
+            ("tool calls", compact_number(usage.calls)),
             ("per call", per_call(usage)),
             ("as of", when(usage.at)),
             (

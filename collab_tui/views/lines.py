@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.cells import cached_cell_len, cell_len, chop_cells
 
 from collab_tui.model.blocks import Cell
-from collab_tui.model.text import LONGEST_LINE, cut, scrub
+from collab_tui.model.text import LONGEST_LINE, scrub, truncate
 from collab_tui.model.times import relative
 
 TONES = ("plain", "strong", "muted", "active", "good", "warn", "bad", "key", "chosen", "cursor")
@@ -62,7 +62,7 @@ def fit(line: Line, width: int) -> Line:
     """Cut a line to `width` cells, ending in three dots if it was wider."""
     if width_of(line) <= width:
         return line
-    kept = cut(text_of(line), width)
+    kept = truncate(text_of(line), width)
     dots = min(len(kept), 3)
     left = len(kept) - dots
     fitted: Line = []
@@ -76,7 +76,7 @@ def fit(line: Line, width: int) -> Line:
 
 @lru_cache(maxsize=1024)
 def pad(part: Span, width: int, right: bool = False) -> Span:
-    text = cut(part.text, width)
+    text = truncate(part.text, width)
     gap = " " * (width - cell_len(text))
     return part._replace(text=gap + text if right else text + gap)
 

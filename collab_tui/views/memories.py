@@ -6,7 +6,7 @@ from typing import Any
 from collab_tui.model.blocks import Block, Cell, fields, prose, when
 from collab_tui.model.records import Command, Detail, Memory, Proposal
 from collab_tui.model.report import Report, derived_from
-from collab_tui.model.text import clean, cut
+from collab_tui.model.text import one_line, truncate
 from collab_tui.views.lines import Line, Span, span, wrap
 from collab_tui.views.panels import command_block
 from collab_tui.views.view import Column, Row, View, age_span
@@ -136,7 +136,7 @@ class Proposals(View):
 
     def notes(self, row: Row) -> list[str]:
         it: Proposal = row.record
-        reason = cut(clean(it.reason), _REASON_IN_A_ROW)
+        reason = truncate(one_line(it.reason), _REASON_IN_A_ROW)
         return [_effect(it), f"reason: {reason}" if reason else ""]
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:

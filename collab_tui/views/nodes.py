@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from collab_tui.model.header import icon
 from collab_tui.model.records import FINISHED, Node
-from collab_tui.model.text import clean, cut
+from collab_tui.model.text import one_line, truncate
 from collab_tui.model.times import elapsed
 from collab_tui.views.lines import Line, Span, fit, span, tone_of, width_of
 
@@ -34,7 +34,7 @@ def ordered(nodes: Sequence[Node]) -> Iterator[Node]:
 _foremost_of: dict[int, tuple[Sequence[Node], list[Node]]] = {}
 
 
-def foremost(nodes: Sequence[Node]) -> list[Node]:
+def visible_nodes(nodes: Sequence[Node]) -> list[Node]:
     """The nodes that get a row. Kept by identity, since even hashing thousands would slow a key."""
     if id(nodes) not in _foremost_of:
         if len(_foremost_of) >= 64:
@@ -69,9 +69,9 @@ def node_row(node: Node, width: int, now: float) -> Line:
 @lru_cache(maxsize=512)
 def _before_stopwatch(node: Node, width: int, digits: int) -> tuple[Line, str, bool]:
     """All of a row that stays the same as its clock ticks, and whether the whole row fits."""
-    label = cut(clean(node.label) or clean(node.id), 32)
-    route = clean(node.route)
-    note = clean(node.note) if width >= 60 and node.state not in FINISHED else ""
+    label = truncate(one_line(node.label) or one_line(node.id), 32)
+    route = one_line(node.route)
+    note = one_line(node.note) if width >= 60 and node.state not in FINISHED else ""
     attempts = f"x{node.attempt}" if node.attempt > 1 else ""
     whole = [label, route, attempts, note, "0" * digits]
     if cell_len(" · ".join(filter(None, whole))) + 4 > width:
@@ -84,10 +84,10 @@ def _before_stopwatch(node: Node, width: int, digits: int) -> tuple[Line, str, b
 def _shortened(parts: list[str], width: int) -> list[str]:
     """Label, route and note get 16, 12 and 8 cells; spare ones go to them in the reverse order."""
     label, route, attempts, note, watch = parts
-    least = [cut(label, 16), cut(route, 12), attempts, cut(note, 8), watch]
+    least = [truncate(label, 16), truncate(route, 12), attempts, truncate(note, 8), watch]
     spare = max(width - cell_len(" · ".join(filter(None, least))), 0)
     for index, whole, floor in ((3, note, 8), (1, route, 12), (0, label, 16)):
-        longer = cut(whole, floor + spare)
+        longer = truncate(whole, floor + spare)
         spare -= cell_len(longer) - cell_len(least[index])
         least[index] = longer
     return least

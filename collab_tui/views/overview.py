@@ -6,11 +6,11 @@ from typing import Any
 
 from collab_tui.model import attention
 from collab_tui.model.blocks import Block, Cell, fields, prose
-from collab_tui.model.header import Holder
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import releasable
 from collab_tui.model.records import FINISHED, Alert, Command, Detail
 from collab_tui.model.report import Report, derived_from
-from collab_tui.model.text import clean, cut, plural
+from collab_tui.model.text import one_line, plural, truncate
 from collab_tui.model.times import age
 from collab_tui.model.verdict import STALE
 from collab_tui.views.catalogue import locate
@@ -33,7 +33,7 @@ class Needs(View):
     empty = "Nothing needs you."
 
     def records(self, report: Report) -> Mapping[str, Any]:
-        return report.needs
+        return report.open_alerts
 
     def order(self, row: Row) -> Any:
         return attention.rank(row.record)
@@ -50,14 +50,18 @@ class Needs(View):
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
         alert: Alert = row.record
         lasted = [span("" if alert.since_at is None else age(now - alert.since_at), "muted")]
-        where = span(f" {cut(clean(row.workspace.target.name), 16)} › ", "muted")
-        head = [_MARKS[alert.severity], where, span(cut(clean(alert.subject), 40), "strong")]
-        cause, room = span(f": {clean(alert.cause)}"), width - width_of(lasted) - 2
+        where = span(f" {truncate(one_line(row.workspace.target.name), 16)} › ", "muted")
+        head = [
+            _MARKS[alert.severity],
+            where,
+            span(truncate(one_line(alert.subject), 40), "strong"),
+        ]
+        cause, room = span(f": {one_line(alert.cause)}"), width - width_of(lasted) - 2
         below = []
         if width_of([*head, cause]) <= room:
             head.append(cause)
         else:
-            below = wrap(span(cut(clean(alert.cause), 2 * width - 16)), width - 2)
+            below = wrap(span(truncate(one_line(alert.cause), 2 * width - 16)), width - 2)
         holder = self.holder(row)
         step = [span(f"→ {alert.step}", "muted")] * bool(alert.step)
         if (
@@ -90,7 +94,7 @@ class Needs(View):
         own = prose("", row.record.cause, Cell(row.record.step, "strong"))
         return [own] if found is None else found[0].describe(found[1], None)
 
-    def holder(self, row: Row) -> Holder | None:
+    def holder(self, row: Row) -> JudgedClaim | None:
         found = subject_of(row)
         return found[0].holder(found[1]) if found else None
 
@@ -107,17 +111,17 @@ class Dismissed(Needs):
     empty = "Nothing is dismissed."
 
     def records(self, report: Report) -> Mapping[str, Any]:
-        return report.hushed
+        return report.dismissed_alerts
 
 
 @derived_from("runs", "claims", "sessions", "lessons", "memories", "problems")
 def _contents(report: Report) -> str:
     unfinished = sum([run.status not in FINISHED for run in report.runs.values()])
     states = Counter([session.state for session in report.tables["sessions"].values()])
-    stale = sum(holder.judgement.verdict in STALE for holder in report.listed.values())
+    stale = sum(holder.judgement.verdict in STALE for holder in report.claims_shown.values())
     parts = [
         _counted(len(report.runs), "run", {"open": unfinished}),
-        _counted(len(report.listed), "claim", {"stale": stale}),
+        _counted(len(report.claims_shown), "claim", {"stale": stale}),
         _counted(states.total(), "session", {word: states[word] for word in ("busy", "waiting")}),
         _counted(len(report.tables["lessons"]), "lesson", {}),
         _counted(len(report.tables["memories"]), "memory node", {}),
@@ -134,9 +138,9 @@ def _counted(count: int, noun: str, of_which: dict[str, int]) -> str:
 @derived_from("attention")
 def badge(report: Report) -> Span:
     """How many things in a workspace need a human, marked as the worst of them."""
-    present = {alert.severity for alert in report.needs.values()}
+    present = {alert.severity for alert in report.open_alerts.values()}
     mark = next((mark for severity, mark in _MARKS.items() if severity in present), Span(""))
-    return mark._replace(text=f"{mark.text}{len(report.needs) or ''}")
+    return mark._replace(text=f"{mark.text}{len(report.open_alerts) or ''}")
 
 
 def freshness(workspace: Workspace) -> Span:
@@ -169,7 +173,7 @@ def summary_line(workspace: Workspace, width: int) -> Line:
     if not contents and not workspace.loading:
         contents = ", ".join(workspace.found) or "nothing found"
     state = [freshness(workspace)]
-    line = [pad(span(clean(workspace.target.name), "strong"), min(18, width // 6)), span(" ")]
+    line = [pad(span(one_line(workspace.target.name), "strong"), min(18, width // 6)), span(" ")]
     line += [pad(badge(workspace.report), 5), span(contents, "muted")]
     return spread(fit(line, width - width_of(state) - 2), state, width)
 

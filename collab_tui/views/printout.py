@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 
-from collab_tui.model.text import clean
+from collab_tui.model.text import one_line
 from collab_tui.views.blocks import document
 from collab_tui.views.catalogue import views_of
 from collab_tui.views.empty import nothing_found
@@ -18,15 +18,16 @@ from collab_tui.workspace.workspace import Workspace
 
 def _plain_name(name: str) -> str:
     """macOS gives a folder's accents as marks of their own, which are not letters."""
-    return re.sub(r"[^\w.:-]+", "_", unicodedata.normalize("NFC", clean(name)))[:20]
+    return re.sub(r"[^\w.:-]+", "_", unicodedata.normalize("NFC", one_line(name)))[:20]
 
 
 def as_line(workspaces: list[Workspace], has_old_sessions: Callable[[Workspace], bool]) -> str:
     """Only counts and plain names, since tmux and shell prompts interpret what they are given."""
     needy = sorted(
-        (each for each in workspaces if each.report.needs), key=lambda each: -len(each.report.needs)
+        (each for each in workspaces if each.report.open_alerts),
+        key=lambda each: -len(each.report.open_alerts),
     )
-    if not needy and (dismissed := sum(len(each.report.hushed) for each in workspaces)):
+    if not needy and (dismissed := sum(len(each.report.dismissed_alerts) for each in workspaces)):
         return f"{dismissed} dismissed, nothing else"
     if not needy:
         has_records = any(views_of(each.report) for each in workspaces)
@@ -35,9 +36,9 @@ def as_line(workspaces: list[Workspace], has_old_sessions: Callable[[Workspace],
             if has_records or any(map(has_old_sessions, workspaces))
             else "nothing found"
         )
-    alerts = [alert for each in needy for alert in each.report.needs.values()]
+    alerts = [alert for each in needy for alert in each.report.open_alerts.values()]
     critical = sum(alert.severity == "critical" for alert in alerts)
-    names = [_plain_name(each.target.name) + f" {len(each.report.needs)}" for each in needy]
+    names = [_plain_name(each.target.name) + f" {len(each.report.open_alerts)}" for each in needy]
     summary = f"{len(alerts)} need{'s' * (len(alerts) == 1)} you" + f", {critical} critical" * bool(
         critical
     )

@@ -8,12 +8,12 @@ from typing import Any
 from collab_tui.model import header, recovery
 from collab_tui.model.advice import advice
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
-from collab_tui.model.header import Holder
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import FINISHED, Command, Detail, Node, Run
-from collab_tui.model.text import cut, short_id
+from collab_tui.model.text import short_id, truncate
 from collab_tui.views.claims import verdict_cell
 from collab_tui.views.lines import Line, fit, span, tone_of, width_of
-from collab_tui.views.nodes import SHOWN, foremost, node_rows, stopwatch
+from collab_tui.views.nodes import SHOWN, node_rows, stopwatch, visible_nodes
 from collab_tui.views.view import Row, View, noted
 
 _LEAST_NAME = 8
@@ -28,7 +28,7 @@ def header_lines(row: Row, width: int, now: float) -> list[Line]:
     word = span(f" {status}", tone_of(status))
     tally = span(f" {header.tally(run)}", "muted")
     room = width - width_of([icon, word])
-    name = cut(header.title(run), max(room - width_of([tally]), min(_LEAST_NAME, room)))
+    name = truncate(header.title(run), max(room - width_of([tally]), min(_LEAST_NAME, room)))
     line = [icon, span(name, "plain" if run.status in FINISHED else "strong"), word]
     line = fit([*line, tally] if width - width_of(line) > 3 else line, width)
     return noted(line, [*row.report.notes(run, now), row.stale_note], width)
@@ -37,11 +37,11 @@ def header_lines(row: Row, width: int, now: float) -> list[Line]:
 @lru_cache(maxsize=16)
 def _small_graph(nodes: tuple[Node, ...], width: int) -> list[Line]:
     """Nothing, if it does not fit."""
-    from collab_tui.views.picture import NoPicture, Picture
+    from collab_tui.views.graph_drawing import CannotDraw, GraphDrawing
 
     for label_width in (16, 8):
-        with suppress(NoPicture):
-            picture = Picture(nodes, (), label_width)
+        with suppress(CannotDraw):
+            picture = GraphDrawing(nodes, (), label_width)
             if picture.width <= width:
                 return [[], *picture.lines(width, picture.height)]
     return []
@@ -72,7 +72,7 @@ class Runs(View):
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
         nodes = () if row.record.status in FINISHED else row.record.nodes or ()
-        shown = row.report.judged_nodes(foremost(nodes))
+        shown = row.report.judged_nodes(visible_nodes(nodes))
         return header_lines(row, width, now) + node_rows(shown, len(nodes), width, now)
 
     def printed(self, row: Row, now: float) -> list[Line]:
@@ -93,7 +93,7 @@ class Runs(View):
         session = row.record.session
         return (Command("session to reopen", text=session),) if session else ()
 
-    def holder(self, row: Row) -> Holder | None:
+    def holder(self, row: Row) -> JudgedClaim | None:
         return row.report.holder_of(row.record)
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
@@ -134,7 +134,7 @@ class Runs(View):
                     f"{header.icon(node.state)} {node.label or node.id}",
                     Cell(stopwatch(node, now), "muted"),
                 )
-                for node in foremost(nodes)[:SHOWN]
+                for node in visible_nodes(nodes)[:SHOWN]
             ]
             if len(nodes) > SHOWN:
                 rows.append((f"+{len(nodes) - SHOWN} more",))

@@ -4,7 +4,7 @@ from typing import Any
 
 from collab_tui.model.blocks import Block, Cell, Tone, fields, prose, when
 from collab_tui.model.records import Command, ConversationText, Detail, Session
-from collab_tui.model.text import amount
+from collab_tui.model.text import compact_number
 from collab_tui.model.usage import ESTIMATE, price, token_text
 from collab_tui.system.folders import shortened
 from collab_tui.views.blocks import document
@@ -40,8 +40,8 @@ def _text_blocks(text: ConversationText | None) -> list[Block]:
 
 
 def _context(session: Session) -> str:
-    limit = f" of {amount(session.context_limit)}" if session.context_limit else ""
-    return "" if session.context is None else amount(session.context) + limit
+    limit = f" of {compact_number(session.context_limit)}" if session.context_limit else ""
+    return "" if session.context is None else compact_number(session.context) + limit
 
 
 def _title(row: Row) -> Span:
@@ -69,7 +69,7 @@ class Sessions(View):
         Column(
             "context",
             7,
-            lambda row: span(amount(row.record.context)),
+            lambda row: span(compact_number(row.record.context)),
             lambda row: row.record.context or 0,
             drop=1,
             right=True,

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from collab_tui.model.header import icon
 from collab_tui.model.records import FINISHED, Node
-from collab_tui.model.text import clean
+from collab_tui.model.text import one_line
 from collab_tui.model.times import elapsed, local
 from collab_tui.views.lines import Line, fit, pad, span, spread, tone_of
 from collab_tui.views.nodes import stopwatch
@@ -26,7 +26,7 @@ class Timeline:
         self._start = min((node.started_at or 0 for node in started), default=None)
         self._ended = max((_end(node, 0) for node in started), default=0)
         self._open = any(node.state not in FINISHED for node in started)
-        self._widest = max([cell_len(clean(n.label or n.id)) for n in nodes], default=0)
+        self._widest = max([cell_len(one_line(n.label or n.id)) for n in nodes], default=0)
 
     def lines(self, nodes: Sequence[Node], width: int, now: float) -> list[Line]:
         """The axis, and a row for each of these nodes."""
@@ -48,7 +48,7 @@ class Timeline:
                 glyph = "█" if node.state in FINISHED else "▒"
                 bar = span(" " * first + glyph * max(last - first, 1), tone)
                 watch = stopwatch(node, now)
-            name = pad(span(clean(node.label or node.id)), label)
+            name = pad(span(one_line(node.label or node.id)), label)
             clock = pad(span(watch, "muted"), _WATCH + 1, right=True)
             row = [span(f"{icon(node.state)} ", tone), name, span(" "), pad(bar, track), clock]
             lines.append(fit(row, width))

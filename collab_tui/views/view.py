@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from collab_tui.model.blocks import Block
-from collab_tui.model.header import Holder
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import Command, Detail, Key
 from collab_tui.model.report import Report
 from collab_tui.model.times import age
@@ -122,7 +122,7 @@ class View(ABC):
     def identifier(self, row: Row) -> str:
         return row.key[1]
 
-    def holder(self, row: Row) -> Holder | None:
+    def holder(self, row: Row) -> JudgedClaim | None:
         """What the release key would release."""
         return None
 

@@ -41,7 +41,7 @@ class Asset:
         found = self._signatures()
         # A link's target changes without any event beside the link.
         targets = [Path(os.path.realpath(path)) for path in found if os.path.islink(path)]
-        self._watcher.follow(self.job.poke, [*found, *targets])
+        self._watcher.follow(self.job.request_run, [*found, *targets])
         if self._seen in (found, None):
             self._seen = found
             return

@@ -88,7 +88,7 @@ class Job:
         self._pending: Changed = set()
         self._poked = False
 
-    def poke(self, changed: set[Path] | None = None) -> None:
+    def request_run(self, changed: set[Path] | None = None) -> None:
         """Safe from any thread."""
         with self._lock:
             self._pending = (
@@ -158,5 +158,7 @@ class Job:
             self._retry.cancel()
         if not self.closed:
             if fault:
-                self._retry = self._loop.call_later(min(self._failures, _SLOWEST_RETRY), self.poke)
+                self._retry = self._loop.call_later(
+                    min(self._failures, _SLOWEST_RETRY), self.request_run
+                )
             self._on_fault(self.name, fault)

@@ -24,7 +24,7 @@ class Dismissals:
 
     def apply(self, workspace: Workspace) -> None:
         """Hide the alerts that are dismissed, and forget the marks whose condition is over."""
-        if not self._marks and not workspace.report.dismissed:
+        if not self._marks and not workspace.report.dismissed_fingerprints:
             return
         marks = self._marks.get(workspace.identity, {})
         edits: Edits = {}
@@ -84,7 +84,7 @@ class Dismissals:
         marks = self._marks.get(workspace.identity, {})
         fingerprints = {name: mark.fingerprint for name, mark in marks.items()}
         if changed := workspace.report.set_dismissed(fingerprints):
-            workspace.tell(changed)
+            workspace.notify_listeners(changed)
 
 
 def _mark_for(workspace: Workspace, name: str) -> Mark:

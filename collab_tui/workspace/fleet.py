@@ -9,10 +9,10 @@ from contextlib import suppress
 from collab_tui.model.records import Key
 from collab_tui.model.target import Target
 from collab_tui.sources.shared import Shared, SharedReader
-from collab_tui.system.deaths import Deaths
+from collab_tui.system.exits import ExitWatcher
 from collab_tui.system.pids import Prober
 from collab_tui.system.watcher import Watcher
-from collab_tui.workspace.live import PAINT, Live, Queues
+from collab_tui.workspace.scheduler import PAINT, Queues, RefreshScheduler
 from collab_tui.workspace.shared_jobs import SharedJob
 from collab_tui.workspace.workspace import Clock, Workspace
 
@@ -45,9 +45,9 @@ class Fleet:
         self._offset = clock() - time.monotonic()
         self.jumped = 0.0
         """By how many seconds the clock jumped before this tick, if it did."""
-        self._lives: dict[Target, Live] = {}
+        self._lives: dict[Target, RefreshScheduler] = {}
         self._loop = asyncio.get_running_loop()
-        self._deaths = Deaths(lambda pid: self._check({pid}))
+        self._deaths = ExitWatcher(lambda pid: self._check({pid}))
         self._timer = self._loop.call_later(TICK, self._tick)
         self._queues = Queues()
         self._ticks = 0
@@ -91,7 +91,7 @@ class Fleet:
                 workspace = Workspace(target, self._clock, self.shared)
                 new.append(workspace)
                 workspace.listeners.append(self._changed)
-                before[target] = Live(workspace, self.watcher, self._queues)
+                before[target] = RefreshScheduler(workspace, self.watcher, self._queues)
             self._lives[target] = before.pop(target)
         for live in before.values():
             live.close()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from collab_tui.model.permission import Refused
 from collab_tui.model.records import Problem
 from collab_tui.model.target import Target
-from collab_tui.sources.base import SHOW, Changed, Kind, Part, Source, Watch, problem
+from collab_tui.sources.base import FLUSH, Changed, Part, Source, SourceType, Watch, problem
 from collab_tui.sources.shared import Shared
 from collab_tui.system import log
 from collab_tui.system.files import Unreadable, reason_of
@@ -48,7 +48,7 @@ def as_problem(error: Exception, name: str, target: Target) -> Problem:
 
 class Reader:
     def __init__(
-        self, name: str, kind: Kind, target: Target, location: Any, shared: Shared
+        self, name: str, kind: SourceType, target: Target, location: Any, shared: Shared
     ) -> None:
         self.name = name
         self.location = location
@@ -122,7 +122,7 @@ def _take(parts: Iterator[Part], size: int) -> tuple[list[Part], bool]:
     taken: list[Part] = []
     deadline = time.monotonic() + BATCH_SECONDS
     for part in parts:
-        if part is SHOW:
+        if part is FLUSH:
             return taken, False
         taken.append(part)
         if len(taken) >= size or time.monotonic() > deadline:

@@ -7,7 +7,7 @@ from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.shared import SharedReader
 from collab_tui.system.pids import network_filesystem
 from collab_tui.system.watcher import Watcher
-from collab_tui.workspace import live
+from collab_tui.workspace import scheduler
 from collab_tui.workspace.background import Job
 from collab_tui.workspace.workspace import HUNG, Clock
 
@@ -37,7 +37,7 @@ class SharedJob:
         self.wake()  # the watcher asks for a sweep once it follows the reader's paths
 
     def wake(self) -> None:
-        self.job.poke(set())
+        self.job.request_run(set())
 
     def _refresh(self, changed: Changed) -> None:
         self._reader.refresh(changed, self._clock())
@@ -45,7 +45,7 @@ class SharedJob:
         if self._is_on_a_shared_disk is None:
             self._is_on_a_shared_disk = any(map(network_filesystem, self.watch.paths[:1]))
         if changed is None or self.watch.paths != before.paths:
-            self._watcher.follow(self.job.poke, self.watch.paths)
+            self._watcher.follow(self.job.request_run, self.watch.paths)
         if self.watch.pids != before.pids:
             self.job.on_loop(self._on_watch)
 
@@ -57,9 +57,11 @@ class SharedJob:
     def tick(self) -> None:
         elapsed = time.monotonic()
         polling = bool(self._is_on_a_shared_disk) or not self._watcher.hears(
-            lambda: [self.job.poke]
+            lambda: [self.job.request_run]
         )
-        if elapsed - self._swept_at >= (live.SWEEP_WITHOUT_EVENTS if polling else live.SWEEP):
+        if elapsed - self._swept_at >= (
+            scheduler.SWEEP_WITHOUT_EVENTS if polling else scheduler.SWEEP
+        ):
             self.sweep()
         elif self.watch.at is not None and self.watch.at <= self._clock() + 0.1:
             self.wake()
@@ -72,8 +74,8 @@ class SharedJob:
 
     def sweep(self) -> None:
         self._swept_at = time.monotonic()
-        self.job.poke()
+        self.job.request_run()
 
     def close(self) -> None:
         self.job.closed = True
-        self._watcher.forget(self.job.poke)
+        self._watcher.forget(self.job.request_run)

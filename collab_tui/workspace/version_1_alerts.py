@@ -6,9 +6,9 @@ for the alerts that now read differently. None of it is shown, and none of it ma
 
 import zlib
 
-from collab_tui.model.header import Holder, silent_nodes, status
+from collab_tui.model.header import JudgedClaim, silent_nodes, status
 from collab_tui.model.records import Alert, Run, Session
-from collab_tui.model.text import clean
+from collab_tui.model.text import one_line
 from collab_tui.model.verdict import STALE
 from collab_tui.workspace.workspace import Workspace
 
@@ -45,12 +45,12 @@ def _for_session(alert: Alert, session: Session) -> list[Alert]:
 
 
 def _checksum(alert: Alert) -> str:
-    text = clean(f"{alert.subject}: {alert.cause}" + (f"; {alert.step}" if alert.step else ""))
+    text = one_line(f"{alert.subject}: {alert.cause}" + (f"; {alert.step}" if alert.step else ""))
     since = None if alert.since_at is None else int(alert.since_at)
     return f"{zlib.crc32(ascii((alert.severity, text, since)).encode()):08x}"
 
 
-def _for_run(alert: Alert, run: Run, holder: Holder | None, now: float) -> Alert:
+def _for_run(alert: Alert, run: Run, holder: JudgedClaim | None, now: float) -> Alert:
     reopen = f"reopen session {run.session[:8]}" if run.session else "reopen its session"
     if run.status == "failed":
         cause = f"failed ({run.error})" if run.error else "failed"

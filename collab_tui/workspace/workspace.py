@@ -16,15 +16,15 @@ from collab_tui.model.records import Detail, Key, Problem, Release
 from collab_tui.model.report import Report
 from collab_tui.model.target import Target
 from collab_tui.model.verdict import Probe, pid_to_probe
-from collab_tui.sources import LAST_RESORT, kinds
-from collab_tui.sources.base import Lost, Part
+from collab_tui.sources import LAST_RESORT, source_types
+from collab_tui.sources.base import NoReply, Part
 from collab_tui.sources.shared import Shared
 from collab_tui.system import files
 from collab_tui.system.deadline import Overdue, within
 from collab_tui.system.pids import Prober
-from collab_tui.workspace.facts import Facts
 from collab_tui.workspace.identity import identity_of
 from collab_tui.workspace.reader import Batch, Reader, as_problem
+from collab_tui.workspace.record_store import RecordStore
 
 Clock = Callable[[], float]
 
@@ -60,7 +60,7 @@ def discover(target: Target, with_places: bool = True) -> Discovery:
         except OSError as error:
             found.failures[TARGET] = as_problem(error, TARGET, target)
             return found
-    for name, kind in kinds().items():
+    for name, kind in source_types().items():
         if name in LAST_RESORT and found.locations:
             break
         try:
@@ -94,7 +94,7 @@ class Workspace:
         """Whether changes are found by looking every few seconds, for want of events."""
         self.probes: dict[int, Probe] = {}
         self.listeners: list[Callable[[Workspace, set[Key]], None]] = []
-        self._facts = Facts(self.report)
+        self._facts = RecordStore(self.report)
         self._backlogs: dict[str, int] = {}
         self._files_to_index: dict[str, int] = {}
         self._heard: dict[str, set[str]] = {}
@@ -129,7 +129,7 @@ class Workspace:
         """A source that hangs becomes a problem, so this always returns."""
         with_places = not self.target.is_listed  # they are shown only if nothing is found
         try:
-            readers = self.adopt(within(HUNG, partial(discover, self.target, with_places)))
+            readers = self.sync_sources(within(HUNG, partial(discover, self.target, with_places)))
         except Overdue:
             self.fail_as_hung(TARGET)
             return self
@@ -153,7 +153,7 @@ class Workspace:
         self.previewing = set(parts)
         self._judge(self._facts.take_changes())
 
-    def adopt(self, found: Discovery) -> list[Reader]:
+    def sync_sources(self, found: Discovery) -> list[Reader]:
         """Open and close readers to match a discovery. Returns the new ones."""
         self.places = found.places
         self.found = {
@@ -177,7 +177,7 @@ class Workspace:
         self._unrecognisable = blind
         self.previewing &= found.locations.keys()
         new = [
-            Reader(name, kinds()[name], self.target, location, self._shared)
+            Reader(name, source_types()[name], self.target, location, self._shared)
             for name, location in found.locations.items()
             if name not in self.readers
         ]
@@ -207,7 +207,7 @@ class Workspace:
             self._backlogs[name] = batch.backlog
         self._judge(self._facts.take_changes())
 
-    def remember(self, history: Sequence[Release | Problem]) -> None:
+    def set_release_history(self, history: Sequence[Release | Problem]) -> None:
         """Show what the journal says beside what the sources say."""
         self._facts.put("journal", Part("journal", tuple(history)), self.clock())
         self._judge(self._facts.take_changes())
@@ -262,9 +262,9 @@ class Workspace:
             others = {("claims", c.id) for c in self.report.claims.values() if c.pid in moved}
             changed |= self.report.judge(others - keys, probe, self.clock())
         (self._askable.clear if self.previewing else self._askable.set)()
-        self.tell(changed)
+        self.notify_listeners(changed)
 
-    def tell(self, changed: set[Key]) -> None:
+    def notify_listeners(self, changed: set[Key]) -> None:
         outline = self.loading, self.backlog, self.files_to_index, len(self.readers)
         if changed or outline != self._outline:
             self._outline = outline
@@ -289,7 +289,10 @@ class Workspace:
         """Whether a source's store is there now. Its reader may not have heard that it went."""
         try:
             reader = self.readers.get(name)
-            return reader is not None and kinds()[name].recognise(self.target) == reader.location
+            return (
+                reader is not None
+                and source_types()[name].recognise(self.target) == reader.location
+            )
         except (files.Unreadable, OSError):
             return False
 
@@ -297,7 +300,7 @@ class Workspace:
         """It blocks. A failure comes back as text to show."""
         try:
             return self.reader_of(key).call(lambda source: source.detail(key, section))
-        except (Refused, Lost) as refusal:
+        except (Refused, NoReply) as refusal:
             cause = str(refusal)
         except Exception as error:
             cause = as_problem(error, "detail", self.target).message

@@ -8,7 +8,7 @@ import pytest
 
 from collab_tui.demo.agents import write_website
 from collab_tui.system import watcher
-from collab_tui.workspace import live
+from collab_tui.workspace import scheduler
 from tests.support.agents import alerts, sessions, states
 from tests.support.collabd import make_site, verdicts
 from tests.support.driving import operate, read, refresh, status_json, until
@@ -18,8 +18,8 @@ from tests.support.omo import DEAD, put_run
 @pytest.fixture(autouse=True)
 def no_sweep(monkeypatch):
     monkeypatch.setattr(watcher, "AUDIT", 3600)
-    monkeypatch.setattr(live, "SWEEP", 3600)
-    monkeypatch.setattr(live, "SWEEP_WITHOUT_EVENTS", 3600)
+    monkeypatch.setattr(scheduler, "SWEEP", 3600)
+    monkeypatch.setattr(scheduler, "SWEEP_WITHOUT_EVENTS", 3600)
 
 
 async def shows(operator, expected):

@@ -3,14 +3,14 @@
 import sys
 
 from collab_tui.demo.agents import codex_event, codex_usage, rollout
-from collab_tui.model.times import iso, moment
+from collab_tui.model.times import iso, parse_time
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
-AT = moment("2026-12-01T12:00:00Z")
+AT = parse_time("2026-12-01T12:00:00Z")
 """A fixed time, so that a price with a later start does not change what a test expects."""
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from collab_tui.demo.memory import json_lines
 from collab_tui.demo.omo import made_up_id
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.views.cost import total
 from tests.index.launches import cost, counted, gaps, launch, rows
 from tests.index.lines import AT, modern_rollout, record, reply, service_tier
@@ -129,7 +129,7 @@ def test_codexs_fast_mode_lasts_until_it_is_turned_off(home, project):
 
 
 def test_fast_mode_from_before_its_price_was_listed_is_partial(home, project):
-    early = record("a", 1000, at=moment("2026-09-01T00:00Z"))
+    early = record("a", 1000, at=parse_time("2026-09-01T00:00Z"))
     json_lines(modern_rollout(home, project, "t"), service_tier("priority"), early)
     assert gaps(launch(project)) == ["no priority price is known for gpt-5.5"]
 
@@ -144,7 +144,7 @@ MODELS = {
     "claude": ["claude-sonnet-4-5", "claude-opus-4-6", "claude-opus-4-8", "claude-haiku-5-5"],
     "codex": ["gpt-5.5", "gpt-5-codex", "gpt-5.6-sol", "gpt-6.2-sol", "deepseek-v4-pro"],
 }
-PRICE_CHANGES = [moment(f"{day}T00:00Z") for day in ("2026-03-13", "2026-08-17", "2026-10-12")]
+PRICE_CHANGES = [parse_time(f"{day}T00:00Z") for day in ("2026-03-13", "2026-08-17", "2026-10-12")]
 
 
 @pytest.mark.parametrize("seed", range(3))

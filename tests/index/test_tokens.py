@@ -9,7 +9,7 @@ import pytest
 from collab_tui.demo.agents import rollout
 from collab_tui.demo.memory import json_lines
 from collab_tui.demo.omo import made_up_id
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.model.usage import total_tokens
 from tests.index.launches import all_usage, cost, gaps, launch, outputs, rows, running, tokens
 from tests.index.lines import (
@@ -221,7 +221,7 @@ def test_a_transcript_that_moves_to_a_work_tree_counts_once(claude):
 def test_days_are_local_even_if_indexed_in_another_zone(
     claude, monkeypatch, zone, day, begins, ends
 ):
-    moments = moment(begins) - 0.5, moment(begins), moment(ends) - 0.5, moment(ends)
+    moments = parse_time(begins) - 0.5, parse_time(begins), parse_time(ends) - 0.5, parse_time(ends)
     lines = [reply(claude, "s", str(n), at=at, output_tokens=10**n) for n, at in enumerate(moments)]
     json_lines(claude.transcript("s"), *lines)
     launch(claude.project)

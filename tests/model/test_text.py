@@ -4,8 +4,8 @@ import unicodedata
 import pytest
 from rich.cells import cell_len
 
-from collab_tui.model.text import clean, cut, scrub
-from collab_tui.model.times import age, day_of, elapsed, iso, moment
+from collab_tui.model.text import one_line, scrub, truncate
+from collab_tui.model.times import age, day_of, elapsed, iso, parse_time
 from collab_tui.views.lines import fit, span, text_of, width_of, wrap
 
 PIECES = [*"ab [/]\n\t\r\0\x07\x1b\x9b\x9d", "中", "🙂", "\ud83d", "\x1b[31m", "\x1b]0;x\x07", "é"]
@@ -30,7 +30,7 @@ def texts(count=500):
     ],
 )
 def test_clean_leaves_plain_text(raw, shown):
-    assert clean(raw) == shown
+    assert one_line(raw) == shown
 
 
 def test_no_control_or_surrogate_survives_scrubbing():
@@ -41,8 +41,8 @@ def test_no_control_or_surrogate_survives_scrubbing():
 
 def test_cutting_and_wrapping_respect_the_width_and_lose_nothing_else():
     for number, text in enumerate(texts()):
-        width, line = 4 + number % 20, clean(text)
-        short = cut(line, width)
+        width, line = 4 + number % 20, one_line(text)
+        short = truncate(line, width)
         assert cell_len(short) <= width
         assert short == line or line.startswith(short.removesuffix("..."))
         assert text_of(fit([span(line[:3]), span(line[3:])], width)) == short
@@ -52,7 +52,7 @@ def test_cutting_and_wrapping_respect_the_width_and_lose_nothing_else():
 
 
 def test_a_wide_character_is_never_split():
-    assert cut("中文中文中文", 8) == "中文..."
+    assert truncate("中文中文中文", 8) == "中文..."
 
 
 def test_spans_of_time():
@@ -62,11 +62,11 @@ def test_spans_of_time():
 
 @pytest.mark.parametrize("value", ["", "soon", None, True, float("nan"), 1e30, 10**400, -1, []])
 def test_an_impossible_moment_is_unknown(value):
-    assert moment(value) is None
+    assert parse_time(value) is None
 
 
 def test_a_moment_survives_a_round_trip():
-    assert iso(moment("2026-03-04T05:06:07.089Z")) == "2026-03-04T05:06:07.089Z"
+    assert iso(parse_time("2026-03-04T05:06:07.089Z")) == "2026-03-04T05:06:07.089Z"
 
 
 @pytest.mark.parametrize("text", ["2026-10-01T10:15:00.000Z", "20261001T101500Z", "2026-10-01"])

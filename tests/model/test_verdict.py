@@ -1,8 +1,8 @@
 import pytest
 
 from collab_tui.model import header
-from collab_tui.model.header import Holder
-from collab_tui.model.records import ByPid, BySession, ByWord, Claim, Node, Progress, Run
+from collab_tui.model.header import JudgedClaim
+from collab_tui.model.records import ByPid, BySession, Claim, Node, Progress, ReportedVerdict, Run
 from collab_tui.model.verdict import Judgement, Probe, judge
 
 WRITTEN = 1000.0
@@ -51,12 +51,12 @@ def test_verdict_of_a_session(holder, age, verdict):
 
 
 def test_a_supplied_verdict_lapses():
-    claim = Claim("r", "x", basis=ByWord("alive", "seen", until=60))
+    claim = Claim("r", "x", basis=ReportedVerdict("alive", "seen", until=60))
     assert [judge(claim, None, now).verdict for now in (59, 60)] == ["alive", "unknown"]
 
 
 def held(role, verdict, zombie=False):
-    return Holder(Claim("r", "pid 7", 7, role=role), Judgement(verdict, "", zombie))
+    return JudgedClaim(Claim("r", "pid 7", 7, role=role), Judgement(verdict, "", zombie))
 
 
 @pytest.mark.parametrize(

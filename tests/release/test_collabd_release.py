@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from collab_tui.actions.service import ActionService
 from collab_tui.demo.omo import write
-from collab_tui.release.desk import Desk
 from collab_tui.sources.collabd import CONFIG, release
 from collab_tui.system import rename
 from tests.support.collabd import make_site, panel_text
@@ -24,12 +24,12 @@ def site(tmp_path):
 
 @pytest.fixture
 def desk(home):
-    return Desk(home / "state", False)
+    return ActionService(home / "state", False)
 
 
 def released(site, desk):
     workspace = read(site.root)
-    assert desk.release(workspace, workspace.report.listed["A1"], False).state == "done"
+    assert desk.release(workspace, workspace.report.claims_shown["A1"], False).state == "done"
     return workspace
 
 
@@ -95,7 +95,7 @@ def test_a_retaken_claim_stays(site, desk, monkeypatch, when):
         retake() if when == "in the dialog" else monkeypatch.setattr(
             release, "rename_folder", racing
         )
-        assert desk.release(workspace, workspace.report.listed["A1"], True).state == "refused"
+        assert desk.release(workspace, workspace.report.claims_shown["A1"], True).state == "refused"
     assert sorted(refresh(workspace).claims) == ["A1", "A2"]
 
 

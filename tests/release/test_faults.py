@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from collab_tui.release.desk import Desk
+from collab_tui.actions.service import ActionService
 from tests.support.collabd import make_site
 from tests.support.driving import read
 from tests.support.omo import DEAD, put_run
@@ -17,7 +17,7 @@ from tests.support.omo import DEAD, put_run
 DIES_AT_A_STEP = """
 import os, sys
 from pathlib import Path
-from collab_tui.release.desk import Desk
+from collab_tui.actions.service import Desk
 from collab_tui.model.target import Target
 from collab_tui.workspace.workspace import Workspace
 
@@ -30,7 +30,7 @@ def step(event, arguments):
         os._exit(9)
 
 sys.addaudithook(step)
-Desk(Path(sys.argv[2]), False).release(workspace, *workspace.report.listed.values(), False)
+Desk(Path(sys.argv[2]), False).release(workspace, *workspace.report.claims_shown.values(), False)
 os._exit(0)
 """
 
@@ -52,9 +52,11 @@ def claimed(request, tmp_path):
 def assert_whole(root, path, original, desk):
     workspace = read(root)
     assert workspace.report.problems == {}
-    if was_held := bool(workspace.report.listed):
+    if was_held := bool(workspace.report.claims_shown):
         assert path.read_bytes() == original
-        assert desk.release(workspace, *workspace.report.listed.values(), False).state == "done"
+        assert (
+            desk.release(workspace, *workspace.report.claims_shown.values(), False).state == "done"
+        )
     assert desk.undo(workspace, desk.undoable(workspace).id).state == "done"
     assert path.read_bytes() == original
     return was_held
@@ -69,7 +71,7 @@ def test_killed_at_each_step(claimed, home):
             [sys.executable, "-c", DIES_AT_A_STEP, root, home, str(step)]
         ).returncode
         assert code in (0, 9)
-        held.append(assert_whole(root, path, original, Desk(home, False)))
+        held.append(assert_whole(root, path, original, ActionService(home, False)))
         if code == 0:
             break
     assert (held[:3], held[-2:]) == ([True] * 3, [False] * 2)
@@ -88,9 +90,13 @@ def test_the_disk_fills_at_each_write(claimed, home, monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setattr(os, "fsync", fsync)
-            outcome = Desk(home, False).release(workspace, *workspace.report.listed.values(), False)
+            outcome = ActionService(home, False).release(
+                workspace, *workspace.report.claims_shown.values(), False
+            )
         assert not [*root.rglob("*.tmp"), *root.rglob("*.lock")]
-        assert assert_whole(root, path, original, Desk(home, False)) == (outcome.state == "refused")
+        assert assert_whole(root, path, original, ActionService(home, False)) == (
+            outcome.state == "refused"
+        )
         said.append((outcome.state, "no space left" in outcome.message))
     assert {*said} == {("refused", True), ("done", True), ("done", False)}
 
@@ -101,10 +107,12 @@ def test_two_dashboards_release_the_same_claim(claimed, home):
         original, both = path.read_bytes(), [read(root), read(root)]
 
         def release(workspace):
-            return Desk(home, False).release(workspace, *workspace.report.listed.values(), False)
+            return ActionService(home, False).release(
+                workspace, *workspace.report.claims_shown.values(), False
+            )
 
         with ThreadPoolExecutor() as pool:
             done, refused = sorted(pool.map(release, both))
         assert (done.state, refused.state) == ("done", "refused")
         assert "the claim" in refused.message
-        assert not assert_whole(root, path, original, Desk(home, False))
+        assert not assert_whole(root, path, original, ActionService(home, False))

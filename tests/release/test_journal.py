@@ -4,9 +4,9 @@ import time
 
 import pytest
 
+from collab_tui.actions import journal
+from collab_tui.actions.service import ActionService
 from collab_tui.model.permission import Refused
-from collab_tui.release import journal
-from collab_tui.release.desk import Desk
 from tests.support.driving import cli, read
 from tests.support.omo import DEAD, put_run
 from tests.support.second_user import only_as_root
@@ -15,7 +15,7 @@ DAY = 86400
 APPENDER = """
 import sys, time
 from pathlib import Path
-from collab_tui.release.journal import Journal
+from collab_tui.actions.journal import Journal
 journal = Journal(Path(sys.argv[1]))
 for number in range(40):
     what = dict(action="release", target="t", source="omo", claim=f"{sys.argv[2]}{number}")
@@ -27,13 +27,13 @@ for number in range(40):
 def release_at(desk, project, name, now):
     path = put_run(project, name, lease=DEAD)
     workspace = read(project, now)
-    assert desk.release(workspace, workspace.report.listed[path.stem], False).state == "done"
+    assert desk.release(workspace, workspace.report.claims_shown[path.stem], False).state == "done"
 
 
 def test_each_line_is_parsed_once_however_many_workspaces_ask(tmp_path, home, monkeypatch):
-    desk, projects = Desk(home, False), [tmp_path / str(n) for n in range(5)]
+    desk, projects = ActionService(home, False), [tmp_path / str(n) for n in range(5)]
     for project in projects:
-        release_at(Desk(home, False), project, "run", time.time())
+        release_at(ActionService(home, False), project, "run", time.time())
     parsed, take = [], journal.Journal._take
     monkeypatch.setattr(
         journal.Journal, "_take", lambda self, line: (parsed.append(line), take(self, line))
@@ -45,7 +45,7 @@ def test_each_line_is_parsed_once_however_many_workspaces_ask(tmp_path, home, mo
 
 
 def test_undo_data_goes_after_30_days_and_the_history_stays(project, home):
-    desk, now = Desk(home, False), time.time()
+    desk, now = ActionService(home, False), time.time()
     release_at(desk, project, "old", now - 31 * DAY)
     release_at(desk, project, "recent", now - 29 * DAY)
     workspace = read(project)
@@ -61,11 +61,11 @@ def test_undo_data_goes_after_30_days_and_the_history_stays(project, home):
 
 
 def test_a_journal_that_others_could_read_is_made_private_unless_read_only(project, home):
-    release_at(Desk(home, False), project, "run", time.time())
+    release_at(ActionService(home, False), project, "run", time.time())
     path = home / "releases.jsonl"
     path.chmod(0o644)
     for read_only, mode in ((True, 0o644), (False, 0o600)):
-        Desk(home, read_only).history(read(project))
+        ActionService(home, read_only).history(read(project))
         assert path.stat().st_mode & 0o777 == mode
 
 
@@ -96,7 +96,7 @@ def test_reading_the_history_under_sudo_does_not_touch_the_journal(project, seco
     folder = second_user.home / "state/collab-tui"
     folder.mkdir(parents=True, exist_ok=True)
     second_user.own(second_user.home)
-    desk = Desk(folder, read_only=False)
+    desk = ActionService(folder, read_only=False)
     release_at(desk, project, "rollout", time.time())
     before = (folder / "releases.jsonl").stat()
     clock = folder / "clock"

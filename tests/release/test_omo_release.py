@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from collab_tui.actions.service import ActionService
 from collab_tui.demo.omo import write
 from collab_tui.model.header import status
 from collab_tui.model.records import Release
-from collab_tui.release.desk import Desk
 from collab_tui.sources.omo import lock
 from tests.support.driving import cli, read, refresh, tree
 from tests.support.omo import DEAD, edit, load, put_run
@@ -18,7 +18,7 @@ from tests.support.second_user import only_as_root
 
 @pytest.fixture
 def desk(home):
-    return Desk(home / "state/collab-tui", read_only=False)
+    return ActionService(home / "state/collab-tui", read_only=False)
 
 
 def seen(project, **settings):
@@ -106,7 +106,7 @@ def test_a_reused_pid_never_reads_resuming(project, desk, spawn):
 
 def test_a_reused_previous_holder_is_a_claim(project, desk, spawn):
     path = put_run(project, previous=spawn().pid, age=3600)
-    assert list(read(project).report.listed) == [path.stem]
+    assert list(read(project).report.claims_shown) == [path.stem]
     assert desk.release(*seen(project), True).state == "done"
     assert "previousLeaseHolderPid" not in load(path)
 

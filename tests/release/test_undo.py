@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from collab_tui.actions.service import ActionService
 from collab_tui.model.permission import Refused
-from collab_tui.release.desk import Desk
 from tests.support.driving import cli, operate, read
 from tests.support.omo import DEAD, edit, load, put_run
 
@@ -19,7 +19,7 @@ import os, sys
 from pathlib import Path
 from collab_tui.model.permission import Refused
 from collab_tui.model.target import Target
-from collab_tui.release.desk import Desk
+from collab_tui.actions.service import Desk
 from collab_tui.workspace.workspace import Workspace
 
 def act(project, state, action, run, last_step):
@@ -33,7 +33,7 @@ def act(project, state, action, run, last_step):
 
     sys.addaudithook(step)
     if action == "release":
-        desk.release(workspace, workspace.report.listed[run], False)
+        desk.release(workspace, workspace.report.claims_shown[run], False)
     else:
         desk.undo(workspace, desk.undoable(workspace, run).id)
 
@@ -98,7 +98,7 @@ def test_a_kill_at_any_step_of_one_action_does_not_block_an_older_undo(
         if action == "undo":
             killed_at(project, "release", newer, 999)
         died = killed_at(project, action, newer, step)
-        desk, workspace = Desk(state, False), read(project)
+        desk, workspace = ActionService(state, False), read(project)
         while not leased(older):
             assert desk.undo(workspace, desk.undoable(workspace).id).state == "done"
         assert leased(newer)
@@ -174,7 +174,7 @@ def test_random_releases_undos_engine_writes_and_kills(project, state, killed_at
                 assert died
     engine_writes = int(engine.communicate(timeout=30)[0])
 
-    desk, workspace = Desk(state, False), read(project)
+    desk, workspace = ActionService(state, False), read(project)
     for _ in range(len(paths) + 1):
         try:
             assert desk.undo(workspace, desk.undoable(workspace).id).state == "done"

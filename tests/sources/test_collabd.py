@@ -194,7 +194,7 @@ def test_every_folder_is_a_claim_and_one_can_never_expire(site):
     workspace = read(site.root)
     assert verdicts(workspace) == {"A1": "expired", ".节点": "unknown"}
     assert workspace.report.claims[".节点"].holder == "?"
-    assert reaping(workspace.report.listed["A1"], site.now) == "never"
+    assert reaping(workspace.report.claims_shown["A1"], site.now) == "never"
     assert "never expires" in workspace.report.claims["A1"].warning
     assert "reaps" not in panel_text(workspace, "queue")
 

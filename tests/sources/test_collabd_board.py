@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from collab_tui.sources import web
-from collab_tui.sources.kept import Backoff
+from collab_tui.sources.caching import Backoff
 from tests.support.collabd import panel_text
 from tests.support.driving import cli, operate, problems, read_url, refresh
 from tests.support.omo import load

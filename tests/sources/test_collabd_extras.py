@@ -127,7 +127,7 @@ def test_context_and_unattended_turns_raise_attention(site):
         session = site.session(title, is_background_automation=unattended)
         site.spend(session, 1000, [(20, 1), (calls, 1)])
         site.transition(session, to, 5)
-    alerts = read(site.root).report.needs.values()
+    alerts = read(site.root).report.open_alerts.values()
     assert {a.subject: a.severity for a in alerts} == {"a": "critical", "b": "info", "e": "warning"}
     assert len(needs(read(site.root, call_cap=9))) == 2
 

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from collab_tui.release.desk import Desk
+from collab_tui.actions.service import ActionService
 from collab_tui.sources.collabd.layout import last_segment
 from collab_tui.views.claims import reaping
 from collab_tui.views.cost import total
@@ -60,7 +60,10 @@ def test_graph_and_next_round(opened, name):
 def test_the_next_round_after_a_release(opened, home, claim):
     workspace, expected = opened("atlas" if claim[0] == "N" else "harbor")
     assert (
-        Desk(home, False).release(workspace, workspace.report.listed[claim], True).state == "done"
+        ActionService(home, False)
+        .release(workspace, workspace.report.claims_shown[claim], True)
+        .state
+        == "done"
     )
     queue = expected["next_round_after_releasing"][claim]
     assert refresh(workspace).panels["queue"].summary == round_summary(queue["head"], queue)
@@ -86,7 +89,7 @@ def test_sessions(opened, name):
 def test_atlas(opened):
     atlas, _ = opened("atlas")
     assert verdicts(atlas) == {"N3": "alive", "N4": "dead", "N5": "expired"}
-    assert reaping(atlas.report.listed["N3"], atlas.clock()) == "in 9m"
+    assert reaping(atlas.report.claims_shown["N3"], atlas.clock()) == "in 9m"
     states = {s.id[:8]: s.state for s in atlas.report.tables["sessions"].values()}
     assert (states["9d607a66"], states["c04cd38a"]) == ("busy", "idle")
     assert Counter(states.values())["ended"] == 3

@@ -7,10 +7,10 @@ import pytest
 
 from collab_tui.demo.omo import Step, write
 from collab_tui.model.header import header, notes
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.sources.omo import project_key
 from collab_tui.views.lines import text_of
-from collab_tui.views.nodes import foremost, node_rows
+from collab_tui.views.nodes import node_rows, visible_nodes
 from tests.support.driving import needs, operate, problems, read, refresh, status_json
 from tests.support.omo import DEAD, edit, load, put_run
 
@@ -44,7 +44,7 @@ def test_sample_node_rows_at_both_widths(sample):
     for run_id, run in expected["runs"].items():
         for key, width in (("node_rows", 220), ("node_rows_width_40", 40)):
             nodes = runs[run_id].nodes
-            rows = node_rows(foremost(nodes), len(nodes), width, moment(expected["now"]))
+            rows = node_rows(visible_nodes(nodes), len(nodes), width, parse_time(expected["now"]))
             assert list(map(text_of, rows)) == run[key]
 
 
@@ -102,7 +102,7 @@ def test_an_early_running_run_is_judged_by_its_tasks_host(project):
     report = read(project).report
     (run,) = report.runs.values()
     assert notes(run, report.holder_of(run), time.time()) == ["host gone"]
-    assert not report.listed
+    assert not report.claims_shown
 
 
 def test_silence_follows_the_task_log_and_the_clock(project):

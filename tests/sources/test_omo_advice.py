@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from collab_tui.actions.service import ActionService
 from collab_tui.demo.omo import Step
 from collab_tui.model.attention import for_session
 from collab_tui.model.permission import Refused, needs_force
 from collab_tui.model.records import Session
-from collab_tui.release.desk import Desk
-from collab_tui.views.questions import about_release
+from collab_tui.views.confirmations import about_release
 from tests.support.driving import cli, needs, operate, read, refresh
 from tests.support.omo import DEAD, edit, put_run, task_files
 
@@ -92,7 +92,7 @@ def test_alert_dialog_outcome_and_refusal_agree_with_the_docs(
     rest = whole.removeprefix("release it, then ")
     said = [row[0].text for row in about_release([(workspace, holder)])[1].rows]
     assert f"This does not resume the run. To resume it, {rest}." in said
-    outcome = Desk(home / "state", read_only=False).release(workspace, holder, True)
+    outcome = ActionService(home / "state", read_only=False).release(workspace, holder, True)
     assert outcome.message == f"Released rollout. To resume it, {rest.split('gone, ')[-1]}"
 
 
@@ -104,7 +104,10 @@ def test_releasing_a_dead_lease_changes_neither_severity_nor_advice(project, hom
     first, second = (row[0].text for row in about_release([(workspace, holder)])[1].rows)
     assert "To resume it, reopen" in first
     assert "The engine still takes the pid for the run's holder" in second
-    assert Desk(home / "state", read_only=False).release(workspace, holder, False).state == "done"
+    assert (
+        ActionService(home / "state", read_only=False).release(workspace, holder, False).state
+        == "done"
+    )
     (after,) = refresh(workspace).attention.values()
     assert (before.severity, after.severity, after.step) == (severity, severity, before.step)
 

@@ -17,7 +17,7 @@ from tests.support.omo import DEAD, edit, put_run, task_files
 
 
 def look_again(workspace):
-    workspace.adopt(discover(workspace.target))
+    workspace.sync_sources(discover(workspace.target))
     return refresh(workspace)
 
 

@@ -37,7 +37,7 @@ def snapshot(claim, **top):
 
 
 def verdict(workspace):
-    return workspace.report.listed["r"].judgement.verdict
+    return workspace.report.claims_shown["r"].judgement.verdict
 
 
 async def test_the_example_in_the_docs(tmp_path, spawn, config_file):

@@ -165,7 +165,7 @@ def test_a_chosen_release_is_undone_on_the_far_side(far, sshd):
 
 async def test_a_release_whose_answer_is_lost_is_uncertain_and_not_retried(far, sshd, config_file):
     dies_before_answering = (
-        "import os, sys, collab_tui.cli as cli; from collab_tui.release.desk import Desk\n"
+        "import os, sys, collab_tui.cli as cli; from collab_tui.actions.service import Desk\n"
         "release = Desk.release; Desk.release = lambda *a: (release(*a), os._exit(9))\n"
         "cli.program()"
     )

@@ -47,4 +47,6 @@ def panel_text(workspace, name):
 
 
 def verdicts(workspace):
-    return {name: holder.judgement.verdict for name, holder in workspace.report.listed.items()}
+    return {
+        name: holder.judgement.verdict for name, holder in workspace.report.claims_shown.items()
+    }

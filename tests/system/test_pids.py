@@ -12,7 +12,7 @@ from tests.support.omo import DEAD, put_run
 
 
 def verdict(project, **settings):
-    (holder,) = read(project, **settings).report.listed.values()
+    (holder,) = read(project, **settings).report.claims_shown.values()
     return holder.judgement.verdict
 
 

@@ -248,7 +248,7 @@ async def test_no_keys_at_any_size_crash_it_or_lose_a_button(size):
     ]
     keys += [*"123456789owhanby", "enter", "enter", "escape", "escape", "tab"]
     with demo_fleet() as demo:
-        async with operate(instead=demo.targets, size=size) as operator:
+        async with operate(demo_targets=demo.targets, size=size) as operator:
             await operator.press("3", "c", "x")
             await operator.sees("y Release", "esc Cancel")
             await operator.press("escape", "j", "x")

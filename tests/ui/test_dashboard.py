@@ -5,7 +5,7 @@ import pytest
 from rich.cells import cell_len
 
 from collab_tui.demo.omo import Step
-from tests.support.driving import operate, refresh, tree, until
+from tests.support.driving import operate, tree, until
 from tests.support.omo import DEAD, edit, load, put_run
 
 
@@ -42,20 +42,6 @@ async def test_release_is_refused_when_the_claim_is_retaken_behind_the_dialog(pr
         await operator.press("y")
         await operator.sees("Not released: the claim has changed")
         assert load(path)["leaseHolderPid"] == os.getpid()
-
-
-async def test_a_release_confirmed_on_previewed_rows_waits_for_their_source(project):
-    path = put_run(project, lease=DEAD)
-    async with operate(project) as operator:
-        workspace = operator.app.fleet.workspaces[0]
-        reader = workspace.readers.pop("omo")
-        workspace.preview({"omo": []})
-        await operator.press("x", "y")
-        await operator.pilot.pause(0.2)
-        workspace.readers["omo"] = reader
-        refresh(workspace)
-        await operator.sees("Released rollout")
-    assert "leaseHolderPid" not in load(path)
 
 
 async def test_release_hits_the_run_that_was_chosen_when_rows_reorder(project):

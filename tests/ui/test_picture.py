@@ -6,8 +6,8 @@ import re
 import pytest
 
 from collab_tui.model.records import Node
+from collab_tui.views.graph_drawing import FOLDED, CannotDraw, GraphDrawing, folded
 from collab_tui.views.lines import text_of, width_of
-from collab_tui.views.picture import FOLDED, NoPicture, Picture, folded
 
 UP, DOWN, RIGHT = set("│╯╰┴┤├┼"), set("│╮╭┬┤├┼"), set("╰┴╭┬├┼▸")
 FEEDS_A_TRACK = set("╯┴╮┬┤┼")
@@ -63,7 +63,7 @@ def test_every_node_is_drawn_once_and_exactly_the_edges_can_be_followed(batch):
     edges_seen = 0
     for seed in range(batch * 50, batch * 50 + 50):
         nodes = random_graph(seed)
-        picture = Picture(nodes, ())
+        picture = GraphDrawing(nodes, ())
         rows = [text_of(line) for line in picture.lines(picture.width, picture.height)]
         assert sorted(re.findall(r"n\d+x*", "\n".join(rows))) == sorted(node.id for node in nodes)
         edges = {(needed, node.id) for node in nodes for needed in node.depends_on}
@@ -74,7 +74,7 @@ def test_every_node_is_drawn_once_and_exactly_the_edges_can_be_followed(batch):
 
 def test_the_arrow_keys_reach_every_node_and_keep_it_in_view():
     for seed in range(25):
-        picture = Picture(random_graph(seed), ())
+        picture = GraphDrawing(random_graph(seed), ())
         todo, corner = [next(iter(picture.places))], (0, 0)
         reached = set(todo)
         while todo:
@@ -93,7 +93,7 @@ def test_folding_hides_only_finished_nodes_and_makes_no_cycle():
     folds = 0
     for seed in range(60):
         nodes = random_graph(seed)
-        kept = Picture(folded(nodes), ()).places
+        kept = GraphDrawing(folded(nodes), ()).places
         assert {node.state for node in nodes if node.id not in kept} <= {"completed"}
         folds += FOLDED in kept
     assert folds > 10
@@ -101,7 +101,7 @@ def test_folding_hides_only_finished_nodes_and_makes_no_cycle():
 
 def test_the_critical_path_is_marked():
     nodes = [Node("a", "completed"), Node("b", "running", ("a",)), Node("c", "pending", ("a",))]
-    picture = Picture(nodes, ("a", "b"))
+    picture = GraphDrawing(nodes, ("a", "b"))
     rows = [text_of(line).rstrip() for line in picture.lines(20, 5)]
     assert rows == ["✓ a* ━┬━ ▶ b*", "      ╰─ ◌ c"]
 
@@ -115,5 +115,5 @@ def test_the_critical_path_is_marked():
     ],
 )
 def test_some_graphs_have_no_picture(nodes, reason):
-    with pytest.raises(NoPicture, match=reason):
-        Picture(nodes, ())
+    with pytest.raises(CannotDraw, match=reason):
+        GraphDrawing(nodes, ())

@@ -11,7 +11,7 @@ from collab_tui.demo.library import Library
 from collab_tui.demo.memory import write_memories, write_pitfalls
 from collab_tui.demo.omo import Step
 from collab_tui.model.verdict import Probe
-from collab_tui.system import deaths, pids, processes
+from collab_tui.system import exits, pids, processes
 from collab_tui.system.folders import shortened
 from collab_tui.workspace import fleet
 from tests.support.driving import Operator, dashboard, until
@@ -26,7 +26,7 @@ SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 36)], ids=["80x24", "wi
 def shot(snap_compare, monkeypatch):
     """Pids and the clock are fixed, so that the pictures are too."""
     monkeypatch.setattr(pids, "_probe", lambda pid: Probe(pid == ALIVE, started_at=1))
-    monkeypatch.setattr(deaths, "_most_pidfds", lambda: 0)
+    monkeypatch.setattr(exits, "_most_pidfds", lambda: 0)
 
     def compare(size, keys, *targets):
         async def drive(pilot):

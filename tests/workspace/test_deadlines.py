@@ -12,7 +12,7 @@ from collab_tui.demo.omo import write
 from collab_tui.sources.ssh import source as ssh
 from collab_tui.system import files, log, watcher
 from collab_tui.ui.reloading import Reloading
-from collab_tui.workspace import live, workspace
+from collab_tui.workspace import scheduler, workspace
 from tests.support.driving import cli, operate
 from tests.support.omo import edit, put_run
 
@@ -91,8 +91,8 @@ async def test_a_stylesheet_that_was_a_link_loop_reloads_once_it_is_mended(proje
     ("owner", "name", "told"),
     [
         (Reloading, "_load_styles", "Reloading the stylesheet failed (KeyError)"),
-        (live._Reading, "_apply", "reading the omo source failed (KeyError)"),
-        (live.Live, "_look", "looking for stores failed (KeyError)"),
+        (scheduler._Reading, "_apply", "reading the omo source failed (KeyError)"),
+        (scheduler.RefreshScheduler, "_look", "looking for stores failed (KeyError)"),
         (watcher.Watcher, "_mend", "failed (KeyError)"),
         (watcher._Watch, "__init__", "Cannot watch files (KeyError)"),
     ],

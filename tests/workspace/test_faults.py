@@ -10,7 +10,7 @@ import pytest
 
 from collab_tui.sources.omo import source
 from collab_tui.system import events, files, watcher
-from collab_tui.workspace import live
+from collab_tui.workspace import scheduler
 from tests.support.driving import operate
 from tests.support.omo import edit, put_run
 
@@ -64,7 +64,7 @@ async def test_the_watcher_dies_and_is_replaced(paths, monkeypatch):
             yield changes
 
     monkeypatch.setattr(events.Native, "bursts", watch)
-    monkeypatch.setattr(live, "SWEEP", 3600)
+    monkeypatch.setattr(scheduler, "SWEEP", 3600)
     async with operate(*projects(paths)) as operator:
         await operator.press("1")
         for number in range(200):
@@ -85,7 +85,7 @@ async def test_no_events_arrive(paths, monkeypatch):
 
     monkeypatch.setattr(events.Native, "bursts", watch)
     monkeypatch.setattr(watcher, "AUDIT", 0.3)
-    monkeypatch.setattr(live, "SWEEP", 3600)
+    monkeypatch.setattr(scheduler, "SWEEP", 3600)
     async with operate(*projects(paths)) as operator:
         await operator.press("1")
         deadline, number = time.monotonic() + 30, 0
@@ -122,8 +122,8 @@ async def test_a_reading_fails_and_recovers(paths, monkeypatch, fault, told):
             raise KeyError("surprise")
         return real_facts(run_id, *arguments)
 
-    monkeypatch.setattr(live, "HUNG", 1)
-    monkeypatch.setattr(live, "SWEEP", 2)
+    monkeypatch.setattr(scheduler, "HUNG", 1)
+    monkeypatch.setattr(scheduler, "SWEEP", 2)
     async with operate(*projects(paths)) as operator:
         await operator.press("1")
         text = paths[0].read_text().replace('"patient"', '"recovered"')

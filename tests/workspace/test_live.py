@@ -9,8 +9,8 @@ import pytest
 from collab_tui.model.records import Run
 from collab_tui.model.target import Target
 from collab_tui.sources.base import Part
-from collab_tui.system import deaths, events, watcher
-from collab_tui.workspace import live
+from collab_tui.system import events, exits, watcher
+from collab_tui.workspace import scheduler
 from collab_tui.workspace.fleet import Fleet
 from collab_tui.workspace.workspace import Workspace
 from tests.support.driving import until
@@ -21,7 +21,7 @@ from tests.support.omo import edit, put_run
 async def follow(request, monkeypatch):
     monkeypatch.setattr(events, "Native", request.param)
     monkeypatch.setattr(watcher, "AUDIT", 3600)
-    monkeypatch.setattr(live, "SWEEP", 3600)
+    monkeypatch.setattr(scheduler, "SWEEP", 3600)
     fleet = Fleet(lambda *_: None, lambda: None)
 
     async def start(project):
@@ -92,7 +92,7 @@ async def test_a_file_name_that_is_not_utf8_does_not_end_the_watching(project, f
 async def test_a_death_is_found_by_polling_where_there_is_no_pidfd(
     project, follow, spawn, monkeypatch
 ):
-    monkeypatch.setattr(deaths, "_most_pidfds", lambda: 0)
+    monkeypatch.setattr(exits, "_most_pidfds", lambda: 0)
     holder = spawn()
     run_id = put_run(project, lease=holder.pid).stem
     report = await follow(project)

@@ -51,9 +51,9 @@ def test_dismissed_deaths_of_0_1_0_hold(project, home):
     workspace = read(project, now=put_deaths(home, project), local_pids=True)
     stored = (DATA / "dismissed-deaths-0.1.0.json").read_text()
     write(home / "dismissed.json", stored.replace("/WORKSPACE", str(project)))
-    assert len(workspace.report.needs) == 2
+    assert len(workspace.report.open_alerts) == 2
     Dismissals(home).apply(workspace)
-    assert (len(workspace.report.needs), len(workspace.report.hushed)) == (0, 2)
+    assert (len(workspace.report.open_alerts), len(workspace.report.dismissed_alerts)) == (0, 2)
 
 
 def test_dismissals_of_0_1_0_hold_and_are_migrated(project, tmp_path, home):

@@ -42,7 +42,7 @@ async def test_waiting_is_in_order_and_is_no_hung_read(monkeypatch):
             mended.wait(60)
 
         job = Job("waiting", lambda _: job.in_turn(turns, work), print)
-        job.poke()
+        job.request_run()
         return job
 
     for number in range(6):

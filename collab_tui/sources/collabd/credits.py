@@ -9,16 +9,16 @@ from pydantic import ConfigDict, RootModel
 
 from collab_tui.model.blocks import Block, Cell, fields, gauge, scatter, table, when
 from collab_tui.model.records import Alert, Detail, Problem, Session, Severity, Tokens, Usage
-from collab_tui.model.text import amount
-from collab_tui.model.times import moment
+from collab_tui.model.text import compact_number
+from collab_tui.model.times import parse_time
 from collab_tui.model.usage import CREDITS, total_cost
 from collab_tui.sources.base import problem
+from collab_tui.sources.caching import first_problem
 from collab_tui.sources.collabd import database, transcripts
 from collab_tui.sources.collabd.database import SessionRow
 from collab_tui.sources.collabd.host import Host
 from collab_tui.sources.collabd.schedules import Automation, firings_a_day
 from collab_tui.sources.collabd.transcripts import Transcript
-from collab_tui.sources.kept import first_problem
 from collab_tui.sources.parsing import each_line
 from collab_tui.system.files import Unreadable
 
@@ -97,7 +97,7 @@ class Credits:
                 recent = heapq.nlargest(
                     RECENT_SESSIONS,
                     ours,
-                    key=lambda row: moment(row.active_at, per_second=1000) or 0,
+                    key=lambda row: parse_time(row.active_at, per_second=1000) or 0,
                 )
                 self._known = set(self._paths)
                 self._paths = {
@@ -185,7 +185,7 @@ class Credits:
             partial = "some turns have no credits recorded"
         if transcript and transcript.problem:
             partial = "part of its transcript cannot be read"
-        at = moment(row.active_at, per_second=1000)
+        at = parse_time(row.active_at, per_second=1000)
         return Usage(
             row.id,
             row.title,
@@ -269,7 +269,7 @@ class Credits:
             (
                 when(turn.at, "muted") or "",
                 "unknown" if turn.credits is None else f"{turn.credits:.2f}",
-                amount(turn.calls),
+                compact_number(turn.calls),
                 "" if (each := per_call([turn])) is None else f"{each:.3f}",
                 _hit_rate([turn]),
             )
@@ -277,7 +277,7 @@ class Credits:
         ]
         return Detail(
             (
-                gauge(f"Context {amount(context)}", context, CONTEXT_MARKS)
+                gauge(f"Context {compact_number(context)}", context, CONTEXT_MARKS)
                 if context
                 else fields(""),
                 fields("", ("cache hits", _hit_rate(turns))),

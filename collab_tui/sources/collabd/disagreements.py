@@ -4,7 +4,7 @@ from collections import Counter
 
 from collab_tui.model.blocks import prose
 from collab_tui.model.records import Panel
-from collab_tui.model.text import plural, some
+from collab_tui.model.text import join_limited, plural
 from collab_tui.sources.collabd.scene import Scene
 
 
@@ -68,17 +68,17 @@ def _faults(scene: Scene, name: str, reasons: dict[str, str], placed: set[str]) 
     if entry is None and (held or "done" in words):
         faults.append(f"{'claimed' if held else 'done'}, but not in the ledger")
     if held and name in scene.plan.waiting:
-        faults.append(f"claimed while it waits for {some(scene.plan.waiting[name])}")
+        faults.append(f"claimed while it waits for {join_limited(scene.plan.waiting[name])}")
     if "blocked" in words and name not in reasons:
         faults.append("marked blocked, but not in blocked.json, so it can be handed out")
     if name in reasons and words - {"blocked"}:
         faults.append(f"in blocked.json, but {account}")
     if len(on := {each.line for each in (node, entry, held) if each and each.line}) > 1:
-        faults.append(f"on different lines: {some(sorted(on))}")
+        faults.append(f"on different lines: {join_limited(sorted(on))}")
     if node and (
         missing := [needed for needed in node.deps or () if needed not in scene.plan.nodes]
     ):
-        faults.append(f"waits for ever: {some(missing)} is not in the graph")
+        faults.append(f"waits for ever: {join_limited(missing)} is not in the graph")
     if name in scene.plan.waiting and name not in placed:
         faults.append("in or behind a dependency cycle")
     return faults

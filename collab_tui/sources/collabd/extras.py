@@ -5,13 +5,13 @@ from pathlib import Path
 
 from collab_tui.model.records import Detail, Key, Problem
 from collab_tui.model.target import Target
-from collab_tui.sources.base import SHOW, Changed, Part, problem
+from collab_tui.sources.base import FLUSH, Changed, Part, problem
+from collab_tui.sources.caching import ChangeDetector
 from collab_tui.sources.collabd import database, schedules
 from collab_tui.sources.collabd.credits import Credits
 from collab_tui.sources.collabd.handoffs import Handoffs
 from collab_tui.sources.collabd.layout import Layout
 from collab_tui.sources.collabd.scene import Scene
-from collab_tui.sources.kept import Memo
 from collab_tui.system.files import Unreadable
 
 
@@ -23,7 +23,7 @@ class Extras:
         self._credits = Credits(layout.host)
         self._handoffs = Handoffs(layout, target.handoff_glob)
         self._faults: dict[str, Problem] = {}
-        self._memo = Memo()
+        self._memo = ChangeDetector()
 
     @property
     def folders(self) -> list[Path]:
@@ -52,7 +52,7 @@ class Extras:
         for had_news in self._credits.follow(host, everything) if near else ():
             grown += had_news
             if had_news and grown % 20 == 0:
-                yield SHOW
+                yield FLUSH
         if queried or grown or changed is None:
             fault = host.problem or self._faults.get("credits") or self._credits.problem
             yield Part("usage", self._credits.usage(host, self._schedules.automations), fault)

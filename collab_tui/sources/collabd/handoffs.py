@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from collab_tui.model.blocks import Cell, Tone, fields, prose
 from collab_tui.model.records import Alert, Command, Panel, Problem, Record
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.sources.base import Changed, problem
+from collab_tui.sources.caching import CachedFile
 from collab_tui.sources.collabd.layout import Layout
 from collab_tui.sources.collabd.patterns import matching
-from collab_tui.sources.kept import Kept
 from collab_tui.system import files, git
 
 SHOWN = 30
@@ -34,7 +34,7 @@ class Packet(NamedTuple):
     @property
     def written_at(self) -> float | None:
         found = re.search(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d", self.heading)
-        return moment(found[0]) if found else None
+        return parse_time(found[0]) if found else None
 
 
 def parse_packet(data: bytes, path: Path) -> Packet:
@@ -75,7 +75,7 @@ class Handoffs:
         self.folders: list[Path] = []
         self.problem: Problem | None = None
         self._layout, self._pattern = layout, pattern
-        self._packets: dict[Path, Kept[Packet]] = {}
+        self._packets: dict[Path, CachedFile[Packet]] = {}
         self._head = ""
 
     def refresh(self, changed: Changed) -> bool:
@@ -87,7 +87,8 @@ class Handoffs:
         except files.Unreadable as error:
             newest, self.problem = list(self._packets), problem(error)
         self._packets = {
-            path: self._packets.get(path) or Kept(path, parse_packet, files.MIB) for path in newest
+            path: self._packets.get(path) or CachedFile(path, parse_packet, files.MIB)
+            for path in newest
         }
         self._head, repository = git.head(root) if newest else ("", [])
         fixed = root / re.split(r"[^/]*[*?\[]|[^/]*$", self._pattern)[0]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from collab_tui.model.blocks import Cell, Tone, fields, prose, when
 from collab_tui.model.records import Alert, ByPid, Panel, Record
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.model.verdict import STALE, judge_pid, possible_pid
 from collab_tui.sources.collabd.scene import Scene
 from collab_tui.system.pids import Prober
@@ -27,12 +27,16 @@ def daemon(scene: Scene, basis: ByPid) -> tuple[list[Record], int | None]:
     beat, state, evidence = kept.value, "no heartbeat file", "the older collabd writes none"
     pid = beat_at = None
     if beat is not None:
-        beat_at = moment(beat.ts) or moment(beat.ts, per_second=1000) or moment(beat.ts_h)
+        beat_at = (
+            parse_time(beat.ts) or parse_time(beat.ts, per_second=1000) or parse_time(beat.ts_h)
+        )
         if beat_at and not scene.horizon.reached(beat_at - HEARTBEAT_LIFE):
             beat_at = None  # a time in the future says nothing of the present
         pid = possible_pid(beat.pid)
         verdict = judge_pid(
-            basis, Prober()(pid) if pid and not basis.doubt else None, kept.modified_at
+            basis,
+            Prober()(pid) if pid and not basis.unverifiable_reason else None,
+            kept.modified_at,
         )
         evidence = f"pid {pid or '?'} {verdict.verdict}: {verdict.evidence}"
         if verdict.verdict in STALE or (

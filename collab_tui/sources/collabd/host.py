@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from collab_tui.model.records import Alert, BySession, Problem, Session, SessionState
 from collab_tui.model.text import plural
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.sources.base import problem
+from collab_tui.sources.caching import DeadlineTracker
 from collab_tui.sources.collabd import database
 from collab_tui.sources.collabd.database import ENDED, NearMiss, Scope, SessionRow
 from collab_tui.sources.collabd.formats import State
 from collab_tui.sources.collabd.layout import Layout
 from collab_tui.sources.collabd.logs import HostLogs
-from collab_tui.sources.kept import Horizon
 from collab_tui.system import sqlite
 from collab_tui.system.files import Unreadable
 
@@ -91,7 +91,7 @@ class Host:
         self._active = {
             at // 3600 * 3600
             for row in self.open.values()
-            if row.ours and (at := moment(row.active_at, per_second=1000))
+            if row.ours and (at := parse_time(row.active_at, per_second=1000))
         }
         self._newest = max(
             [self._newest, *(row.updated_at for row in new if type(row.updated_at) is int)]
@@ -105,7 +105,9 @@ class Host:
     def working(self) -> list[SessionRow]:
         return [row for row in self.open.values() if row.status == "working"]
 
-    def state(self, row: SessionRow, horizon: Horizon) -> tuple[SessionState, str, float | None]:
+    def state(
+        self, row: SessionRow, horizon: DeadlineTracker
+    ) -> tuple[SessionState, str, float | None]:
         """The true state, its evidence, and since when. `working` covers idle sessions too."""
         if row.status in ENDED:
             return "ended", sys.intern(f"its status is {row.status}"), None
@@ -125,7 +127,7 @@ class Host:
             return "idle", f"silent for over 15m since {to}", last.at
         return "busy", f"its last state change was to {to}", last.at
 
-    def holder(self, session: str, horizon: Horizon) -> BySession:
+    def holder(self, session: str, horizon: DeadlineTracker) -> BySession:
         row = self.rows.get(session)
         if row is None or self.problem:
             return BySession(session, None, working=False, readable=self.problem is None)
@@ -136,14 +138,14 @@ class Host:
         """The sessions that have more to them than their row, even once they have ended."""
         return {state.main_session.lower(), *state.roles, *self.logs.capped, *self.logs.prompted}
 
-    def current_sessions(self, state: State, horizon: Horizon) -> dict[str, Session]:
+    def current_sessions(self, state: State, horizon: DeadlineTracker) -> dict[str, Session]:
         roles = state.roles | {state.main_session.lower(): "main"}
         rows = filter(None, map(self.rows.get, self.notable(state).union(self.open)))
         return {
             row.id: self._session(row, roles.get(row.id, ""), horizon) for row in rows if row.ours
         }
 
-    def past_sessions(self, state: State, horizon: Horizon) -> tuple[Session, ...]:
+    def past_sessions(self, state: State, horizon: DeadlineTracker) -> tuple[Session, ...]:
         known, current = self._ended, self.notable(state).union(self.open)
         self._ended = {
             row: known.get(row) or self._session(row, "", horizon)
@@ -152,7 +154,7 @@ class Host:
         }
         return tuple(self._ended.values())
 
-    def _session(self, row: SessionRow, declared: str, horizon: Horizon) -> Session:
+    def _session(self, row: SessionRow, declared: str, horizon: DeadlineTracker) -> Session:
         state, evidence, since = self.state(row, horizon)
         prefix = _PREFIX.match(row.title)
         return Session(
@@ -165,16 +167,16 @@ class Host:
             folder=row.cwd,
             context=row.context,
             since_at=since,
-            active_at=moment(row.active_at, per_second=1000),
+            active_at=parse_time(row.active_at, per_second=1000),
             warnings=tuple(f"{alert.cause}: {alert.step}" for alert in self._faults(row, horizon)),
         )
 
-    def alerts(self, horizon: Horizon) -> Iterator[Alert]:
+    def alerts(self, horizon: DeadlineTracker) -> Iterator[Alert]:
         for session in {*self.logs.prompted, *self.logs.capped} & self.rows.keys():
             if self.rows[session].ours:
                 yield from self._faults(self.rows[session], horizon)
 
-    def _faults(self, row: SessionRow, horizon: Horizon) -> Iterator[Alert]:
+    def _faults(self, row: SessionRow, horizon: DeadlineTracker) -> Iterator[Alert]:
         def alert(name: str, cause: str, step: str, since: float) -> Alert:
             return Alert(
                 f"{name}/{row.id}", "warning", row.title, cause, step, since, 0, "sessions", row.id

@@ -6,9 +6,9 @@ from typing import Any
 
 from collab_tui.model.records import Problem
 from collab_tui.sources.base import Changed
+from collab_tui.sources.caching import CachedFile
 from collab_tui.sources.collabd import formats
 from collab_tui.sources.collabd.layout import Layout
-from collab_tui.sources.kept import Kept
 from collab_tui.sources.parsing import M, each_line, parse, parser
 from collab_tui.system import files, replies
 from collab_tui.system.tail import last_lines
@@ -36,30 +36,30 @@ class Inbox:
         self.ledger = self._json(folder / "tasks.json", formats.Ledger)
         self.graph = self._json(layout.graph, formats.Graph)
         self.blocked = self._json(folder / "blocked.json", formats.Blocked)
-        self.queue = Kept(folder / "queue.json", parser(formats.Queue))
+        self.queue = CachedFile(folder / "queue.json", parser(formats.Queue))
         self.state = self._json(folder / "collabd-state.json", formats.State)
-        self.heartbeat = Kept(layout.heartbeat, parser(formats.Heartbeat))
-        self.need_user = Kept(folder / "NEED-USER.md", _prose, files.MIB)
-        self.alerts = [Kept(folder / name, _prose, files.MIB) for name in ALERT_FILES]
-        self.stop = Kept(folder / "guard.stop", _text)
-        self.wake_lock = Kept(folder / "wake.lock", _text)
-        self.round_stamp = Kept(folder / "collabd-once.stamp", _text)
-        self.gate_stamp = Kept(folder / "gate-done.stamp", _text)
-        self.deliveries = Kept(folder / "wakeups.jsonl", self._deliveries, limit=None)
-        self._all: list[Kept[Any]] = [
-            *(kept for kept in vars(self).values() if isinstance(kept, Kept)),
+        self.heartbeat = CachedFile(layout.heartbeat, parser(formats.Heartbeat))
+        self.need_user = CachedFile(folder / "NEED-USER.md", _prose, files.MIB)
+        self.alerts = [CachedFile(folder / name, _prose, files.MIB) for name in ALERT_FILES]
+        self.stop = CachedFile(folder / "guard.stop", _text)
+        self.wake_lock = CachedFile(folder / "wake.lock", _text)
+        self.round_stamp = CachedFile(folder / "collabd-once.stamp", _text)
+        self.gate_stamp = CachedFile(folder / "gate-done.stamp", _text)
+        self.deliveries = CachedFile(folder / "wakeups.jsonl", self._deliveries, limit=None)
+        self._all: list[CachedFile[Any]] = [
+            *(kept for kept in vars(self).values() if isinstance(kept, CachedFile)),
             *self.alerts,
         ]
-        self.reply_copy = Kept(replies.copy_path(self.need_user.path), _text, files.MIB)
+        self.reply_copy = CachedFile(replies.copy_path(self.need_user.path), _text, files.MIB)
 
-    def _json(self, path: Path, model: type[M]) -> Kept[M]:
+    def _json(self, path: Path, model: type[M]) -> CachedFile[M]:
         """A file that collabd itself reads, and so one in which a BOM matters."""
 
         def parse_noting_bom(data: bytes, path: Path) -> M:
             self._had_bom[path] = data.startswith(BOM_UTF8)
             return parse(model, data, path)
 
-        return Kept(path, parse_noting_bom)
+        return CachedFile(path, parse_noting_bom)
 
     @property
     def with_bom(self) -> set[Path]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from collab_tui.model.records import Problem
 from collab_tui.sources.base import problem
-from collab_tui.sources.kept import Horizon
+from collab_tui.sources.caching import DeadlineTracker
 from collab_tui.system import files
 from collab_tui.system.tail import Tail, last_lines
 
@@ -176,7 +176,7 @@ class HostLogs:
         undated = session in self._transitions and not self._signals(False, session)
         return self._has_spoken and not (self.problem or undated)
 
-    def stuck(self, session: str, horizon: Horizon) -> list[float]:
+    def stuck(self, session: str, horizon: DeadlineTracker) -> list[float]:
         """When each message was parked with nothing waiting for it, in the last 30 minutes."""
         parked: list[float] = []
         for at, values in self._signals(True, session):

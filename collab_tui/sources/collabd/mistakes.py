@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from collab_tui.model.blocks import prose
 from collab_tui.model.records import Alert, Panel, Record
-from collab_tui.model.text import plural, some
+from collab_tui.model.text import join_limited, plural
 from collab_tui.sources.collabd.scene import Scene
 
 
@@ -33,7 +33,7 @@ def near_misses(scene: Scene) -> Iterator[Record]:
         blocks=(
             prose(
                 "",
-                some([row.title for row in missed]),
+                join_limited([row.title for row in missed]),
                 "collabd matches goal.short exactly, letter case and spaces included.",
             ),
         ),
@@ -43,7 +43,7 @@ def near_misses(scene: Scene) -> Iterator[Record]:
         yield Alert(
             id="near-misses",
             severity="warning",
-            subject=some(still_open, 2),
+            subject=join_limited(still_open, 2),
             cause=f"not counted, because the tag is not exactly {tag}",
             step="correct the title, or short in goal.json",
             kind="panels",

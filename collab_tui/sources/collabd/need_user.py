@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from collab_tui.model.blocks import Cell, fields, when
 from collab_tui.model.records import Alert, Panel, Record
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
+from collab_tui.sources.caching import CachedFile
 from collab_tui.sources.collabd.scene import Scene
-from collab_tui.sources.kept import Kept
 from collab_tui.system import replies
 from collab_tui.system.replies import Exchange
 
@@ -77,7 +77,7 @@ def records(scene: Scene) -> Iterator[Record]:
         )
 
 
-def _exchange(file: Kept[str]) -> Exchange | None:
+def _exchange(file: CachedFile[str]) -> Exchange | None:
     if file.value is None:
         return None
     return replies.split(file.value, REPLY_HEADING, file.modified_at or 0)
@@ -90,7 +90,7 @@ def _reason(exchange: Exchange) -> str:
 
 def _stated_time(exchange: Exchange) -> float | None:
     found = _TIME.search(exchange.question)
-    return moment(found[1]) if found else None
+    return parse_time(found[1]) if found else None
 
 
 def _reply_is_older(current: Exchange, copy: Exchange | None) -> bool:

@@ -13,13 +13,13 @@ from pathlib import Path
 from collab_tui.model.blocks import Cell, prose
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Claim, Command, Panel, Verdict
-from collab_tui.model.text import some
-from collab_tui.model.times import moment
+from collab_tui.model.text import join_limited
+from collab_tui.model.times import parse_time
 from collab_tui.sources.base import Receipt
+from collab_tui.sources.caching import first_problem
 from collab_tui.sources.collabd import scripts
 from collab_tui.sources.collabd.claims import read_claim
 from collab_tui.sources.collabd.scene import Scene
-from collab_tui.sources.kept import first_problem
 from collab_tui.system import files, writing
 from collab_tui.system.rename import rename_folder
 
@@ -107,13 +107,13 @@ def awaiting_a_round(scene: Scene) -> Iterator[Panel]:
     """Claims that were released, by anyone, since the last round."""
     last = int(scene.inbox.last_round_at or 0)
     found = (_RELEASED.fullmatch(name) for name in scene.folders.set_aside)
-    names = {each[1] for each in found if each and (moment(each[2]) or 0) > last}
+    names = {each[1] for each in found if each and (parse_time(each[2]) or 0) > last}
     if waiting := sorted(names - scene.folders.held.keys()):
         commands, note = _next_steps(scene, waiting)
         yield Panel(
             id="released",
             view="Claims",
-            title=f"Released {some(waiting)}",
+            title=f"Released {join_limited(waiting)}",
             summary="waits for the next round",
             tone="warn",
             blocks=(prose("", Cell(f"{note}.", "muted")),) if note else (),

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from collab_tui.model import graph
-from collab_tui.model.records import BySession, Claim, Node, Run, Session, Terms
-from collab_tui.model.times import moment
+from collab_tui.model.records import BySession, Claim, Node, ReleasePolicy, Run, Session
+from collab_tui.model.times import parse_time
+from collab_tui.sources.caching import DeadlineTracker
 from collab_tui.sources.collabd.claims import LIFETIME, ClaimFolders, Held
 from collab_tui.sources.collabd.host import Host
 from collab_tui.sources.collabd.inbox import Inbox
 from collab_tui.sources.collabd.layout import Layout, last_segment
 from collab_tui.sources.collabd.plan import Plan, Round
-from collab_tui.sources.kept import Horizon
 
 RUN_ID = "taskgraph"
 
@@ -24,7 +24,7 @@ class Scene:
     folders: ClaimFolders
     host: Host
     plan: Plan
-    horizon: Horizon
+    horizon: DeadlineTracker
 
     @cached_property
     def sessions(self) -> dict[str, Session]:
@@ -119,7 +119,7 @@ class Scene:
             gate=gate,
             holds_up=self.plan.behind(held.id),
             warning=blocked,
-            terms=Terms(("alive", "dead", "expired", "unknown"), "", effects),
+            terms=ReleasePolicy(("alive", "dead", "expired", "unknown"), "", effects),
             basis=basis._replace(session="?", readable=False) if held.unreadable else basis,
         )
 
@@ -147,7 +147,9 @@ class Scene:
             source.line and f"line:{source.line}",
         )
         if name in plan.done:
-            start, end = (moment(entry.t_start), moment(entry.t_end)) if entry else (None, None)
+            start, end = (
+                (parse_time(entry.t_start), parse_time(entry.t_end)) if entry else (None, None)
+            )
             return node._replace(
                 state="completed", note=source.evidence, started_at=start, completed_at=end
             )

@@ -10,11 +10,11 @@ from pydantic import ConfigDict, RootModel
 
 from collab_tui.model.blocks import Cell, fields, prose
 from collab_tui.model.records import Detail, Panel, Record, Schedule, ScheduleState
-from collab_tui.model.text import plural, some
-from collab_tui.model.times import local, moment
+from collab_tui.model.text import join_limited, plural
+from collab_tui.model.times import local, parse_time
+from collab_tui.sources.caching import DeadlineTracker
 from collab_tui.sources.collabd.database import Database, Scope
 from collab_tui.sources.collabd.layout import comparable
-from collab_tui.sources.kept import Horizon
 from collab_tui.sources.parsing import CamelModel, Loose, each_line
 from collab_tui.system.files import Unreadable
 from collab_tui.system.tail import last_lines
@@ -69,8 +69,8 @@ def automations(database: Database, scope: Scope) -> list[Automation]:
                     str(key),
                     str(name or key),
                     kind == "recurring",
-                    moment(planned),
-                    moment(next_at, per_second=1000),
+                    parse_time(planned),
+                    parse_time(next_at, per_second=1000),
                 ),
                 *(str(rule or ""), f"{model or 'unknown model'}, thinking {setting}", []),
             )
@@ -83,7 +83,7 @@ def automations(database: Database, scope: Scope) -> list[Automation]:
         if key in found:
             about = next(each_line(_Metadata, [str(metadata).encode()]), None) or _Metadata()
             firing = Firing(
-                moment(at, per_second=1000),
+                parse_time(at, per_second=1000),
                 str(title or ""),
                 str(failure or ""),
                 about.run_kind == "missed",
@@ -100,7 +100,7 @@ def _runs_in(cwds: str, folders: tuple[str, ...]) -> bool:
     )
 
 
-def state_of(it: Automation, grace: float, horizon: Horizon) -> ScheduleState:
+def state_of(it: Automation, grace: float, horizon: DeadlineTracker) -> ScheduleState:
     """`ACTIVE` says nothing: a finished one-off keeps it."""
     if it.firings and it.firings[-1].failure == REFUSED:
         return "refused"
@@ -161,7 +161,7 @@ class Schedules:
         self._logs = logs
         self._causes: dict[str, str] = {}
 
-    def records(self, grace: float, horizon: Horizon) -> list[Record]:
+    def records(self, grace: float, horizon: DeadlineTracker) -> list[Record]:
         found, groups = [], defaultdict(list)
         for it in self.automations:
             state, last = state_of(it, grace, horizon), it.firings[-1] if it.firings else None
@@ -188,7 +188,7 @@ class Schedules:
         if not groups:
             return list(found)
         lines = [
-            f"{len(names)}× {cause} ({model}): {some(names, 3)}"
+            f"{len(names)}× {cause} ({model}): {join_limited(names, 3)}"
             for (cause, model), names in groups.items()
         ]
         summary = (

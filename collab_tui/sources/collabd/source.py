@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import ByPid, Claim, Detail, Key, Problem, Verdict
 from collab_tui.model.target import Target
-from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch, problem
+from collab_tui.sources.base import FLUSH, Changed, Part, Receipt, Source, Watch, problem
+from collab_tui.sources.caching import CachedFile, ChangeDetector, DeadlineTracker, first_problem
 from collab_tui.sources.collabd import health, is_for, mistakes, need_user, release, scripts, work
 from collab_tui.sources.collabd.claims import ClaimFolders
 from collab_tui.sources.collabd.database import Scope
@@ -19,7 +20,6 @@ from collab_tui.sources.collabd.inbox import Inbox
 from collab_tui.sources.collabd.layout import Layout
 from collab_tui.sources.collabd.plan import Plan
 from collab_tui.sources.collabd.scene import Scene
-from collab_tui.sources.kept import Horizon, Kept, Memo, first_problem
 from collab_tui.sources.parsing import parser
 from collab_tui.system import files, folders, pids
 
@@ -30,9 +30,9 @@ if TYPE_CHECKING:
 class CollabdSource(Source):
     def __init__(self, target: Target, root: Path, config: Path) -> None:
         self._target, self._root = target, root
-        self._config = Kept(config, parser(Config), files.MIB)
+        self._config = CachedFile(config, parser(Config), files.MIB)
         self._scene: Scene | None = None
-        self._memo = Memo()
+        self._memo = ChangeDetector()
         self._extras: Extras | None = None
         self._daemon: int | None = None
         self._named_config_problem: Problem | None = None
@@ -62,13 +62,13 @@ class CollabdSource(Source):
         first = self._scene is None
         scene = self._refresh_workspace(changed, now)
         if first:
-            yield from (Part("graph", scene.run(None)), SHOW)  # the host can take a while
+            yield from (Part("graph", scene.run(None)), FLUSH)  # the host can take a while
         self._refresh_host(scene, now)
         daemon_left = self._daemon is not None and not pids.running(self._daemon)
         if anew := self._due or daemon_left or scene.horizon.outdated(now):
             self._due, scene = False, self._at(scene, now)
             yield from self._parts(scene)
-            yield SHOW
+            yield FLUSH
         if self._extras is None or self._extras.layout is not scene.layout:
             from collab_tui.sources.collabd.extras import Extras  # the first rows need none of it
 
@@ -90,8 +90,8 @@ class CollabdSource(Source):
             layout = Layout(self._target, self._root, self._config.path, config)
             if scene is None or vars(layout) != vars(scene.layout):
                 parts = Inbox(layout), ClaimFolders(layout), Host(layout), Plan(None, {})
-                scene = self._scene = Scene(layout, *parts, Horizon(now))
-                changed, self._memo, self._due = None, Memo(), True
+                scene = self._scene = Scene(layout, *parts, DeadlineTracker(now))
+                changed, self._memo, self._due = None, ChangeDetector(), True
         self._due |= scene.inbox.refresh(changed) | scene.folders.refresh(changed)
         if changed is None:
             self._named_config_problem = self._check_named_config()
@@ -118,7 +118,9 @@ class CollabdSource(Source):
         self._due |= scene.host.refresh(scope, now)
 
     def _at(self, old: Scene, now: float) -> Scene:
-        self._scene = Scene(old.layout, old.inbox, old.folders, old.host, old.plan, Horizon(now))
+        self._scene = Scene(
+            old.layout, old.inbox, old.folders, old.host, old.plan, DeadlineTracker(now)
+        )
         return self._scene
 
     def _parts(self, scene: Scene) -> Iterator[Part]:
@@ -153,7 +155,7 @@ class CollabdSource(Source):
         changed = self._memo.changed
         if changed("past", host, host.endings, host.notable(inbox.roles), host.problem):
             yield Part("past", host.past_sessions(inbox.roles, scene.horizon), host.problem)
-        yield SHOW
+        yield FLUSH
         head = None if host.problem else scene.next_round.head
         work_files = scene.plan, scene.folders.held, inbox.ledger.value, plan, inbox.ledger.problem
         if changed("graph", work_files, head, inbox.goal.value, inbox.graph.modified_at):

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from collab_tui.model.records import Problem
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.model.usage import total_cost
 from collab_tui.sources.base import problem
 from collab_tui.sources.parsing import CamelModel, Count, Loose, Model, each_line, is_json
@@ -97,7 +97,7 @@ class Transcript:
             self.current = None if line.role == "user" else self.current
             return
         turn = self.current = self.turns.setdefault(
-            data.turn, Turn(moment(line.timestamp, per_second=1000))
+            data.turn, Turn(parse_time(line.timestamp, per_second=1000))
         )
         if line.type == "function_call":
             turn.calls.add(line.call_id or str(len(turn.calls)))

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from collab_tui.model.blocks import Cell, Tone, fields, table, when
 from collab_tui.model.records import Panel
-from collab_tui.model.text import some
-from collab_tui.model.times import moment
+from collab_tui.model.text import join_limited
+from collab_tui.model.times import parse_time
 from collab_tui.sources.collabd.formats import Delivery, Entry
 from collab_tui.sources.collabd.layout import last_segment
 from collab_tui.sources.collabd.scene import Scene, passes, split_criterion
@@ -69,7 +69,12 @@ def lines(scene: Scene) -> Panel:
         states.append(at_work.get(line, quiet))
         name = scene.layout.config.lines.get(line, line)
         rows.append(
-            (name, toned(states[-1]), f"{len(items) - len(left)}/{len(items)}", some(left, 8))
+            (
+                name,
+                toned(states[-1]),
+                f"{len(items) - len(left)}/{len(items)}",
+                join_limited(left, 8),
+            )
         )
     summary = ", ".join(f"{count} {state}" for state, count in Counter(states).items())
     if scene.inbox.ledger.problem and scene.inbox.ledger.value is None:
@@ -120,7 +125,7 @@ def ledger_of(entries: dict[str, Entry] | None, otherwise: str) -> Panel:
             name,
             toned(e.state),
             e.line,
-            when(moment(e.t), "muted") or "",
+            when(parse_time(e.t), "muted") or "",
             e.block_reason or e.artifact or e.by,
         )
         for name, e in sorted(
@@ -145,17 +150,20 @@ def queue(scene: Scene) -> Panel:
     untaken = [name for name in plan.ready if name not in scene.folders.held]
     block = fields(
         "",
-        ("ignores", Cell(f"{some(ignored)}, because of a BOM", "warn") if ignored else None),
-        ("reaps", some(scene.reaped, 20)),
-        ("ready", some(plan.ready, 20)),
-        ("untaken", Cell(some(untaken, 20), "warn") if untaken else None),
+        (
+            "ignores",
+            Cell(f"{join_limited(ignored)}, because of a BOM", "warn") if ignored else None,
+        ),
+        ("reaps", join_limited(scene.reaped, 20)),
+        ("ready", join_limited(plan.ready, 20)),
+        ("untaken", Cell(join_limited(untaken, 20), "warn") if untaken else None),
         (
             "waiting",
-            some([f"{name} (for {' '.join(on)})" for name, on in plan.waiting.items()], 10),
+            join_limited([f"{name} (for {' '.join(on)})" for name, on in plan.waiting.items()], 10),
         ),
-        ("blocked", some([f"{name} ({why})" for name, why in plan.blocked.items()], 10)),
+        ("blocked", join_limited([f"{name} ({why})" for name, why in plan.blocked.items()], 10)),
         ("critical path", " → ".join(plan.critical_path)),
-        ("occupied lines", "unknown" if scene.host.problem else some(coming.occupied, 20)),
+        ("occupied lines", "unknown" if scene.host.problem else join_limited(coming.occupied, 20)),
         (
             "last round",
             Cell(
@@ -172,7 +180,7 @@ def queue(scene: Scene) -> Panel:
 def deliveries(scene: Scene) -> Panel:
     def ignored(delivery: Delivery) -> bool:
         row, sent = scene.host.rows.get(delivery.session_id.lower()), _sent_at(delivery)
-        moved = moment(row.updated_at, per_second=1000) if row else None
+        moved = parse_time(row.updated_at, per_second=1000) if row else None
         return bool(
             sent and moved and moved < sent and scene.horizon.reached(sent + _CONSUMED_WITHIN)
         )
@@ -194,7 +202,7 @@ def deliveries_of(recent: Sequence[Delivery], ignored: Callable[[Delivery], bool
 
 
 def _sent_at(delivery: Delivery) -> float | None:
-    return moment(delivery.epoch) or moment(delivery.ts)
+    return parse_time(delivery.epoch) or parse_time(delivery.ts)
 
 
 def _result(delivery: Delivery, ignored: bool) -> Cell:

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from collab_tui.model.records import TEXT, ConversationText, Detail, Key, Panel, Record, Usage
 from collab_tui.model.target import Target
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.model.usage import ESTIMATE
-from collab_tui.sources.base import SHOW, Changed, Part, Source, Watch, failed
+from collab_tui.sources.base import FLUSH, Changed, Part, Source, Watch, failed
 from collab_tui.sources.hosts import HostKind, usage
 from collab_tui.sources.hosts.decoding import version_numbers
 from collab_tui.sources.hosts.entries import Entry
@@ -68,7 +68,7 @@ class HostSource(Source):
         index = self._monitor.index
         while not index.wait(1.0):
             yield from self._parts(scope, now)
-            yield SHOW
+            yield FLUSH
             if time.monotonic() - index.advanced_at > _INDEX_STALLED_AFTER:
                 raise Unreadable(self._kind.home(), "a read has not returned")
 
@@ -111,7 +111,7 @@ class HostSource(Source):
         spends, host = self._shares[group, name], self._kind.name
         if not spends:
             return ()
-        title, at = (f"{name} · {host}", moment(name)) if group == "day" else (name, None)
+        title, at = (f"{name} · {host}", parse_time(name)) if group == "day" else (name, None)
         total = usage.added(spends.values())
         return (usage.row(f"{host}/{group}/{name}", title or "unnamed", group, total, at),)
 

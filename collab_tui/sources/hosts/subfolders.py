@@ -5,8 +5,8 @@ from typing import Generic, TypeVar
 
 from collab_tui.model.records import Problem
 from collab_tui.sources.base import Changed
+from collab_tui.sources.caching import CachedFile
 from collab_tui.sources.hosts.decoding import Decoder
-from collab_tui.sources.kept import Kept
 from collab_tui.system import files
 
 T = TypeVar("T")
@@ -15,7 +15,7 @@ T = TypeVar("T")
 class FilePerSubfolder(Generic[T]):
     def __init__(self, folder: Path, name: str, decoder: Decoder[T]) -> None:
         self.folder = folder
-        self.files: dict[str, Kept[T]] = {}
+        self.files: dict[str, CachedFile[T]] = {}
         self._name = name
         self._decoder = decoder
 
@@ -37,7 +37,7 @@ class FilePerSubfolder(Generic[T]):
         different = []
         for name in names:
             path = self.folder / name / self._name
-            kept = self.files.setdefault(name, Kept(path, self._decoder.file, files.MIB))
+            kept = self.files.setdefault(name, CachedFile(path, self._decoder.file, files.MIB))
             before = kept.value
             kept.refresh(changed)
             if kept.value != before:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from collab_tui.model.records import Memory
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.system import files
 
 SEARCHED = 1000
@@ -88,7 +88,7 @@ def read_node(root: str, path: str) -> tuple[Memory, str, os.stat_result]:
         str(found.get("writer") or ""),
         str(found.get("reviewer") or ""),
         str(found.get("session") or ""),
-        moment(found.get("created_at")),
+        parse_time(found.get("created_at")),
         id_flag(name),
         path,
         body[:SEARCHED],

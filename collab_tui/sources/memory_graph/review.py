@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from collab_tui.model.records import Command, Panel, Problem, Proposal, Record
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.sources.base import problem
 from collab_tui.sources.memory_graph.nodes import READABLE, SEARCHED, sensitivity_of
 from collab_tui.sources.parsing import Count, Loose, Model, each_line, is_json
@@ -106,7 +106,7 @@ class Review:
                 status=last.status,
                 hidden=True,
                 round=last.round,
-                created_at=moment(it.t),
+                created_at=parse_time(it.t),
                 commands=self._commands(name, last.status, it.action),
                 action=it.action,
             )

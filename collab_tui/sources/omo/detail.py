@@ -8,8 +8,8 @@ from pydantic import Field
 
 from collab_tui.model.blocks import Cell, fields, prose, table, when
 from collab_tui.model.records import Detail
-from collab_tui.model.text import amount
-from collab_tui.model.times import local, moment
+from collab_tui.model.text import compact_number
+from collab_tui.model.times import local, parse_time
 from collab_tui.model.usage import DOLLARS, price, token_text
 from collab_tui.sources.omo.facts import nodes_of
 from collab_tui.sources.omo.formats import Checkpoint, Message
@@ -66,7 +66,7 @@ def of_events(log: Path) -> Detail:
     events = list(each_line(_Event, last_lines(log, files.MIB)[-EVENTS_SHOWN:]))
     rows: list[tuple[Cell | str, ...]] = [
         (
-            Cell(local(at, "%m-%d %H:%M:%S") if (at := moment(each.at)) else "?", "muted"),
+            Cell(local(at, "%m-%d %H:%M:%S") if (at := parse_time(each.at)) else "?", "muted"),
             _told(each),
         )
         for each in events
@@ -99,7 +99,7 @@ def of_cost(store: Store, checkpoint: Checkpoint, tasks: TaskIndex) -> Detail:
         (
             node.id,
             price(cost_of(stats), DOLLARS),
-            amount(sum(tokens)) if (tokens := tokens_of(stats)) else "",
+            compact_number(sum(tokens)) if (tokens := tokens_of(stats)) else "",
         )
         for node, stats in tasks.attempts(checkpoint.run_id, checkpoint.nodes, store.record)
     ]

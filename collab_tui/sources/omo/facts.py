@@ -4,10 +4,10 @@ import json
 from typing import Any, Literal
 
 from collab_tui.model import graph
-from collab_tui.model.records import ByPid, Claim, Node, Run, Terms
+from collab_tui.model.records import ByPid, Claim, Node, ReleasePolicy, Run
 from collab_tui.model.recovery import stage_of
-from collab_tui.model.text import cut
-from collab_tui.model.times import moment
+from collab_tui.model.text import truncate
+from collab_tui.model.times import parse_time
 from collab_tui.model.verdict import possible_pid
 from collab_tui.sources.omo.formats import Checkpoint, NodeSummary, Route, Summary
 
@@ -43,9 +43,9 @@ def nodes_of(checkpoint: Checkpoint, activity: dict[str, float]) -> tuple[Node, 
             label=node.label,
             route=route_text(node.route),
             attempt=node.attempt,
-            created_at=moment(node.created_at),
-            started_at=moment(node.started_at or None),
-            completed_at=moment(node.completed_at or None),
+            created_at=parse_time(node.created_at),
+            started_at=parse_time(node.started_at or None),
+            completed_at=parse_time(node.completed_at or None),
             active_at=activity.get(node.id),
         )
         for node in checkpoint.nodes
@@ -65,8 +65,8 @@ def run_of(run_id: str, checkpoint: Summary, activity: dict[str, float]) -> Run:
         session=checkpoint.parent_session_id,
         error=_first_error(checkpoint) if progress.failed else "",
         stopped_by_user=checkpoint.pause is not None and checkpoint.pause.reason == "user_stop",
-        created_at=moment(checkpoint.created_at),
-        updated_at=moment(checkpoint.updated_at),
+        created_at=parse_time(checkpoint.created_at),
+        updated_at=parse_time(checkpoint.updated_at),
         reopening_may_not_recover=_reopening_may_not_recover(checkpoint),
     )
 
@@ -85,7 +85,7 @@ def _reopening_may_not_recover(checkpoint: Summary) -> bool:
 def _first_error(checkpoint: Summary) -> str:
     for node in checkpoint.nodes:
         if node.state == "failed" and node.error:
-            return cut(f"{node.id}: {node.error.message or node.error.code}"[:400], 160)
+            return truncate(f"{node.id}: {node.error.message or node.error.code}"[:400], 160)
     return ""
 
 
@@ -109,7 +109,7 @@ def held_by(
     basis: ByPid,
 ) -> Claim:
     pid = possible_pid(value)
-    shown = cut(json.dumps(value)[:80], 24)
+    shown = truncate(json.dumps(value)[:80], 24)
     return Claim(
         id=run.id,
         holder=f"pid {shown}",
@@ -125,12 +125,12 @@ def held_by(
     )
 
 
-def _terms(run: Run, checkpoint: Summary, pid: int | None) -> Terms:
+def _terms(run: Run, checkpoint: Summary, pid: int | None) -> ReleasePolicy:
     if checkpoint.run_id != run.id:
-        return Terms(
+        return ReleasePolicy(
             refusal=f"this file is a copy: the engine keeps the run in {checkpoint.run_id}.json"
         )
-    terms = Terms(refusal=f"the run is {run.status}, not paused")
+    terms = ReleasePolicy(refusal=f"the run is {run.status}, not paused")
     if run.status == "running":
         return terms._replace(verdicts=("reused",), if_reused=_PIDS_DROPPED)
     if run.status != "paused":

@@ -11,7 +11,7 @@ from typing import Any
 
 from collab_tui.model import recovery
 from collab_tui.model.advice import advice
-from collab_tui.model.header import Holder
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import ByPid, Claim, Run, Verdict
 from collab_tui.model.verdict import judge, pid_to_probe
@@ -58,7 +58,7 @@ def _advice(run: Run, previous: Claim | None, now: float) -> str:
     holder = None
     if previous:
         pid = pid_to_probe(previous)
-        holder = Holder(previous, judge(previous, pids.Prober()(pid) if pid else None, now))
+        holder = JudgedClaim(previous, judge(previous, pids.Prober()(pid) if pid else None, now))
     return advice(recovery.steps(recovery.stage_of(run), holder), run.session, holder)
 
 

@@ -7,8 +7,8 @@ from collab_tui.model.permission import Outcome
 from collab_tui.model.records import FINISHED, Claim, Detail, Key, Problem, Record, Run, Verdict
 from collab_tui.model.recovery import stage_of
 from collab_tui.model.target import Target
-from collab_tui.sources.base import SHOW, Changed, Part, Receipt, Source, Watch, failed
-from collab_tui.sources.kept import Latest
+from collab_tui.sources.base import FLUSH, Changed, Part, Receipt, Source, Watch, failed
+from collab_tui.sources.caching import CachedResult
 from collab_tui.sources.omo import release
 from collab_tui.sources.omo.facts import claim_of, held_by, run_of, state_of
 from collab_tui.sources.omo.formats import Checkpoint, Summary, parse_checkpoint
@@ -33,8 +33,8 @@ class OmoSource(Source):
         self._beside: dict[str, TaskFiles] = {}
         """The task files of each run whose records could still change with them."""
         self._task_problems: tuple[Problem, ...] = ()
-        self._last_opened, self._last_events = Latest[Checkpoint](), Latest[Detail]()
-        self._last_run = Latest[Detail]()
+        self._last_opened, self._last_events = CachedResult[Checkpoint](), CachedResult[Detail]()
+        self._last_run = CachedResult[Detail]()
 
     def watched(self) -> Watch:
         return Watch((self._store.runs, self._store.tasks, self._store.logs))
@@ -59,7 +59,7 @@ class OmoSource(Source):
             owners.add(self._tasks.learn(task_id))
             if number % 500 == 0:
                 self.backlog = len(unread) - number
-                yield SHOW
+                yield FLUSH
         yield from self._read_runs(sorted(self._retried & owners), now)
 
     def _sweep(self) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from collab_tui.model.target import Target, bare_url
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.sources.base import Source
 from collab_tui.system import files, folders
 from collab_tui.system.tail import last_lines
@@ -104,5 +104,5 @@ def recent(since: float) -> list[str]:
         it.project
         for log in logs
         for it in each_line(Observation, last_lines(log, files.MIB))
-        if (moment(it.at) or 0) > since
+        if (parse_time(it.at) or 0) > since
     ]

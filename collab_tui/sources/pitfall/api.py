@@ -7,7 +7,7 @@ from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Panel, Record, Rule
 from collab_tui.model.target import bare_url
 from collab_tui.sources.base import Changed, Part, Source, Watch, failed
-from collab_tui.sources.kept import Backoff
+from collab_tui.sources.caching import Backoff
 from collab_tui.sources.parsing import CamelModel, Count, Loose, each_line, parse
 from collab_tui.sources.pitfall import API, derive, panels
 from collab_tui.sources.pitfall.formats import Beat, LessonEntry, Summary

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from collab_tui.model.records import Alert, Lesson, Rule
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.sources.pitfall.formats import LessonEntry
 
 _FAMILIES = {  # label, rule ids, and the category that stands in for an unlisted rule
@@ -44,8 +44,8 @@ def lesson_of(entry: LessonEntry, family: str, locked: str) -> Lesson:
         advice=entry.advice,
         symptom=entry.symptom.replace(" ⏎ ", "\n"),
         example=entry.examples[0].command if entry.examples else entry.example,
-        first_at=moment(entry.first_seen),
-        last_at=moment(entry.last_seen),
+        first_at=parse_time(entry.first_seen),
+        last_at=parse_time(entry.last_seen),
         locked=locked,
     )
 

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 
 from collab_tui.model.blocks import Block, Cell, Tone, bars, fields, table, when
 from collab_tui.model.records import Lesson, Panel
-from collab_tui.model.text import plural, some
-from collab_tui.model.times import UNDATED, day_of, moment
+from collab_tui.model.text import join_limited, plural
+from collab_tui.model.times import UNDATED, day_of, parse_time
 from collab_tui.sources.pitfall import derive
 from collab_tui.sources.pitfall.formats import Beat, Item, Observation, Summary
 
@@ -29,7 +29,7 @@ def patterns(lessons: Iterable[Lesson]) -> Panel:
             derive.LABELS[family],
             str(sum(it.occurrences for it in group)),
             when(max(it.last_at or 0 for it in group) or None, "muted") or "",
-            some([it.title for it in group], 3),
+            join_limited([it.title for it in group], 3),
         )
         for family, group in derive.patterns(lessons)
     ]
@@ -57,7 +57,7 @@ def trend(observations: Iterable[Observation]) -> Panel:
 
 def observation_table(title: str, observations: Sequence[Observation]) -> Block:
     rows: list[tuple[Cell | str, ...]] = [
-        (when(moment(it.at), "muted") or "?", it.tool, it.command, it.symptom or it.title)
+        (when(parse_time(it.at), "muted") or "?", it.tool, it.command, it.symptom or it.title)
         for it in reversed(observations[-_OBSERVATIONS_SHOWN:])
     ]
     return table(title, (), rows)
@@ -93,12 +93,12 @@ def plugin(beats: Sequence[Beat], process: str = "") -> Panel:
         text = (
             f"failed ({injection.message})," if failed else f"{injection.chars or '?'} characters,"
         )
-        injected = Cell(text, "bad" if failed else "plain", moment(injection.at))
+        injected = Cell(text, "bad" if failed else "plain", parse_time(injection.at))
     if process and summary == "loaded":
         summary, tone = f"loaded, but {process}", "warn"
     block = fields(
         "",
-        ("since", when(moment(load.at)) if load else None),
+        ("since", when(parse_time(load.at)) if load else None),
         ("error", Cell(load.message, "bad") if load and load.message else None),
         ("last injected", injected),
     )
@@ -132,4 +132,4 @@ def summaries(found: Iterable[Summary]) -> Iterator[Panel]:
 
 
 def _titles(items: Sequence[Item]) -> str:
-    return some([item.title for item in items], 6)
+    return join_limited([item.title for item in items], 6)

@@ -7,10 +7,10 @@ from pathlib import Path
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Alert, Detail, Key, Lesson, Problem, Record
 from collab_tui.model.target import Target
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.model.verdict import STALE, judge_pid, possible_pid
 from collab_tui.sources.base import Changed, Part, Source, Watch, problem
-from collab_tui.sources.kept import Kept
+from collab_tui.sources.caching import CachedFile
 from collab_tui.sources.parsing import parser
 from collab_tui.sources.pitfall import derive, panels
 from collab_tui.sources.pitfall.formats import Beat, Lessons, Observation, StoredLesson, Summary
@@ -27,10 +27,10 @@ class StoreSource(Source):
     def __init__(self, target: Target, store: Path, project: frozenset[str]) -> None:
         self._store, self._project, self._url = store, project, target.pitfall_url
         self._basis = pids.basis(target, store)
-        self._lessons = Kept(store / "lessons.json", parser(Lessons), sticky=True)
+        self._lessons = CachedFile(store / "lessons.json", parser(Lessons), sticky=True)
         self._observations = History(store / "observations.ndjson", Observation)
         self._beats = History(store / ".heartbeat.jsonl", Beat)
-        self._summaries: dict[str, Kept[Summary]] = {}
+        self._summaries: dict[str, CachedFile[Summary]] = {}
         self._summaries_problem: Problem | None = None
         self._revivals = derive.Revivals()
         self._derived: tuple[Record, ...] = ()
@@ -105,7 +105,7 @@ class StoreSource(Source):
             self._summaries_problem = problem(error)
             return self._summaries_problem != before
         for name in found.keys() - self._summaries.keys():
-            self._summaries[name] = Kept(
+            self._summaries[name] = CachedFile(
                 self._store / f"summaries/{name}.json", parser(Summary), files.MIB
             )
         recency = {
@@ -134,9 +134,9 @@ class StoreSource(Source):
     def _process(self, beats: list[Beat]) -> str:
         """What is wrong with the process that last loaded the plugin, if anything."""
         load = panels.last_loading(beats)
-        pid = possible_pid(load.pid) if load and not self._basis.doubt else None
+        pid = possible_pid(load.pid) if load and not self._basis.unverifiable_reason else None
         verdict = (
-            judge_pid(self._basis, pids.Prober()(pid), moment(load.at)).verdict
+            judge_pid(self._basis, pids.Prober()(pid), parse_time(load.at)).verdict
             if load and pid
             else "unknown"
         )
@@ -178,7 +178,7 @@ def _recurrences(lessons: dict[str, Lesson], observations: list[Observation]) ->
                 lesson.title,
                 cause,
                 "fix its cause, or mute it",
-                moment(it.at),
+                parse_time(it.at),
                 0,
                 "lessons",
                 lesson.id,

@@ -4,12 +4,21 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from collab_tui.model.blocks import fields, when
-from collab_tui.model.records import ByPid, ByWord, Claim, Lesson, Panel, Record, Session, Terms
+from collab_tui.model.records import (
+    ByPid,
+    Claim,
+    Lesson,
+    Panel,
+    Record,
+    ReleasePolicy,
+    ReportedVerdict,
+    Session,
+)
 from collab_tui.model.target import Target
-from collab_tui.model.text import some
+from collab_tui.model.text import join_limited
 from collab_tui.snapshot import decode, wire
 from collab_tui.sources.base import Changed, Part, Source, Watch, failed
-from collab_tui.sources.kept import Backoff, Horizon
+from collab_tui.sources.caching import Backoff, DeadlineTracker
 from collab_tui.sources.snapshots import read_document
 from collab_tui.system import files, pids
 from collab_tui.system.files import Unreadable
@@ -33,7 +42,7 @@ class SnapshotSource(Source):
         self._generated: tuple[float | None, float] = None, 0
         """What it says of when it was made, and when we first saw that. Its clock may be ahead."""
         self._parts: set[str] = set()
-        self._horizon = Horizon(0)
+        self._horizon = DeadlineTracker(0)
 
     def watched(self) -> Watch:
         moments = (self._horizon.next, self._pace.at if self._target.url else None)
@@ -48,13 +57,13 @@ class SnapshotSource(Source):
             if data == self._data and not self._horizon.outdated(now):
                 return
             document = read_document(wire.types().snapshot, data, self._target.address)
-            self._horizon = Horizon(now)
+            self._horizon = DeadlineTracker(now)
             if document.get("generated_at") != self._generated[0]:
                 self._generated = document.get("generated_at"), now
             parts = self._parts_of(document, modified_at)
         except Unreadable as error:
             self._pace.failed(now)
-            self._data, self._horizon = b"", Horizon(now)
+            self._data, self._horizon = b"", DeadlineTracker(now)
             yield from (failed(name, error) for name in self._parts or {""})
             return
         gone, self._data, self._parts = self._parts - parts.keys(), data, set(parts)
@@ -77,7 +86,7 @@ class SnapshotSource(Source):
         local = document.get("pid_domain") == pids.domain() if setting is None else setting
         until = min(generated_at or 0, self._generated[1]) + TRUSTED_FOR
 
-        def basis(word: ByWord | None, has_pid: bool) -> ByPid | ByWord:
+        def basis(word: ReportedVerdict | None, has_pid: bool) -> ByPid | ReportedVerdict:
             # A writer on this machine that could not judge a pid had a reason which still holds.
             if has_pid and local and not (word and word.verdict == "unknown"):
                 return ByPid(store="ours")
@@ -114,7 +123,7 @@ class SnapshotSource(Source):
             if len(workspaces) == 1 or each.get("name") == self._target.name
         ]
         if not named:
-            names = some([each.get("name", "?") for each in workspaces], 8)
+            names = join_limited([each.get("name", "?") for each in workspaces], 8)
             raise Unreadable(
                 self._target.address, f"name one of its workspaces ({names}) as NAME=TARGET"
             )
@@ -124,7 +133,8 @@ class SnapshotSource(Source):
         match record:
             case Claim():
                 return record._replace(
-                    terms=Terms(refusal=_READ_ONLY), written_at=record.written_at or written_at
+                    terms=ReleasePolicy(refusal=_READ_ONLY),
+                    written_at=record.written_at or written_at,
                 )
             case Lesson():
                 return record._replace(locked=_READ_ONLY)

@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from collab_tui.snapshot import wire
-from collab_tui.sources.base import Lost
+from collab_tui.sources.base import NoReply
 from collab_tui.sources.snapshots import read_document
 from collab_tui.sources.ssh.command import explain
 from collab_tui.system import files
@@ -73,7 +73,7 @@ class Link:
         finally:
             del self._asked[number]
         if answer is None:
-            raise Lost("the far side's answer was lost")
+            raise NoReply("the far side's answer was lost")
         return answer
 
     def _gather(self, stream: IO[bytes]) -> None:

@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from collab_tui.model.records import ByPid, ByWord, Detail, Key, key_of
+from collab_tui.model.records import ByPid, Detail, Key, ReportedVerdict, key_of
 from collab_tui.model.target import Target
 from collab_tui.snapshot import decode, wire
-from collab_tui.sources.base import SHOW, Changed, Part, Source, Watch
+from collab_tui.sources.base import FLUSH, Changed, Part, Source, Watch
 from collab_tui.sources.ssh.command import command_for
 from collab_tui.sources.ssh.link import Link
 from collab_tui.system.files import Unreadable
@@ -21,7 +21,7 @@ NO_DATA = 30.0
 """How long it may give signs of life during its first reading, and nothing else."""
 
 
-def _basis(word: ByWord | None, has_pid: bool) -> ByPid | ByWord:
+def _basis(word: ReportedVerdict | None, has_pid: bool) -> ByPid | ReportedVerdict:
     return word or ByPid("the far side gave no verdict")
 
 
@@ -47,7 +47,7 @@ class SshSource(Source):
                 if time.monotonic() - progress_at > NO_DATA:
                     cause = f"it is connected, but has sent no data for {NO_DATA:g} s"
                     raise Unreadable(self._address, cause) from None
-                yield SHOW
+                yield FLUSH
                 continue
             progress_at = time.monotonic()
             if isinstance(line, Unreadable):

@@ -7,13 +7,13 @@ from pydantic import Field
 
 from collab_tui.model.blocks import Cell, fields, prose, table, when
 from collab_tui.model.records import Panel, Problem, Record, Session
-from collab_tui.model.times import local, moment
+from collab_tui.model.times import local, parse_time
 from collab_tui.sources.base import Changed, Part, Source, Watch, failed
+from collab_tui.sources.caching import Backoff
 from collab_tui.sources.collabd import work
 from collab_tui.sources.collabd.database import ENDED
 from collab_tui.sources.collabd.formats import Delivery, Entry
 from collab_tui.sources.collabd.front import Front, notice, panel_of
-from collab_tui.sources.kept import Backoff
 from collab_tui.sources.parsing import Count, Loose, Model, parse
 from collab_tui.sources.web import Web
 from collab_tui.system.files import Unreadable
@@ -85,7 +85,7 @@ class BoardSource(Source):
         address = self._web.address
         try:
             board = parse(_Board, self._web.get(self._path), address)
-            built_at = moment(board.epoch)
+            built_at = parse_time(board.epoch)
             if built_at is None and not board.warming:
                 raise Unreadable(address, "not a collabd board: its answer has no epoch")
         except Unreadable as error:
@@ -158,7 +158,9 @@ def _records(board: _Board, built_at: float, now: float, frozen: bool) -> Iterat
             evidence=f"its status is {it.status}; the board does not tell busy from idle",
             role="main" if it.role == "主会话" else "worker",
             folder=it.cwd_tail,
-            active_at=None if it.age_min is None else moment(min(built_at, now) - it.age_min * 60),
+            active_at=None
+            if it.age_min is None
+            else parse_time(min(built_at, now) - it.age_min * 60),
         )
     if board.front and not board.front.missing:
         yield notice(f"failed: {board.front.error}") if board.front.error else panel_of(board.front)

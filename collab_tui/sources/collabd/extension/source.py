@@ -12,12 +12,12 @@ from pathlib import Path
 import psutil
 
 from collab_tui.model.target import Target
-from collab_tui.sources.base import SHOW, Changed, Part, Source, Watch, failed, problem
+from collab_tui.sources.base import FLUSH, Changed, Part, Source, Watch, failed, problem
+from collab_tui.sources.caching import Backoff, CachedFile
 from collab_tui.sources.collabd import Location
 from collab_tui.sources.collabd.formats import Config
 from collab_tui.sources.collabd.front import Front, notice, panel_of
 from collab_tui.sources.collabd.layout import Layout
-from collab_tui.sources.kept import Backoff, Kept
 from collab_tui.sources.parsing import Model, parse, parser
 from collab_tui.system import files
 from collab_tui.system.files import Unreadable
@@ -35,7 +35,7 @@ class _Answer(Model):
 class ExtensionSource(Source):
     def __init__(self, target: Target, location: Location) -> None:
         self._target, self._root = target, location.root
-        self._config = Kept(location.config, parser(Config), files.MIB)
+        self._config = CachedFile(location.config, parser(Config), files.MIB)
         self._paths = [location.config]
         self._pace = Backoff(EVERY)
         self._child: subprocess.Popen[bytes] | None = None
@@ -61,7 +61,7 @@ class ExtensionSource(Source):
             elif not self._target.trust_extensions:
                 yield Part("panel", (notice(_UNTRUSTED),))
             else:
-                yield from [] if self._built else [Part("panel", (notice("running"),)), SHOW]
+                yield from [] if self._built else [Part("panel", (notice("running"),)), FLUSH]
                 panel, self._built = panel_of(self._build(path)), True
                 self._pace.succeeded(now)
                 yield Part("panel", (panel,))

@@ -121,7 +121,10 @@ class ClaudeObserver(Observer):
 
     def _find_unregistered(self, afresh: bool, now: float) -> set[str]:
         """A Claude Code that is still asking whether to trust its folder has no file yet."""
-        before, found = self._unregistered, [] if self.basis.doubt else self._processes.find(afresh)
+        before, found = (
+            self._unregistered,
+            [] if self.basis.unverifiable_reason else self._processes.find(afresh),
+        )
         self._once_registered &= {process.pid for process in found}
         self._once_registered |= self._registry.pids
         known = self._once_registered | self._unread_pids

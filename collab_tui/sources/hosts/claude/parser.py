@@ -5,7 +5,7 @@ import re
 
 from msgspec import Struct
 
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.sources.hosts.claude import subagents
 from collab_tui.sources.hosts.claude.lines import (
     LINES,
@@ -126,7 +126,7 @@ class ClaudeParser(Parser[ClaudeSummary]):
                 return
 
     def _take_reply(self, line: Line, message: Message) -> None:
-        at, summary = moment(line.timestamp) or 0.0, self.summary
+        at, summary = parse_time(line.timestamp) or 0.0, self.summary
         if message.usage and message.model != "<synthetic>":
             self._count(line, message, message.usage, at)
         if line.is_sidechain and not self._is_subagent:
@@ -201,9 +201,9 @@ class ClaudeParser(Parser[ClaudeSummary]):
                 return
             content = bytes(memoryview(content[0].text)[1:40]).decode(errors="replace")
         if content.startswith(INTERRUPTION):
-            self.end_turn(moment(line.timestamp) or 0.0, "interrupted")
+            self.end_turn(parse_time(line.timestamp) or 0.0, "interrupted")
         elif not content.startswith(NO_PROMPT):
-            self.begin_turn(moment(line.timestamp) or 0.0)
+            self.begin_turn(parse_time(line.timestamp) or 0.0)
             summary.is_closed = summary.is_retrying = False
             summary.request_digest = ""
             if summary.parent and not summary.parent.startswith(ALIAS):
@@ -212,7 +212,7 @@ class ClaudeParser(Parser[ClaudeSummary]):
     def _take_results(self, line: Line, blocks: list[Block]) -> None:
         summary = self.summary
         if summary.turn in ("", "open"):
-            self.continue_turn(moment(line.timestamp) or 0.0)
+            self.continue_turn(parse_time(line.timestamp) or 0.0)
         for block in blocks:
             call = summary.calls.pop(block.tool_use_id, None)
             if call and call.name in _TIMER_TOOLS and line.tool_use_result:
@@ -227,15 +227,17 @@ class ClaudeParser(Parser[ClaudeSummary]):
         elif call.name == "CronDelete":
             summary.timers.pop(result.id, None)
         elif call.name == "ScheduleWakeup":
-            summary.timers["wakeup"] = Timer(call.at, moment(result.scheduled_for, per_second=1000))
+            summary.timers["wakeup"] = Timer(
+                call.at, parse_time(result.scheduled_for, per_second=1000)
+            )
         elif not result.durable:
-            next_at = moment(result.next_fire_at, per_second=1000)
+            next_at = parse_time(result.next_fire_at, per_second=1000)
             rule = cron if result.recurring else ""
             summary.timers[result.id] = Timer(call.at, next_at, result.human_schedule[:100], rule)
 
     def _take_attempt(self, line: Line) -> None:
         """A request is about to be sent. Its line can land after the reply's."""
-        summary, at = self.summary, moment(line.timestamp) or 0.0
+        summary, at = self.summary, parse_time(line.timestamp) or 0.0
         if not (line.query_source or "").startswith(_TURN_SOURCES):
             return
         summary.request_id = line.id or ""
@@ -249,7 +251,7 @@ class ClaudeParser(Parser[ClaudeSummary]):
         summary = self.summary
         if line.subtype == "turn_duration":
             if summary.turn in ("", "open", "done"):
-                self.end_turn(moment(line.timestamp) or 0.0, "done")
+                self.end_turn(parse_time(line.timestamp) or 0.0, "done")
             agents, workflows = line.pending_background_agent_count, line.pending_workflow_count
             summary.background_work = (agents or 0) + (workflows or 0)
         elif line.subtype == "api_error":
@@ -283,10 +285,12 @@ class ClaudeParser(Parser[ClaudeSummary]):
             self._take_model_call(line, line.attachment)
         elif line.data and (inner := line.data.message) and inner.message and inner.message.usage:
             inner.is_sidechain = True  # a progress line repeats what a subagent's own file has
-            self._count(inner, inner.message, inner.message.usage, moment(inner.timestamp) or 0.0)
+            self._count(
+                inner, inner.message, inner.message.usage, parse_time(inner.timestamp) or 0.0
+            )
 
     def _take_model_call(self, line: Line, attachment: Attachment) -> None:
-        at, call = moment(line.timestamp) or 0.0, attachment.came
+        at, call = parse_time(line.timestamp) or 0.0, attachment.came
         is_compacting = call is None and bytes(attachment.source) == b'"compact"'
         self.summary.compacting_since = at if is_compacting else 0.0
         if call and call.usage:

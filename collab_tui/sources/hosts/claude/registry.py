@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from collab_tui.model.records import ByPid, Problem
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.model.verdict import STALE, Judgement, judge_pid, possible_pid
 from collab_tui.sources.base import Changed
+from collab_tui.sources.caching import CachedFile
 from collab_tui.sources.hosts.claude.names import is_made_from_a_prompt
 from collab_tui.sources.hosts.decoding import Decoder
-from collab_tui.sources.kept import Kept
 from collab_tui.system import container, files, pids, processes
 
 _FILETIME_AT_EPOCH = 116_444_736_000_000_000
@@ -65,16 +65,16 @@ class Registered(NamedTuple):
     @property
     def opened_at(self) -> float:
         """When its process took on this session."""
-        return moment(self.entry.session_since or self.entry.started_at, per_second=1000) or 0.0
+        return parse_time(self.entry.session_since or self.entry.started_at, per_second=1000) or 0.0
 
     @property
     def status_at(self) -> float | None:
-        return moment(self.entry.status_updated_at, per_second=1000)
+        return parse_time(self.entry.status_updated_at, per_second=1000)
 
     @property
     def last_sign_at(self) -> float:
         """When it last changed its status or took a prompt."""
-        return max(self.status_at or 0, moment(self.entry.prompted_at, per_second=1000) or 0)
+        return max(self.status_at or 0, parse_time(self.entry.prompted_at, per_second=1000) or 0)
 
     @property
     def name(self) -> str:
@@ -95,7 +95,7 @@ class Registry:
         self.pids: set[int] = set()
         """Every live process that has a file, even one that is no session."""
         self._basis = basis
-        self._files: dict[Path, Kept[Registration]] = {}
+        self._files: dict[Path, CachedFile[Registration]] = {}
         self._judged: dict[Path, Registered] = {}
 
     @property
@@ -129,7 +129,7 @@ class Registry:
         return self._regroup()
 
     def _read(self, path: Path, changed: Changed, probe: pids.Prober) -> None:
-        kept = self._files.setdefault(path, Kept(path, _REGISTRATION.file, files.MIB))
+        kept = self._files.setdefault(path, CachedFile(path, _REGISTRATION.file, files.MIB))
         if kept.refresh(changed) and kept.problem:
             time.sleep(_REWRITE_TAKES)  # it is rewritten in place, and is empty for a moment
             kept.refresh(None)
@@ -146,12 +146,12 @@ class Registry:
         """By pid and recorded start. A live session's file can be old: only changes rewrite it."""
         pid, basis = possible_pid(int(path.stem) if entry.pid is None else entry.pid), self._basis
         if not _is_our_domain(entry.pid_domain):
-            basis = ByPid(basis.doubt or "its pid is in another namespace or machine")
+            basis = ByPid(basis.unverifiable_reason or "its pid is in another namespace or machine")
         elif "pid:" in entry.pid_domain:
             basis = basis._replace(store="ours")
-        found = probe(pid) if pid and not basis.doubt else None
+        found = probe(pid) if pid and not basis.unverifiable_reason else None
         start = _recorded_start(str(entry.proc_start), pid, probe) if pid and found else None
-        written_at = moment(entry.started_at, per_second=1000) or modified_at
+        written_at = parse_time(entry.started_at, per_second=1000) or modified_at
         if start and found and found.exists and not found.zombie:
             written_at = None  # the recorded start decides
         judgement = judge_pid(basis._replace(started_at=start), found, written_at)

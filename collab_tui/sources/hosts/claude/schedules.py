@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from collab_tui.model.records import Record, Schedule
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.sources.hosts.claude.parser import ClaudeSummary, Timer
 from collab_tui.sources.hosts.decoding import Decoder
 from collab_tui.sources.hosts.host import ProjectFiles
@@ -93,7 +93,7 @@ class DurableSchedules(ProjectFiles):
 
 
 def _durable(task: _Task, has_live_session: bool, now: float) -> Schedule:
-    created_at = moment(task.created_at, per_second=1000) or now
+    created_at = parse_time(task.created_at, per_second=1000) or now
     due = _next_time(task.cron, now if task.recurring else created_at)
     schedule = Schedule(
         id=f"claude/{task.id}",

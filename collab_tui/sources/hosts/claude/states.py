@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from collab_tui.model.times import local, moment
+from collab_tui.model.times import local, parse_time
 from collab_tui.model.verdict import START_SLACK
 from collab_tui.sources.hosts import states
 from collab_tui.sources.hosts.claude import schedules, subagents
@@ -125,7 +125,7 @@ def _waiting(
             return Status("waiting", "plan", "its plan waits for approval")
         about = f" for {tools[0][:60]}" if tools else ""
         return Status("waiting", "permission", f"a permission prompt{about} is open")
-    started_at = moment(entry.started_at, per_second=1000) or 0.0
+    started_at = parse_time(entry.started_at, per_second=1000) or 0.0
     at_start_up = not entry.prompted_at and (process.status_at or 0) - started_at < _START_UP
     if entry.waiting_for != "dialog open" or in_a_turn or at_start_up:
         return Status("waiting", "dialog", "a dialog is open")
@@ -180,13 +180,13 @@ def _without_a_process(
     killed = max(signs.processes, key=lambda each: each.opened_at, default=None)
     why = f"pid {killed.pid}: {killed.judgement.evidence}" if killed else "its process has exited"
     since = (main and main.active_at) or None
-    if job and job.is_over and (since or 0) <= (moment(job.updated_at) or now) + _JOB_SETTLES:
+    if job and job.is_over and (since or 0) <= (parse_time(job.updated_at) or now) + _JOB_SETTLES:
         return Status("ended", "exited", f"its job is {job.state}", since)
     if job and job.is_blocked:
         evidence = "its job is blocked on an answer, and its idle worker has been stopped"
         status = states.between_turns(main, 0)
         if status.state != "waiting":
-            status = Status("waiting", "question", evidence, moment(job.updated_at))
+            status = Status("waiting", "question", evidence, parse_time(job.updated_at))
         return status._replace(place=_place("", signs.job_id))
     if killed and main and main.is_closed and main.began_at <= killed.last_sign_at + START_SLACK:
         return Status("ended", "exited", "it was resumed after a kill, and has since exited", since)

@@ -12,21 +12,21 @@ from msgspec import Struct
 from collab_tui.model import graph
 from collab_tui.model.blocks import fields
 from collab_tui.model.records import (
-    ByWord,
     Claim,
     ConversationText,
     Detail,
     Node,
     Record,
+    ReleasePolicy,
+    ReportedVerdict,
     Run,
-    Terms,
 )
 from collab_tui.sources.base import Changed
+from collab_tui.sources.caching import CachedFile
 from collab_tui.sources.hosts.decoding import Decoder
-from collab_tui.sources.kept import Kept
 from collab_tui.system import files
 
-_TERMS = Terms(
+_TERMS = ReleasePolicy(
     refusal="Claude Code's tasks are read-only here, since no safe outside write is known"
 )
 _STATES = {"completed": "completed", "in_progress": "running"}
@@ -52,7 +52,7 @@ class TaskLists:
     def __init__(self, home: Path) -> None:
         self.folder = home / "tasks"
         self.names: set[str] = set()
-        self._lists: dict[str, dict[str, Kept[_Task]]] = {}
+        self._lists: dict[str, dict[str, CachedFile[_Task]]] = {}
 
     def refresh(self, changed: Changed) -> set[str]:
         """Returns the names of the lists that have changed. Raises Unreadable."""
@@ -69,7 +69,7 @@ class TaskLists:
         folder, known = self.folder / name, self._lists.get(name, {})
         stems = files.signatures_in(folder, ".json") if files.is_folder(folder) else {}
         found = self._lists[name] = {
-            stem: known.get(stem) or Kept(folder / f"{stem}.json", _TASK.file, files.MIB)
+            stem: known.get(stem) or CachedFile(folder / f"{stem}.json", _TASK.file, files.MIB)
             for stem in sorted(stems, key=lambda stem: (len(stem), stem))
         }
         refreshed = [task.refresh(changed) for task in found.values()]
@@ -83,7 +83,7 @@ class TaskLists:
         }
 
     def records(
-        self, name: str, like: Run, verdict_of: Callable[[str], ByWord]
+        self, name: str, like: Run, verdict_of: Callable[[str], ReportedVerdict]
     ) -> Iterator[Record]:
         """`like` gives the run its name and session, and the status if a task is in progress."""
         if name not in self._lists:

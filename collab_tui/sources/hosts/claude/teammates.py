@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from collab_tui.model.records import Alert, ByWord
-from collab_tui.model.text import short_id, some
-from collab_tui.model.times import moment
+from collab_tui.model.records import Alert, ReportedVerdict
+from collab_tui.model.text import join_limited, short_id
+from collab_tui.model.times import parse_time
 from collab_tui.sources.hosts.claude.teams import Member, Team, Teams
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.threads import Conversation
@@ -32,7 +32,7 @@ def by_state(conversation: Conversation, teams: Teams, now: float) -> Teammates:
     for team in teams.led_by(conversation.threads).values():
         have_written = {it.summary.agent for it in conversation.parts if not it.name.parent}
         for member in (each for each in team.members if each.has_own_process):
-            joined_at = moment(member.joined_at, per_second=1000) or 0
+            joined_at = parse_time(member.joined_at, per_second=1000) or 0
             if member.agent_id in teams.pids:
                 (found.working if member.is_active else found.idle).append(member)
             elif member.name not in have_written and now - joined_at < _START_UP:
@@ -48,7 +48,7 @@ def death_alert(session_id: str, title: str, died: list[Member]) -> Alert:
         id=f"teammates/{session_id}",
         severity="critical",
         subject=title,
-        cause=f"teammate {some([member.name for member in died])} died in mid-turn",
+        cause=f"teammate {join_limited([member.name for member in died])} died in mid-turn",
         step="have the lead start it again, or shut it down",
         kind="sessions",
         about=session_id,
@@ -58,21 +58,21 @@ def death_alert(session_id: str, title: str, died: list[Member]) -> Alert:
 
 def verdict_on(
     owner: str, team: Team | None, teammates: Teammates, session_id: str, status: Status
-) -> ByWord:
+) -> ReportedVerdict:
     """An owner is only a name: no pid, time or expiry is stored with it."""
     session = f"session {short_id(session_id)}"
     if status.state == "unknown":
-        return ByWord("unknown", "the state of its session is not known")
+        return ReportedVerdict("unknown", "the state of its session is not known")
     if status.pid is None:
-        return ByWord("dead", f"{session} has ended")
+        return ReportedVerdict("dead", f"{session} has ended")
     members = team.members if team else ()
     member = next((each for each in members if owner in (each.name, each.agent_id)), None)
     if members and member is None:
-        return ByWord("unknown", f"{owner} is not in the team, and may be yet to join it")
+        return ReportedVerdict("unknown", f"{owner} is not in the team, and may be yet to join it")
     if member in teammates.gone:
-        return ByWord("dead", f"{owner}'s process has gone")
+        return ReportedVerdict("dead", f"{owner}'s process has gone")
     if member in teammates.starting:
-        return ByWord("unknown", f"{owner} is starting")
+        return ReportedVerdict("unknown", f"{owner} is starting")
     if member and member.has_own_process:
-        return ByWord("alive", f"{owner}'s process is running")
-    return ByWord("alive", f"{session} is {status.state}")
+        return ReportedVerdict("alive", f"{owner}'s process is running")
+    return ReportedVerdict("alive", f"{session} is {status.state}")

@@ -68,7 +68,7 @@ class CodexObserver(Observer):
         due = self._read_names()
         if not changed:
             self._looked_at = now
-        if self.basis.doubt:
+        if self.basis.unverifiable_reason:
             return due
         locks_changed = any(path.parent.name == holders.LOCKS for path in changed or ())
         must_search = changed is None or locks_changed or not grown <= self._holders.keys()
@@ -196,8 +196,8 @@ class CodexObserver(Observer):
             status = status._replace(pid=pid, place=_place([terminal]))
             return Description(status, terminal.folder, title)
         held = [it for it in conversation.transcripts if it.name.thread in self._holders]
-        if self.basis.doubt:
-            return Description(Status("unknown", "", self.basis.doubt), title=title)
+        if self.basis.unverifiable_reason:
+            return Description(Status("unknown", "", self.basis.unverifiable_reason), title=title)
         if held:
             return Description(self._live(conversation, held, title, now), title=title)
         is_archived = _is_archived(conversation.transcripts[0])

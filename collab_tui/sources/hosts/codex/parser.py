@@ -1,6 +1,6 @@
 """A rollout's turns, requests and names."""
 
-from collab_tui.model.times import moment
+from collab_tui.model.times import parse_time
 from collab_tui.sources.hosts.codex.lines import CALLS, LINES, OUTPUTS, SOURCE, Info, Payload, Usage
 from collab_tui.sources.hosts.decoding import version_numbers
 from collab_tui.sources.hosts.summary import (
@@ -51,7 +51,7 @@ class CodexParser(Parser[CodexSummary]):
                 continue
             if line.type == "response_item":
                 if payload.type in CALLS or payload.type in OUTPUTS:
-                    self._take_call(payload, moment(line.timestamp) or 0.0)
+                    self._take_call(payload, parse_time(line.timestamp) or 0.0)
             elif line.type == "event_msg":
                 self._take_event(payload, line.timestamp)
             elif line.type == "token_usage_record" and payload.usage:
@@ -129,18 +129,18 @@ class CodexParser(Parser[CodexSummary]):
             self._steps_seen += 1
             summary.has_plan |= event.item.type == "Plan"
         elif kind == "task_started":
-            self.begin_turn(moment(timestamp) or 0.0)
+            self.begin_turn(parse_time(timestamp) or 0.0)
             summary.context_limit = event.model_context_window or summary.context_limit
             summary.has_plan = summary.has_open_question = False
             summary.awaits_context = True
         elif kind == "task_complete":
-            self.end_turn(moment(timestamp) or 0.0, "failed" if event.error else "done")
+            self.end_turn(parse_time(timestamp) or 0.0, "failed" if event.error else "done")
             if event.error:
                 code = event.error.codex_error_info or "other"
                 summary.error = (code if isinstance(code, str) else next(iter(code)))[:60]
                 summary.is_limit = code == "usage_limit_exceeded"
         elif kind == "turn_aborted":
-            self.end_turn(moment(timestamp) or 0.0, "interrupted")
+            self.end_turn(parse_time(timestamp) or 0.0, "interrupted")
         elif kind == "thread_settings_applied" and (settings := event.thread_settings):
             tier = settings.service_tier
             summary.speed = "" if tier in _STANDARD_TIERS else str(tier)[:20]
@@ -149,14 +149,14 @@ class CodexParser(Parser[CodexSummary]):
     def _take_quotas(self, event: Payload) -> None:
         if limits := event.rate_limits:
             quotas = filter(None, (limits.primary, limits.secondary))
-            spent = [moment(it.resets_at) for it in quotas if (it.used_percent or 0) >= 100]
+            spent = [parse_time(it.resets_at) for it in quotas if (it.used_percent or 0) >= 100]
             self.summary.resets_at = max(filter(None, spent), default=None)
 
     def _take_record(self, record: Payload, usage: Usage, timestamp: str | None) -> None:
         summary, counts = self.summary, usage.counts
         summary.model, summary.context = record.model or summary.model, counts[0]
         if summary.turn == "open":
-            self.continue_turn(moment(timestamp) or 0.0)
+            self.continue_turn(parse_time(timestamp) or 0.0)
         name = digest(record.response_id or f"{self.thread} {timestamp} {counts}")
         claim = COPY if summary.is_derived else ORIGINAL
         if summary.is_modern or not self._pairs_up(is_record=True, counts=counts):
@@ -201,7 +201,7 @@ class CodexParser(Parser[CodexSummary]):
                 message=message,
                 request=request,
                 claim=claim,
-                at=int(moment(timestamp) or 0),
+                at=int(parse_time(timestamp) or 0),
                 model=self.summary.model,
                 speed=self.summary.speed,
                 input=max(given - read - written, 0),

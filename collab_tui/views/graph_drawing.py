@@ -9,9 +9,9 @@ from rich.cells import cached_cell_len, cell_len
 from collab_tui.model import graph
 from collab_tui.model.header import icon
 from collab_tui.model.records import Node
-from collab_tui.model.text import clean, cut
+from collab_tui.model.text import one_line, truncate
+from collab_tui.views.graph_layout import GraphLayout, Point
 from collab_tui.views.lines import Line, Span, tone_of
-from collab_tui.views.wiring import Point, Wiring
 
 NODE_LIMIT = 150
 EDGE_LIMIT = 500
@@ -20,7 +20,7 @@ _GAP = Span(" ", "muted")
 _HEAVY = {"─": "━", "│": "┃"}
 
 
-class NoPicture(Exception):
+class CannotDraw(Exception):
     """Why a graph is shown as a list."""
 
 
@@ -46,15 +46,15 @@ def folded(nodes: Sequence[Node]) -> list[Node]:
 
 
 @lru_cache(maxsize=32)
-def _wiring(shape: tuple[tuple[str, tuple[str, ...], int], ...]) -> Wiring:
+def _wiring(shape: tuple[tuple[str, tuple[str, ...], int], ...]) -> GraphLayout:
     nodes = [Node(name, "", needs) for name, needs, _ in shape]
     waves = graph.waves(nodes)
     if sum(map(len, waves)) < len(nodes):
-        raise NoPicture("its dependencies form a cycle")
-    return Wiring(waves, graph.dependents(nodes), {name: width for name, _, width in shape})
+        raise CannotDraw("its dependencies form a cycle")
+    return GraphLayout(waves, graph.dependents(nodes), {name: width for name, _, width in shape})
 
 
-class Picture:
+class GraphDrawing:
     """Raises NoPicture."""
 
     def __init__(
@@ -62,13 +62,13 @@ class Picture:
     ) -> None:
         self.nodes = {node.id: node for node in nodes}
         if not nodes:
-            raise NoPicture("it has no nodes")
+            raise CannotDraw("it has no nodes")
         if len(nodes) > NODE_LIMIT or sum(len(node.depends_on) for node in nodes) > EDGE_LIMIT:
-            raise NoPicture(f"it has over {NODE_LIMIT} nodes or {EDGE_LIMIT} edges")
+            raise CannotDraw(f"it has over {NODE_LIMIT} nodes or {EDGE_LIMIT} edges")
         self._critical = critical_path
         self._drawn: tuple[object, list[Line]] = None, []
         self._labels = {
-            name: cut(clean(node.label) or clean(name) or "?", label_width)
+            name: truncate(one_line(node.label) or one_line(name) or "?", label_width)
             + "*" * (name in critical_path)
             for name, node in self.nodes.items()
         }
@@ -148,7 +148,7 @@ def _row(cells: dict[Point, Span], y: int, left: int, right: int) -> Line:
         part = cells.get((x, y), _GAP)
         size = 1 if part is _GAP else cached_cell_len(part.text)
         if size > right - x:
-            part = part._replace(text=cut(part.text, right - x))
+            part = part._replace(text=truncate(part.text, right - x))
         parts.append(part)
         x += size or 1
     runs = groupby(parts, key=lambda part: part[1:])

@@ -1,14 +1,14 @@
 """What the operator is told before a release or an undo, in a dialog or at a prompt."""
 
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
-from collab_tui.model.header import Holder
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import effects, needs_force
 from collab_tui.model.records import Lesson, Release
 from collab_tui.views.claims import subject, verdict_cell
 from collab_tui.workspace.workspace import Workspace
 
 
-def about_release(chosen: list[tuple[Workspace, Holder]]) -> list[Block]:
+def about_release(chosen: list[tuple[Workspace, JudgedClaim]]) -> list[Block]:
     if len(chosen) == 1:
         workspace, holder = chosen[0]
         facts = fields(
@@ -38,7 +38,7 @@ def about_release(chosen: list[tuple[Workspace, Holder]]) -> list[Block]:
     )
     for workspace in dict.fromkeys(workspace for workspace, _ in chosen):
         released = [holder for owner, holder in chosen if owner is workspace]
-        said |= dict.fromkeys(effects(released, workspace.report.listed.values()))
+        said |= dict.fromkeys(effects(released, workspace.report.claims_shown.values()))
     doubtful = any(needs_force(h) and h.judgement.verdict != "reused" for _, h in chosen)
     warning = Cell("The holder may still be working, and will not be stopped.", "warn")
     return [facts, prose("", warning if doubtful else "", *said)]

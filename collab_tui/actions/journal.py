@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from collab_tui.model.records import Release
-from collab_tui.model.times import iso, moment
+from collab_tui.model.times import iso, parse_time
 from collab_tui.sources.parsing import Model, is_json
 from collab_tui.system import files, state
 from collab_tui.system.folders import JOURNAL
@@ -36,10 +36,12 @@ class Entry(Model):
     message: str = "interrupted before its outcome was recorded"
 
     def summary(self) -> Release:
-        return Release(**self.model_dump(include=set(Release._fields)))._replace(at=moment(self.at))
+        return Release(**self.model_dump(include=set(Release._fields)))._replace(
+            at=parse_time(self.at)
+        )
 
     def is_too_old_to_undo(self, now: float) -> bool:
-        return (moment(self.at) or 0) < now - UNDO_DAYS * 86400
+        return (parse_time(self.at) or 0) < now - UNDO_DAYS * 86400
 
 
 class Journal:

@@ -1,10 +1,10 @@
 """Finding the claim to release, or the release to undo, that the operator means."""
 
-from collab_tui.model.header import NAME_WIDTH, Holder
+from collab_tui.actions.journal import UNDO_DAYS, Entry, releases_in_effect
+from collab_tui.model.header import NAME_WIDTH, JudgedClaim
 from collab_tui.model.permission import Refused
 from collab_tui.model.records import Release
-from collab_tui.model.text import clean, cut, scrub, some
-from collab_tui.release.journal import UNDO_DAYS, Entry, releases_in_effect
+from collab_tui.model.text import join_limited, one_line, scrub, truncate
 from collab_tui.system.files import Unreadable
 from collab_tui.workspace.workspace import Workspace
 
@@ -12,21 +12,21 @@ _MOST_NAMED = 5
 
 
 def _is_shown_as(name: str, word: str) -> bool:
-    return bool(name) and word in (name, clean(name), cut(clean(name), NAME_WIDTH))
+    return bool(name) and word in (name, one_line(name), truncate(one_line(name), NAME_WIDTH))
 
 
-def find_claim(workspace: Workspace, word: str) -> Holder:
+def find_claim(workspace: Workspace, word: str) -> JudgedClaim:
     """The claim with this id, or else the only one with this name on screen. Raises Refused."""
     report = workspace.report
     if word in report.holders:
         return report.holders[word]
     named = [holder for name, holder in report.holders.items() if scrub(name) == word]
-    for holders in (report.listed, report.holders):
+    for holders in (report.claims_shown, report.holders):
         named = named or [it for it in holders.values() if _is_shown_as(it.claim.subject, word)]
     if len(named) == 1:
         return named[0]
     if named:
-        ids = some([holder.claim.id for holder in named])
+        ids = join_limited([holder.claim.id for holder in named])
         raise Refused(f"{len(named)} claims are called {word}; give one of their ids: {ids}")
     if word in report.runs or any(_is_shown_as(run.name, word) for run in report.runs.values()):
         raise Refused("this run has no lease to release")
@@ -34,9 +34,13 @@ def find_claim(workspace: Workspace, word: str) -> Holder:
         if word in fault.path or not report.holders:
             raise Refused(f"no claim {word} could be read: {fault.path}: {fault.message}")
     meant = [
-        claim.id for claim, _ in report.listed.values() if word in claim.id or word in claim.subject
+        claim.id
+        for claim, _ in report.claims_shown.values()
+        if word in claim.id or word in claim.subject
     ]
-    hint = f"did you mean {some(meant)}?" if meant else "`collab-tui status` lists the claims"
+    hint = (
+        f"did you mean {join_limited(meant)}?" if meant else "`collab-tui status` lists the claims"
+    )
     raise Refused(f"no claim {word} in {workspace.target.name}; {hint}")
 
 

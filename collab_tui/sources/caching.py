@@ -12,7 +12,7 @@ from collab_tui.system import files
 T = TypeVar("T")
 
 
-class Kept(Generic[T]):
+class CachedFile(Generic[T]):
     """A file's last good value. It is None while the file is missing or has never been good.
 
     With no `limit`, `parse` is given no bytes and reads as much of the file as it needs.
@@ -65,7 +65,7 @@ class Kept(Generic[T]):
         return b"", status
 
 
-class Latest(Generic[T]):
+class CachedResult(Generic[T]):
     """What was last worked out from a file, for as long as that file stays as it is."""
 
     def __init__(self) -> None:
@@ -82,7 +82,7 @@ def first_problem(*problems: Problem | None) -> Problem | None:
     return next(filter(None, problems), None)
 
 
-class Horizon:
+class DeadlineTracker:
     """The present, which remembers the nearest future moment that it was compared with."""
 
     def __init__(self, now: float) -> None:
@@ -99,7 +99,7 @@ class Horizon:
         return now < self.now or (self.next is not None and now >= self.next)
 
 
-class Memo:
+class ChangeDetector:
     """Tells whether the inputs of some named result differ from last time."""
 
     def __init__(self) -> None:

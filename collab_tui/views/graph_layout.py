@@ -26,7 +26,7 @@ class _Hop(NamedTuple):
     end: Point
 
 
-class Wiring:
+class GraphLayout:
     def __init__(
         self,
         waves: Sequence[Sequence[str]],

@@ -5,23 +5,23 @@ from functools import cached_property
 
 from collab_tui.model import graph
 from collab_tui.model.records import Node
+from collab_tui.views.graph_drawing import CannotDraw, GraphDrawing
 from collab_tui.views.nodes import ordered
-from collab_tui.views.picture import NoPicture, Picture
 from collab_tui.views.timeline import Timeline
 
 
-class Outline:
+class RunNodes:
     def __init__(self, nodes: Sequence[Node], critical_path: Sequence[str]) -> None:
         self.by_id = {node.id: node for node in nodes}
         self.nodes = list(self.by_id.values())
         self._critical_path = critical_path
 
     @cached_property
-    def picture(self) -> Picture | str:
+    def picture(self) -> GraphDrawing | str:
         """Or why there is none."""
         try:
-            return Picture(self.nodes, self._critical_path)
-        except NoPicture as reason:
+            return GraphDrawing(self.nodes, self._critical_path)
+        except CannotDraw as reason:
             return str(reason)
 
     @cached_property

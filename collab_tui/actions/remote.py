@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from collab_tui.actions.lookup import is_meant
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Release
-from collab_tui.release.lookup import is_meant
-from collab_tui.sources.base import Lost
+from collab_tui.sources.base import NoReply
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -24,7 +24,7 @@ def _ask(workspace: Workspace, question: dict[str, Any]) -> Outcome | Release:
 def act(workspace: Workspace, **question: Any) -> Outcome:
     try:
         answer = _ask(workspace, question)
-    except Lost as lost:
+    except NoReply as lost:
         return Outcome(
             "uncertain", f"{lost}; look at the claim and at Releases before trying again"
         )
@@ -36,7 +36,7 @@ def act(workspace: Workspace, **question: Any) -> Outcome:
 def undoable(workspace: Workspace, word: str) -> Release:
     try:
         answer = _ask(workspace, {"call": "undoable", "which": word})
-    except Lost as lost:
+    except NoReply as lost:
         raise Refused(str(lost)) from lost
     if isinstance(answer, Outcome):
         raise Refused(answer.message)

@@ -5,7 +5,7 @@ import time
 
 from collab_tui.model.blocks import Block
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.text import clean
+from collab_tui.model.text import one_line
 from collab_tui.system.shell import command_line
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import text_of
@@ -28,9 +28,9 @@ def confirm(blocks: list[Block], yes: bool, word: str = "y") -> None:
 
 def conclude(outcome: Outcome) -> int:
     if outcome.state != "done":
-        print(f"collab-tui: {outcome.state}: {clean(outcome.message)}", file=sys.stderr)
+        print(f"collab-tui: {outcome.state}: {one_line(outcome.message)}", file=sys.stderr)
         return 1
-    print(f"{clean(outcome.message)}.")
+    print(f"{one_line(outcome.message)}.")
     for command in outcome.commands:
-        print(f"{clean(command.label)}: {command_line(command.words)}")
+        print(f"{one_line(command.label)}: {command_line(command.words)}")
     return 0

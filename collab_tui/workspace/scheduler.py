@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from collab_tui.sources.base import Changed, Watch
-from collab_tui.sources.kept import Backoff
+from collab_tui.sources.caching import Backoff
 from collab_tui.system.pids import Prober, network_filesystem, running
 from collab_tui.system.watcher import Listener, Watcher
 from collab_tui.workspace.background import Job, Turns
@@ -31,12 +31,12 @@ class Queues:
 class _Reading:
     """A reader's job, and what should wake it."""
 
-    def __init__(self, live: "Live", reader: Reader) -> None:
+    def __init__(self, live: "RefreshScheduler", reader: Reader) -> None:
         self.reader = reader
         self.watch = Watch()
         self.retry = Backoff(0, 30.0 if live.workspace.target.url else 1.0)
         self.job = live.job(f"reading the {reader.name} source", self._read_or_reset)
-        reader.wake = lambda: self.job.poke(set())
+        reader.wake = lambda: self.job.request_run(set())
         self._live = live
         self._followed: tuple[Path, ...] = ()
 
@@ -70,7 +70,7 @@ class _Reading:
         self._live.workspace.apply(self.reader, batch)
 
 
-class Live:
+class RefreshScheduler:
     def __init__(self, workspace: Workspace, watcher: Watcher, queues: Queues) -> None:
         self.workspace = workspace
         self._watcher = watcher
@@ -84,7 +84,7 @@ class Live:
     def start(self) -> None:
         if not self.started and not self._discovery.closed:
             self.started = True
-            self._discovery.poke()
+            self._discovery.request_run()
 
     def job(self, name: str, work: Callable[[Changed], None]) -> Job:
         return Job(name, work, self.workspace.set_job_fault)
@@ -96,9 +96,9 @@ class Live:
         return work() if far else job.in_turn(turns, work)
 
     def follow(self, job: Job, paths: tuple[Path, ...] | list[Path]) -> None:
-        self._watcher.follow(job.poke, paths)
+        self._watcher.follow(job.request_run, paths)
         if job.closed:
-            self._watcher.forget(job.poke)
+            self._watcher.forget(job.request_run)
 
     def _discover(self, changed: Changed) -> None:
         self._discovery.on_loop(
@@ -113,14 +113,14 @@ class Live:
         return found
 
     def _adopt(self, found: Discovery) -> None:
-        new = self.workspace.adopt(found)
+        new = self.workspace.sync_sources(found)
         for name, reading in list(self._readings.items()):
             if self.workspace.readers.get(name) is not reading.reader:
                 self._stop(self._readings.pop(name).job)
                 self.workspace.set_job_fault(reading.job.name, "")
         for reader in new:
             self._readings[reader.name] = _Reading(self, reader)
-            self._readings[reader.name].job.poke()
+            self._readings[reader.name].job.request_run()
 
     def pids(self) -> set[int]:
         """The live processes whose exit would change what is shown."""
@@ -135,17 +135,17 @@ class Live:
             self.workspace.probe_again(probe, pids)
         for reading in self._readings.values():
             if not all(map(running, pids & reading.watch.pids)):
-                reading.job.poke(set())
+                reading.job.request_run(set())
 
     def tick(self) -> None:
         now, elapsed = self.workspace.clock(), time.monotonic()
         for name, reading in self._readings.items():
             if reading.watch.at is not None and reading.watch.at <= now:
-                reading.job.poke(set())
+                reading.job.request_run(set())
             elif (
                 reading.retry.at and elapsed >= reading.retry.at and reading.job.busy_since is None
             ):
-                reading.job.poke()
+                reading.job.request_run()
             self._notice_hang(name, reading.job, elapsed)
         self._notice_hang(TARGET, self._discovery, elapsed)
         polling = self.workspace.polling = self._shared_disk or not self._watcher.hears(
@@ -164,18 +164,18 @@ class Live:
         """Check everything, for whatever events missed."""
         self._swept_at = time.monotonic()
         for job in self._jobs():
-            job.poke()
+            job.request_run()
         self.workspace.probe_again(Prober())
 
     def _jobs(self) -> list[Job]:
         return [self._discovery, *(reading.job for reading in self._readings.values())]
 
     def _listeners(self) -> list[Listener]:
-        return [job.poke for job in self._jobs()]
+        return [job.request_run for job in self._jobs()]
 
     def _stop(self, job: Job) -> None:
         job.closed = True
-        self._watcher.forget(job.poke)
+        self._watcher.forget(job.request_run)
 
     def close(self) -> None:
         for job in self._jobs():

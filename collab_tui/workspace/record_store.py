@@ -13,7 +13,7 @@ Origin = tuple[str, str]
 _WHOLE = "\0whole"
 
 
-class Facts:
+class RecordStore:
     """Applies parts to a report, and gathers the keys that changed."""
 
     def __init__(self, report: Report) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from collab_tui.model.header import Holder
+from collab_tui.actions import remote
+from collab_tui.actions.journal import Entry, Journal, undone
+from collab_tui.actions.lookup import find_release
+from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
 from collab_tui.model.records import Claim, Key, Problem, Release, Verdict
 from collab_tui.model.verdict import judge, pid_to_probe
-from collab_tui.release import far
-from collab_tui.release.journal import Entry, Journal, undone
-from collab_tui.release.lookup import find_release
 from collab_tui.sources.base import Receipt, problem
 from collab_tui.system import log
 from collab_tui.system.files import Unreadable, reason_of
@@ -18,7 +18,7 @@ from collab_tui.system.pids import Prober
 from collab_tui.workspace.workspace import Workspace
 
 
-class Desk:
+class ActionService:
     def __init__(self, state_folder: Path, read_only: bool) -> None:
         self.read_only = read_only
         self._journal = Journal(state_folder)
@@ -51,7 +51,7 @@ class Desk:
         if self.read_only:
             raise Refused(READ_ONLY)
         if workspace.target.is_remote:
-            return far.undoable(workspace, word)
+            return remote.undoable(workspace, word)
         entry, passed_over = self._find_release(workspace, word)
         return entry.summary()._replace(passed_over=tuple(passed_over))
 
@@ -61,7 +61,7 @@ class Desk:
         except Unreadable as error:
             raise Refused(str(error)) from error
 
-    def release(self, workspace: Workspace, seen: Holder, force: bool) -> Outcome:
+    def release(self, workspace: Workspace, seen: JudgedClaim, force: bool) -> Outcome:
         """Release a claim, provided that it and its verdict are still as the operator saw them."""
         claim_id, verdict = seen.claim.id, seen.judgement.verdict
 
@@ -139,7 +139,9 @@ class Desk:
             )
 
         try:
-            outcome = far.act(workspace, **question) if workspace.target.is_remote else act(intend)
+            outcome = (
+                remote.act(workspace, **question) if workspace.target.is_remote else act(intend)
+            )
         except (Refused, Unreadable) as refusal:
             outcome = Outcome("refused", str(refusal))
         except OSError as error:
@@ -159,7 +161,7 @@ class Desk:
         return outcome
 
 
-def _judge_again(claim: Claim | None, seen: Holder, now: float) -> Holder:
+def _judge_again(claim: Claim | None, seen: JudgedClaim, now: float) -> JudgedClaim:
     if claim is None:
         raise Refused("the claim is gone")
     if claim.token != seen.claim.token:
@@ -168,4 +170,4 @@ def _judge_again(claim: Claim | None, seen: Holder, now: float) -> Holder:
     judgement = judge(claim, Prober()(pid) if pid else None, now)
     if judgement.verdict != seen.judgement.verdict:
         raise Refused(f"its verdict changed from {seen.judgement.verdict} to {judgement.verdict}")
-    return Holder(claim, judgement)
+    return JudgedClaim(claim, judgement)

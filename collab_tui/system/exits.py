@@ -13,7 +13,7 @@ def _most_pidfds() -> int:
     return 0
 
 
-class Deaths:
+class ExitWatcher:
     """Calls back when a followed process exits. Pids in `polled` need the caller to look."""
 
     def __init__(self, on_exit: Callable[[int], None]) -> None:

@@ -1,0 +1,33 @@
+"""Something that the operator can do with a key."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from collab_tui.model.permission import Outcome
+
+
+class Action(NamedTuple):
+    """Key bindings, hints, help, the palette, `--read-only` and ssh all read this record.
+
+    The dashboard's own actions need only the first five fields. A source's action has the rest.
+    """
+
+    id: str
+    """Its name in the config's `[keys]` table."""
+    keys: tuple[str, ...]
+    label: str
+    """A word or two, for the key hints and the dialog's button."""
+    description: str
+    """One line, for the help and the palette."""
+    writes: bool = False
+    """Whether it changes something outside collab-tui. If so, it is confirmed first."""
+    applies_to: type | None = None
+    """The type of record that it acts on."""
+    confirmation: str = ""
+    """What the dialog says will happen."""
+    disabled_reason: Callable[[Any], str] = lambda record: ""
+    """Why it cannot be done to this record, or nothing if it can."""
+    run: Callable[[Any, Any], Outcome] | None = None
+    """Does it, given the source and the record. It is called off the UI thread."""
+    whole_store: bool = False
+    """Whether it acts on the record's whole store, and so runs once whatever is selected."""
