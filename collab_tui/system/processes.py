@@ -1,25 +1,26 @@
-"""Finding this user's agent processes, and what they have open and running."""
+"""Finds this user's processes, the files that they have open and the commands that they run."""
 
 import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import psutil
 
 from collab_tui.system import files
 
-_VARIABLES = ("HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "TMUX", "TMUX_PANE")
-_SETTLED_AFTER = 5.0
-"""Until then a new process may still become another program."""
+_COMMON_VARIABLES = ("HOME", "USERPROFILE", "TMUX")
+"""The environment variables that are kept for every process: its home folder and tmux server."""
+_NAME_SETTLES_AFTER = 5.0
+"""Seconds for which a new process's name is checked again, since it may yet call exec."""
 
 
 class Process(NamedTuple):
-    """`environment` has only the few variables that say where it keeps its files and runs."""
+    """One of this user's processes."""
 
     pid: int
     started_at: float
@@ -27,33 +28,41 @@ class Process(NamedTuple):
     folder: str
     terminal: str
     environment: Mapping[str, str]
+    """Only the common variables and those that the caller asked for. Others may hold secrets."""
+
+
+class ChildProcess(NamedTuple):
+    name: str
+    started_at: float
+    folder: str
 
 
 def proc_folder() -> str:
-    """Where Linux lists the machine's processes."""
+    """The folder in which Linux lists the machine's processes."""
     return os.environ.get("COLLAB_TUI_PROC", "/proc")
 
 
 def all_pids() -> list[int]:
-    if sys.platform == "linux":
+    if sys.platform == "linux":  # psutil would also list the pids that COLLAB_TUI_PROC leaves out
         return [int(name) for name in files.names_in(proc_folder()) if name.isdigit()]
     return psutil.pids()
 
 
-def describe(pid: int) -> Process | None:
-    """None if it has gone, or is another user's."""
+def _describe(pid: int, variables: Collection[str]) -> Process | None:
+    """The process with this pid, or None if it has gone or is another user's."""
     try:
         process = psutil.Process(pid)
         if not _is_ours(process):
             return None
         environment = process.environ()
+        wanted = environment.keys() & {*_COMMON_VARIABLES, *variables}
         return Process(
             pid=pid,
             started_at=process.create_time(),
             arguments=tuple(process.cmdline()),
             folder=process.cwd(),
             terminal=_terminal_of(process),
-            environment={name: environment[name] for name in _VARIABLES if name in environment},
+            environment={name: environment[name] for name in wanted},
         )
     except psutil.Error:
         return None
@@ -66,9 +75,11 @@ def _is_ours(process: psutil.Process) -> bool:
 
 
 def _terminal_of(process: psutil.Process) -> str:
+    """The path of a process's terminal, or an empty string if it has none."""
     if sys.platform == "win32":
         return "console"
-    if sys.platform == "linux":  # psutil remembers only the terminals that it saw first
+    if sys.platform == "linux":
+        # psutil lists the terminals only once, so it says None for any that was opened later.
         with suppress(OSError):
             device = os.readlink(f"/proc/{process.pid}/fd/0")
             return device if device.startswith(("/dev/pts/", "/dev/tty")) else ""
@@ -77,97 +88,93 @@ def _terminal_of(process: psutil.Process) -> str:
 
 
 class NamedProcesses:
-    """This user's processes of one program. Asking again looks only at new pids."""
+    """This user's processes of one program, each with the environment `variables` that it has."""
 
-    def __init__(self, program: str) -> None:
-        # A release binary's name goes on with its platform, as in `codex-x86_64-...`.
+    def __init__(self, program: str, variables: Collection[str]) -> None:
+        # A release binary's name may end with its platform, as in `program-x86_64-linux`.
         self._name = re.compile(rf"{program}(\.exe|-(x86_64|aarch64).*)?")
-        self._first_seen: dict[int, float] = {}
+        self._variables = variables
+        self._first_seen_at: dict[int, float] = {}
         self._found: dict[int, Process] = {}
 
     def find(self, afresh: bool = False) -> list[Process]:
+        """The processes that run now. Unless `afresh`, only new pids have their name checked."""
         now = time.monotonic()
-        first = not self._first_seen
-        self._first_seen = {
-            pid: self._first_seen.get(pid, now - _SETTLED_AFTER if first else now)
-            for pid in all_pids()
+        is_first_call = not self._first_seen_at
+        # What was running before the first call is taken to have its final name.
+        new_pids_seen_at = now - _NAME_SETTLES_AFTER if is_first_call else now
+        self._first_seen_at = {
+            pid: self._first_seen_at.get(pid, new_pids_seen_at) for pid in all_pids()
         }
         found = {}
-        for pid, seen_at in self._first_seen.items():
-            if first or afresh or now - seen_at < _SETTLED_AFTER:
-                if self._name.fullmatch(_name_of(pid).strip()) and (process := describe(pid)):
+        for pid, seen_at in self._first_seen_at.items():
+            if is_first_call or afresh or now - seen_at < _NAME_SETTLES_AFTER:
+                if self._has_the_name(pid) and (process := _describe(pid, self._variables)):
                     found[pid] = process
             elif pid in self._found and run_state(pid) != "gone":
                 found[pid] = self._found[pid]
         self._found = found
         return list(found.values())
 
+    def _has_the_name(self, pid: int) -> bool:
+        try:
+            name = psutil.Process(pid).name()
+        except (OSError, psutil.Error):
+            return False
+        return bool(self._name.fullmatch(name if sys.platform == "linux" else name.lower()))
 
-def _name_of(pid: int) -> str:
+
+def run_state(pid: int) -> Literal["running", "stopped", "gone"]:
+    """Whether a process is running, stopped by a signal, or gone. A zombie is gone."""
+    if not 0 < pid < 2**31:  # psutil raises for a number that cannot be a pid
+        return "gone"
     try:
-        if sys.platform == "linux":  # a fifth of psutil's time, for each process of the machine
-            return _read_proc(pid, "comm").decode(errors="replace")
-        return psutil.Process(pid).name().lower()
-    except (OSError, psutil.Error):
-        return ""
-
-
-def _read_proc(pid: int, name: str) -> bytes:
-    with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
-        return file.read(1024)
-
-
-def run_state(pid: int) -> str:
-    """`running`, `stopped` by a signal, or `gone`. It is quick enough to ask every second."""
-    try:
-        if sys.platform == "linux":
-            letter = _read_proc(pid, "stat").rpartition(b") ")[2][:1]
-            return {b"T": "stopped", b"Z": "gone", b"X": "gone"}.get(letter, "running")
         status = psutil.Process(pid).status()
-    except (OSError, psutil.Error):
-        return "running" if pid < 2**31 and psutil.pid_exists(pid) else "gone"
-    return {psutil.STATUS_STOPPED: "stopped", psutil.STATUS_ZOMBIE: "gone"}.get(status, "running")
+    except (OSError, psutil.Error):  # another user's process may be hidden from us
+        return "running" if psutil.pid_exists(pid) else "gone"
+    if status == psutil.STATUS_STOPPED:
+        return "stopped"
+    return "gone" if status in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD) else "running"
 
 
-def with_arguments(wanted: Callable[[list[str]], bool]) -> Iterator[Process]:
+def with_arguments(
+    is_wanted: Callable[[list[str]], bool], variables: Collection[str]
+) -> Iterator[Process]:
     """This user's processes whose command line is wanted, whatever their name."""
     for pid in all_pids():
         with suppress(psutil.Error):
             process = psutil.Process(pid)
-            if _is_ours(process) and wanted(process.cmdline()) and (found := describe(pid)):
+            matches = _is_ours(process) and is_wanted(process.cmdline())
+            if matches and (found := _describe(pid, variables)):
                 yield found
 
 
-def commands_of(pid: int) -> list[tuple[str, float, str]]:
-    """The name, start and folder of each running descendant of a process."""
+def commands_of(pid: int) -> list[ChildProcess]:
+    """The running descendants of a process."""
     found = []
     with suppress(psutil.Error):
         for child in psutil.Process(pid).children(recursive=True):
             with suppress(psutil.Error):
                 if child.status() != psutil.STATUS_ZOMBIE:
-                    found.append((child.name(), child.create_time(), child.cwd()))
+                    found.append(ChildProcess(child.name(), child.create_time(), child.cwd()))
     return found
 
 
 def writers(folder: Path, pids: Iterable[int]) -> dict[str, int]:
-    """For each file below a folder that one of these processes has open to write, that process."""
+    """The files below a folder that these processes have open for writing, each with its pid."""
     prefix = os.path.realpath(folder) + os.sep
-    return {path: pid for pid in pids for path in _open_to_write(pid, prefix)}
+    return {
+        path: pid
+        for pid in pids
+        for path in _files_open_for_writing(pid)
+        if path.startswith(prefix)
+    }
 
 
-def _open_to_write(pid: int, prefix: str) -> list[str]:
-    """A process that has gone, or that is another user's, has nothing open that we can see."""
-    found = []
-    if sys.platform == "linux":
-        with suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
-            for each in descriptors:
-                with suppress(OSError):
-                    path = os.readlink(each.path)
-                    if path.startswith(prefix) and each.stat(follow_symlinks=False).st_mode & 0o200:
-                        found.append(path)
-    else:
-        with suppress(psutil.Error):
-            found = [
-                it.path for it in psutil.Process(pid).open_files() if it.path.startswith(prefix)
-            ]
-    return found
+def _files_open_for_writing(pid: int) -> list[str]:
+    try:
+        opened = psutil.Process(pid).open_files()
+    except (OSError, psutil.Error):  # it has gone, or is another user's
+        return []
+    # Only Linux tells a file's mode. Elsewhere every open file counts.
+    return [file.path for file in opened if getattr(file, "mode", None) != "r"]

@@ -33,9 +33,9 @@ class ClaudeObserver(Observer):
         self._registry = Registry(self.home, basis)
         self._job_files = FilePerSubfolder(self.home / "jobs", "state.json", JOB)
         self._jobs: dict[str, tuple[str, Job]] = {}
-        self._teams = Teams(self.home, self.uses_our_home)
+        self._teams = Teams(self.home, kind.variable, self.uses_our_home)
         self._tasks = TaskLists(self.home)
-        self._processes = NamedProcesses("claude")
+        self._processes = NamedProcesses("claude", [kind.variable])
         self._unregistered: dict[str, Process] = {}
         self._once_registered: set[int] = set()
         """An exiting process removes its file before it has gone."""

@@ -32,10 +32,13 @@ class Team(Struct, rename="camel"):
 
 
 class Teams:
-    def __init__(self, home: Path, is_ours: Callable[[processes.Process], bool]) -> None:
+    def __init__(
+        self, home: Path, home_variable: str, is_ours: Callable[[processes.Process], bool]
+    ) -> None:
         self.configs = FilePerSubfolder(home / "teams", "config.json", Decoder(Team))
         self.pids: dict[str, int] = {}
         """By agent id, the teammates that have a live process of their own."""
+        self._home_variable = home_variable
         self._is_ours = is_ours
         self._given_up: set[str] = set()
 
@@ -65,7 +68,9 @@ class Teams:
             if name in wanted and processes.run_state(pid) != "gone"
         }
         if missing := wanted.keys() - self.pids.keys() - self._given_up:
-            found = processes.with_arguments(lambda words: _agent_id(words) in missing)
+            found = processes.with_arguments(
+                lambda words: _agent_id(words) in missing, [self._home_variable]
+            )
             for process in filter(self._is_ours, found):
                 self.pids[_agent_id(list(process.arguments))] = process.pid
         return leads | {

@@ -51,7 +51,7 @@ class CodexObserver(Observer):
         super().__init__(kind, basis, threads)
         self._namings = Tail(self.home / "session_index.jsonl", complete=is_whole)
         self._names: dict[str, str] = {}
-        self._named_processes = NamedProcesses("codex")
+        self._named_processes = NamedProcesses("codex", [kind.variable])
         self._processes: list[Process] = []
         self._holders: dict[str, Holder] = {}
         self._seen_held: set[str] = set()
