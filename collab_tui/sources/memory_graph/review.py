@@ -1,4 +1,8 @@
-"""The review queue. Its inbox holds even a private proposal's text in the plain."""
+"""Reads the queue of proposed changes to the memories.
+
+The inbox file holds even a private proposal's text unencrypted, so that text is dropped as it is
+read.
+"""
 
 import os
 import re
@@ -9,13 +13,13 @@ from typing import Any
 from collab_tui.model.records import Command, Panel, Problem, Proposal, Record
 from collab_tui.model.times import parse_time
 from collab_tui.sources.base import problem
-from collab_tui.sources.memory_graph.nodes import READABLE, SEARCHED, sensitivity_of
+from collab_tui.sources.memory_graph.nodes import SEARCHABLE_CHARS, SHOWN_LEVELS, sensitivity_of
 from collab_tui.sources.parsing import Count, Loose, Model, each_line, is_json
 from collab_tui.system.files import Unreadable
 from collab_tui.system.tail import Tail
 
-_CLOSED = ("accepted", "rejected", "noop")
-"""`needs_reapproval` is still open, although its decision reads `reject`."""
+_CLOSED_STATUSES = ("accepted", "rejected", "noop")
+"""`needs_reapproval` is left out: it is still open, although its decision reads `reject`."""
 
 
 _ACTIONS = {"B": "merge", "C": "rewrite", "D": "delete"}
@@ -32,7 +36,9 @@ class _Extra(Model):
     mutation: Loose[_Mutation | None] = None
 
 
-class _Proposed(Model):
+class _InboxLine(Model):
+    """A proposal. `pid` is its own id, `id` is its node's, and `t` is when it was made."""
+
     pid: str
     t: Any = None
     id: Loose[str] = ""
@@ -42,8 +48,8 @@ class _Proposed(Model):
     extra: Loose[_Extra | None] = None
 
     @property
-    def readable(self) -> bool:
-        return sensitivity_of(self.extra and self.extra.sensitivity) in READABLE
+    def may_be_shown(self) -> bool:
+        return sensitivity_of(self.extra and self.extra.sensitivity) in SHOWN_LEVELS
 
     @property
     def mutation(self) -> _Mutation:
@@ -57,24 +63,28 @@ class _Proposed(Model):
         return _ACTIONS.get(self.mutation.action.strip().upper(), "change")
 
 
-class _Decided(Model):
+class _DecisionLine(Model):
+    """A reviewer's decision on the proposal whose id is `pid`."""
+
     pid: str
     status: str
     round: Loose[Count] = 0
     issues: Loose[tuple[str, ...]] = ()
 
 
-class Review:
+class ReviewQueue:
+    """The proposals and their decisions, followed from two append-only files."""
+
     def __init__(self, root: Path) -> None:
         self.folder = root / "hippocampus"
         self._root = root
-        self._inbox = Tail(self.folder / "inbox.jsonl", complete=is_json)
-        self._decisions = Tail(self.folder / "decisions.jsonl", complete=is_json)
-        self._proposed: dict[str, _Proposed] = {}
-        self._decided: dict[str, _Decided] = {}
+        self._inbox_tail = Tail(self.folder / "inbox.jsonl", complete=is_json)
+        self._decisions_tail = Tail(self.folder / "decisions.jsonl", complete=is_json)
+        self._proposals: dict[str, _InboxLine] = {}
+        self._decisions: dict[str, _DecisionLine] = {}
 
     def refresh(self) -> Problem | None:
-        """Both files only grow, so nothing that was read is dropped."""
+        """Read the new lines of both files, and return the problem if one is unreadable."""
         try:
             self._read()
         except Unreadable as error:
@@ -82,58 +92,78 @@ class Review:
         return None
 
     def _read(self) -> None:
-        for tail in filter(Tail.changed, (self._decisions, self._inbox)):
+        for tail in filter(Tail.changed, (self._decisions_tail, self._inbox_tail)):
             if os.path.islink(tail.path) or os.path.islink(self.folder):
                 raise Unreadable(tail.path, "a link, which is not followed")
             for chunk in tail.read():
-                if tail is self._inbox:
-                    for it in each_line(_Proposed, chunk.splitlines()):
-                        it.content = it.content[: SEARCHED * 4] if it.readable else ""
-                        it.mutation.reason = it.mutation.reason[:SEARCHED] if it.readable else ""
-                        self._proposed[it.pid] = it
+                if tail is self._inbox_tail:
+                    for line in each_line(_InboxLine, chunk.splitlines()):
+                        self._add_proposal(line)
                 else:
-                    self._decided |= {it.pid: it for it in each_line(_Decided, chunk.splitlines())}
+                    for decision in each_line(_DecisionLine, chunk.splitlines()):
+                        self._decisions[decision.pid] = decision
+
+    def _add_proposal(self, line: _InboxLine) -> None:
+        if line.may_be_shown:
+            line.content = line.content[: SEARCHABLE_CHARS * 4]
+            line.mutation.reason = line.mutation.reason[:SEARCHABLE_CHARS]
+        else:
+            line.content = line.mutation.reason = ""
+        self._proposals[line.pid] = line
 
     def records(self, is_hidden: Callable[[str], bool]) -> Iterator[Record]:
+        """Yield the open proposals and a summary panel. `is_hidden` takes a node's id."""
         closed = 0
-        for name, it in self._proposed.items():
-            last = self._decided.get(name) or _Decided(pid=name, status="pending")
-            if last.status in _CLOSED:
+        for proposal_id, line in self._proposals.items():
+            decision = self._decisions.get(proposal_id) or _DecisionLine(
+                pid=proposal_id, status="pending"
+            )
+            if decision.status in _CLOSED_STATUSES:
                 closed += 1
                 continue
             proposal = Proposal(
-                id=name,
-                status=last.status,
+                id=proposal_id,
+                status=decision.status,
                 hidden=True,
-                round=last.round,
-                created_at=parse_time(it.t),
-                commands=self._commands(name, last.status, it.action),
-                action=it.action,
+                round=decision.round,
+                created_at=parse_time(line.t),
+                commands=self._commands(proposal_id, decision.status, line.action),
+                action=line.action,
             )
-            if it.readable and not is_hidden(it.id):
+            if line.may_be_shown and not is_hidden(line.id):
                 proposal = proposal._replace(
                     hidden=False,
-                    target=it.id,
-                    author=it.actor,
-                    text=it.content,
-                    issues=last.issues,
-                    reason=it.mutation.reason,
+                    target=line.id,
+                    author=line.actor,
+                    text=line.content,
+                    issues=decision.issues,
+                    reason=line.mutation.reason,
                 )
             yield proposal
-        if self._proposed:
-            counts = f"{len(self._proposed) - closed} open, {closed} closed"
-            yield Panel("review", "Proposals", "Review queue", counts, "muted", order=150)
+        if self._proposals:
+            counts = f"{len(self._proposals) - closed} open, {closed} closed"
+            yield Panel(
+                id="review",
+                view="Proposals",
+                title="Review queue",
+                summary=counts,
+                tone="muted",
+                order=150,
+            )
 
-    def _commands(self, name: str, status: str, action: str) -> tuple[Command, ...]:
-        """The review program writes even when it only lists, so these are only ever copied."""
-        if not re.fullmatch(r"\w[\w-]*", name):
+    def _commands(self, proposal_id: str, status: str, action: str) -> tuple[Command, ...]:
+        """Return the review commands for the operator to copy.
+
+        They are never run here, because the review program writes even when it only lists.
+        """
+        if not re.fullmatch(r"\w[\w-]*", proposal_id):
             return ()
         verbs = ("rounds",) if status == "needs_reapproval" else ("accept", "reject", "rounds")
         labels = {"accept": f"accept ({action}s the memory)"} if action else {}
         return tuple(
             Command(
                 labels.get(verb, verb),
-                ("python", "-m", "md_cg.review_cli", verb, name, "--root", str(self._root)),
+                ("python", "-m", "md_cg.review_cli", verb, proposal_id, "--root", str(self._root)),
             )
             for verb in verbs
         )
