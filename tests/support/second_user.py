@@ -23,7 +23,7 @@ for module in pkgutil.walk_packages(collab_tui.__path__, "collab_tui."):
     if not module.name.startswith(("collab_tui.ui.", "collab_tui.__main__")):
         importlib.import_module(module.name)
 collab_tui.model.text.cell_len("\\u4e2d")
-collab_tui.sources.kinds()
+collab_tui.sources.source_types()
 genai_prices.calc_price(genai_prices.Usage(), "gpt-4o")
 user, group = map(int, sys.argv.pop(1).split(":"))
 if os.geteuid() == 0:
