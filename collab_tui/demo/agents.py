@@ -5,13 +5,14 @@ import time
 from pathlib import Path
 from typing import Any
 
-from collab_tui.demo.memory import json_lines
-from collab_tui.demo.omo import made_up_id, write
+from collab_tui.demo.files import json_lines, made_up_id, write
 from collab_tui.model.times import iso, local
 from collab_tui.sources.hosts.claude.paths import slug
 
 
 class ClaudeHome:
+    """Writes Claude Code's per-user folder for one project. Sessions are known by name."""
+
     def __init__(self, home: Path, project: Path, now: float) -> None:
         self.home, self.project, self.now = home, project, now
         project.mkdir(parents=True, exist_ok=True)
@@ -20,6 +21,7 @@ class ClaudeHome:
     def register(
         self, name: str, pid: int, status: str | None, file_number: int = 0, **fields: Any
     ) -> Path:
+        """Write the file that registers a running session. It is named after `pid` by default."""
         entry = {
             "pid": pid,
             "sessionId": made_up_id(name),
@@ -28,20 +30,16 @@ class ClaudeHome:
             "name": name,
             "nameSource": "user",
             "status": status,
+            "startedAt": time.time() * 1000,
+            "sessionSince": (self.now - 2 * 86400) * 1000,
+            "statusUpdatedAt": (self.now - 60) * 1000,
         }
         path = self.home / f"sessions/{file_number or pid}.json"
-        write(
-            path,
-            json.dumps(
-                entry
-                | {"startedAt": time.time() * 1000, "sessionSince": (self.now - 2 * 86400) * 1000}
-                | {"statusUpdatedAt": (self.now - 60) * 1000}
-                | fields
-            ),
-        )
+        write(path, json.dumps(entry | fields))
         return path
 
     def transcript(self, name: str, subagent: str = "") -> Path:
+        """Return the path of a session's transcript, or of one of its subagents'."""
         stem = self.home / "projects" / slug(str(self.project)) / made_up_id(name)
         return (
             stem / f"subagents/agent-{subagent}.jsonl" if subagent else stem.with_suffix(".jsonl")
@@ -56,6 +54,7 @@ class ClaudeHome:
         model: str = "claude-sonnet-4-5",
         ago: float = 60,
     ) -> dict[str, Any]:
+        """Return a transcript line for a model's reply. `context` and `output` are in tokens."""
         usage = {
             "input_tokens": 10,
             "output_tokens": output,
@@ -79,6 +78,7 @@ class ClaudeHome:
 
 
 def rollout(home: Path, project: Path, name: str, now: float, **meta: str) -> Path:
+    """Start a Codex transcript, which Codex calls a rollout, and return its path."""
     stamp = local(now, "%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S")
     path = home / f"sessions/{stamp}-{made_up_id(name)}.jsonl"
     json_lines(
@@ -97,18 +97,18 @@ def codex_event(kind: str, at: float, **payload: Any) -> dict[str, Any]:
     return {"timestamp": iso(at), "type": "event_msg", "payload": {"type": kind, **payload}}
 
 
-def codex_usage(given: int, cached: int, made: int) -> dict[str, int]:
+def codex_usage(input_tokens: int, cached_tokens: int, output_tokens: int) -> dict[str, int]:
     return {
-        "input_tokens": given,
-        "cached_input_tokens": cached,
-        "output_tokens": made,
-        "reasoning_output_tokens": made // 2,
-        "total_tokens": given + made,
+        "input_tokens": input_tokens,
+        "cached_input_tokens": cached_tokens,
+        "output_tokens": output_tokens,
+        "reasoning_output_tokens": output_tokens // 2,
+        "total_tokens": input_tokens + output_tokens,
     }
 
 
-class _Conversation:
-    """One Claude Code session, whose transcript is written a step at a time."""
+class _TranscriptWriter:
+    """Writes one Claude Code transcript a step at a time. `ago` is in seconds before now."""
 
     def __init__(self, claude: ClaudeHome, name: str, model: str, subagent: str = "") -> None:
         self._claude, self._name, self._model, self._subagent = claude, name, model, subagent
@@ -123,7 +123,9 @@ class _Conversation:
             "version": "2.1.358",
             "isSidechain": bool(self._subagent),
         }
-        json_lines(self._claude.transcript(self._name, self._subagent), line | common)
+        path = self._claude.transcript(self._name, self._subagent)
+        # A session's last activity is read from its transcript's mtime.
+        json_lines(path, line | common, mtime=self._claude.now - ago)
 
     def _reply(self, block: dict[str, Any], stop_reason: str, ago: float) -> None:
         self._replies += 1
@@ -135,16 +137,18 @@ class _Conversation:
     def prompt(self, content: str | list[dict[str, str]], ago: float) -> None:
         self._write({"type": "user", "message": {"role": "user", "content": content}}, ago)
 
-    def call(self, tool: str, given: dict[str, str], ago: float) -> str:
-        """Returns the call's id."""
-        call = f"toolu_{self._name}{self._replies}"
-        self._reply({"type": "tool_use", "id": call, "name": tool, "input": given}, "tool_use", ago)
-        return call
+    def call(self, tool: str, arguments: dict[str, str], ago: float) -> str:
+        """Write a tool call, and return its id."""
+        call_id = f"toolu_{self._name}{self._replies}"
+        self._reply(
+            {"type": "tool_use", "id": call_id, "name": tool, "input": arguments}, "tool_use", ago
+        )
+        return call_id
 
     def read_files(self, count: int, ago: float) -> None:
         for number in range(count):
-            call = self.call("Read", {"file_path": f"pages/{number}.html"}, ago)
-            self.prompt([{"type": "tool_result", "tool_use_id": call, "content": "..."}], ago)
+            call_id = self.call("Read", {"file_path": f"pages/{number}.html"}, ago)
+            self.prompt([{"type": "tool_result", "tool_use_id": call_id, "content": "..."}], ago)
 
     def finish(self, text: str, ago: float) -> None:
         self._reply({"type": "text", "text": text}, "end_turn", ago)
@@ -161,14 +165,14 @@ class _Conversation:
 def write_website(
     project: Path, claude_home: Path, codex_home: Path, pids: tuple[int, int, int], now: float
 ) -> None:
-    """`pids` are two live processes and a dead one."""
+    """Write the agent sessions of the demo's website. `pids` are two live pids and a dead one."""
     claude = ClaudeHome(claude_home, project, now)
     working, asking, dead = pids
 
     def begin(
         name: str, prompt: str, steps: int, model: str = "claude-sonnet-4-5"
-    ) -> _Conversation:
-        conversation = _Conversation(claude, name, model)
+    ) -> _TranscriptWriter:
+        conversation = _TranscriptWriter(claude, name, model)
         conversation.prompt("Read the site and tell me how it is built", 86_500)
         conversation.read_files(steps, 86_460)
         conversation.finish("It is a static site with one template for each page.", 86_400)
@@ -179,9 +183,9 @@ def write_website(
     claude.register("redesign", working, "busy", tmux="site:@1.%1")
     redesign = begin("redesign", "Move every page to the new layout", 11, "claude-opus-4-5")
     redesign.call("Edit", {"file_path": "pages/pricing.html"}, 60)
-    scout = _Conversation(claude, "redesign", "claude-haiku-4-5", subagent="a1")
-    scout.prompt("List the pages that use the old layout", 500)
-    scout.finish("There are 14.", 400)
+    explorer = _TranscriptWriter(claude, "redesign", "claude-haiku-4-5", subagent="a1")
+    explorer.prompt("List the pages that use the old layout", 500)
+    explorer.finish("There are 14.", 400)
     meta = claude.transcript("redesign", "a1").with_suffix(".meta.json")
     write(meta, json.dumps({"agentType": "Explore", "finished": True}))
 
@@ -211,7 +215,7 @@ def write_website(
 
 
 def _write_review(home: Path, project: Path, now: float) -> None:
-    """A Codex thread that has finished and exited."""
+    """Write a Codex thread that has finished and exited."""
 
     def item(kind: str, text: str, at: float) -> dict[str, Any]:
         return codex_event("item_completed", at, item={"type": kind, "content": [{"text": text}]})
@@ -225,6 +229,7 @@ def _write_review(home: Path, project: Path, now: float) -> None:
         {"timestamp": iso(now - 500), "type": "token_usage_record", "payload": record},
         item("AgentMessage", "The session cookie lacks SameSite.", now - 500),
         codex_event("task_complete", now - 490),
+        mtime=now - 490,
     )
     json_lines(home / "session_index.jsonl", {"id": made_up_id("review"), "thread_name": "review"})
     (home / "thread-writer-locks").mkdir(exist_ok=True)

@@ -29,15 +29,17 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(board).encode())
 
     def log_message(self, *_: object, **__: object) -> None:
-        """The terminal is the dashboard's."""
+        """Log nothing, because the dashboard is using the terminal."""
 
 
 class _Server(HTTPServer):
     def handle_error(self, *_: object, **__: object) -> None:
-        """The dashboard may hang up in the middle of an answer."""
+        """Ignore errors, because the dashboard may hang up in the middle of a response."""
 
 
-class Board:
+class BoardServer:
+    """Serves the board at `url` from a background thread until it is closed."""
+
     def __init__(self) -> None:
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from collab_tui.demo.omo import made_up_id, write
+from collab_tui.demo.files import made_up_id, write
 from collab_tui.model.times import local
 
 _SCHEMA = """
@@ -33,8 +33,8 @@ print("A made-up collabd for", os.environ["COLLABD_WORKSPACE"], "was given", *sy
 """
 
 
-class Site:
-    """A workspace and its host. Times are given as seconds before `now`."""
+class CollabdWriter:
+    """Writes a collabd workspace and its host's folder. `ago` is in seconds before `now`."""
 
     def __init__(self, root: Path, host: Path, now: float, **config: Any) -> None:
         self.root, self.host, self.now = root, host, now
@@ -49,6 +49,7 @@ class Site:
             connection.executescript(_SCHEMA)
 
     def put(self, name: str, content: object, ago: float = 0) -> Path:
+        """Write a file in the inbox. Content that is not text is written as JSON."""
         text = (
             content
             if isinstance(content, str)
@@ -60,15 +61,17 @@ class Site:
     def insert(self, table: str, *rows: dict[str, Any]) -> None:
         with closing(sqlite3.connect(self.database)) as connection, connection:
             for row in rows:
-                marks = ", ".join("?" * len(row))
+                placeholders = ", ".join("?" * len(row))
                 connection.execute(
-                    f"replace into {table} ({', '.join(row)}) values ({marks})", [*row.values()]
+                    f"replace into {table} ({', '.join(row)}) values ({placeholders})",
+                    [*row.values()],
                 )
 
     def millis(self, ago: float) -> int:
         return int((self.now - ago) * 1000)
 
     def session(self, title: str, status: str = "working", ago: float = 60, **columns: Any) -> str:
+        """Add a session to the host's database, and return its id."""
         row = {"id": made_up_id(title), "cwd": str(self.root), "title": title, "status": status}
         self.insert(
             "sessions", row | {"model": "demo-model", "updated_at": self.millis(ago)} | columns
@@ -93,6 +96,7 @@ class Site:
             )
 
     def transition(self, session: str, to: str, ago: float) -> None:
+        """Log that a session has entered the state `to`."""
         busy = json.dumps(to != "idle")
         self.log(
             f"[SessionRunStateMachine] transition | sessionId={session} | to={to} | busy={busy}",
@@ -100,6 +104,7 @@ class Site:
         )
 
     def prompt(self, session: str, parked: bool, ago: float) -> None:
+        """Log that a session was sent a prompt. A `parked` one is queued and not delivered."""
         route = (
             "route=parkInQueue hasWaiter=false" if parked else "route=resolveWaiter hasWaiter=true"
         )
@@ -110,7 +115,7 @@ class Site:
         write(path, json.dumps({"pid": pid, "ts": at, "round": 12}))
 
     def spend(self, session: str, context: int, turns: list[tuple[int, float]]) -> None:
-        """Record a session's turns, each as its tool calls and its credits."""
+        """Write a session's usage. Each turn is its number of tool calls and its credits."""
         lines = [
             {
                 "type": "function_call",
@@ -131,13 +136,15 @@ class Site:
         ]
         path = self.host / "projects" / self.root.name / f"{session}.jsonl"
         write(path, "".join(json.dumps(line) + "\n" for line in lines))
-        by_turn = json.dumps({f"turn-{number}": turn[1] for number, turn in enumerate(turns)})
+        by_turn = json.dumps(
+            {f"turn-{number}": credits for number, (_, credits) in enumerate(turns)}
+        )
         self.insert(
             "session_usage", {"session_id": session, "used": context, "credit_json": by_turn}
         )
 
     def schedule(self, name: str, ago: float, rule: str = "", **columns: Any) -> str:
-        """A one-off that is planned for then, or with a `rule`, one that next fires then."""
+        """Add a schedule that is due `ago`, and return its id. With a `rule`, it recurs."""
         row = {
             "id": made_up_id(name),
             "name": name,
@@ -156,6 +163,7 @@ class Site:
     def fire(
         self, schedule: str, ago: float, conclusion: str = "", session: str = "", refusal: str = ""
     ) -> None:
+        """Record a run of a schedule. With a `refusal`, the host refused it for that reason."""
         session = session or made_up_id(f"{schedule} {ago}")
         row = {
             "thread_id": made_up_id(f"run {schedule} {ago}"),

@@ -10,16 +10,18 @@ from pathlib import Path
 
 from collab_tui.demo import memory, shop
 from collab_tui.demo.agents import write_website
-from collab_tui.demo.board import Board
+from collab_tui.demo.board import BoardServer
 from collab_tui.demo.holders import Holders
 from collab_tui.demo.library import Library
 from collab_tui.demo.snapshot import write_snapshot
 from collab_tui.model.target import Target
 
-BEAT = 1.0
+TICK_SECONDS = 1.0
 
 
 class Demo:
+    """The demo's workspaces under `root`. After `play`, they change as time passes."""
+
     def __init__(self, root: Path, holders: Holders, now: float) -> None:
         self.root = root
         self._stopped = threading.Event()
@@ -30,10 +32,10 @@ class Demo:
         lessons = root / "memory/.dsh-pitfall-memory"
         memory.write_pitfalls(lessons, (root / "shop").as_posix().lower(), holders.start(), now)
         memory.write_memories(root / "memory", now)
-        agents = holders.start(), holders.start(), holders.end(holders.start())
-        write_website(root / "website", root / "claude", root / "codex", agents, now)
+        agent_pids = holders.start(), holders.start(), holders.end(holders.start())
+        write_website(root / "website", root / "claude", root / "codex", agent_pids, now)
         write_snapshot(root / "builds.json", holders.start(), now)
-        self._board = Board()
+        self._board = BoardServer()
         self.targets = (
             Target("shop", root / "shop"),
             Target("ledger", root / "ledger"),
@@ -56,16 +58,16 @@ class Demo:
             self._player.join()
 
     def _play(self) -> None:
-        beat = 0
-        while not self._stopped.wait(BEAT):
-            beat += 1
-            self._shop.advance(beat, time.time())
-            self._library.advance(beat, time.time())
+        tick = 0
+        while not self._stopped.wait(TICK_SECONDS):
+            tick += 1
+            self._shop.advance(tick, time.time())
+            self._library.advance(tick, time.time())
 
 
 @contextmanager
-def _own_agent_folders(root: Path) -> Iterator[None]:
-    """The demo reads nothing of the user's agents."""
+def _private_agent_folders(root: Path) -> Iterator[None]:
+    """Point the agents' folders into `root`, so that the demo reads none of the user's."""
     before = dict(os.environ)
     folders = {
         "CLAUDE_CONFIG_DIR": "claude",
@@ -83,10 +85,11 @@ def _own_agent_folders(root: Path) -> Iterator[None]:
 
 @contextmanager
 def demo_fleet(now: float | None = None) -> Iterator[Demo]:
+    """Build the demo in a temporary folder, and remove it and its processes afterwards."""
     holders = Holders()
     with (
         tempfile.TemporaryDirectory(prefix="collab-tui-demo-") as folder,
-        _own_agent_folders(Path(folder)),
+        _private_agent_folders(Path(folder)),
     ):
         try:
             # If the demo is killed outright, this process clears up after it.

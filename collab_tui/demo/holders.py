@@ -5,15 +5,22 @@ import sys
 
 
 class Holders:
-    """Each waits for its input to close, so none outlives the demo, however the demo ends."""
+    """Idle child processes. Each exits when its input closes, so none outlives the demo."""
 
     def __init__(self) -> None:
         self._children: dict[int, subprocess.Popen[bytes]] = {}
 
-    def start(self, then: str = "", *arguments: str) -> int:
-        """`then` is Python for the process to run when its input closes."""
+    def start(self, on_exit: str = "", *arguments: str) -> int:
+        """Start a process and return its pid. It runs the Python in `on_exit` as it ends."""
         child = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", f"import sys; sys.stdin.read(); {then}", *arguments],
+            [
+                sys.executable,
+                "-I",
+                "-S",
+                "-c",
+                f"import sys; sys.stdin.read(); {on_exit}",
+                *arguments,
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -23,6 +30,7 @@ class Holders:
         return child.pid
 
     def end(self, pid: int) -> int:
+        """Kill a process and return its pid, which is now that of a dead holder."""
         child = self._children.pop(pid)
         child.kill()
         child.communicate()

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from collab_tui.demo.collabd import Site
-from collab_tui.demo.omo import write
+from collab_tui.demo.collabd import CollabdWriter
+from collab_tui.demo.files import write
 from collab_tui.model.times import local
 
 _GOAL = "Open the lending catalogue"
@@ -37,9 +37,11 @@ def build(ws):
 
 
 class Library:
-    def __init__(self, root: Path, host: Path, daemon: int, now: float) -> None:
-        self.site = site = Site(root, host, now, lines={"data": "Data", "site": "网站"})
-        self._daemon = daemon
+    """A collabd workspace with a dead claim, a waiting session and a question for the user."""
+
+    def __init__(self, root: Path, host: Path, daemon_pid: int, now: float) -> None:
+        self.site = site = CollabdWriter(root, host, now, lines={"data": "Data", "site": "网站"})
+        self._daemon_pid = daemon_pid
         self.main = site.session("[主]-[library]-coordination", ago=200)
         self.gone = site.session("[协作]-[library]-K2 merge authors", "error", 700)
         self.busy = site.session("[协作]-[library]-K3 借阅页面", ago=20, is_background_automation=1)
@@ -50,7 +52,7 @@ class Library:
         site.transition(self.busy, "tool_executing", 20)
         site.claim("K2", f"K2 merge authors@data@{self.gone}", 960)
         site.claim("K3", f"K3 借阅页面@site@{self.busy}", 420)
-        site.heartbeat(daemon, now)
+        site.heartbeat(daemon_pid, now)
         self._write_plan()
         self._write_spending()
         write(
@@ -120,14 +122,14 @@ class Library:
         site.put("blocked.json", {"K7": "the readers have not been delivered"})
         site.put("collabd-state.json", {"roles": {self.main: "main"}})
         site.put("queue.json", {"head": None, "gate": "busy"}, 780)
-        sent = {
+        wakeup = {
             "epoch": now - 1900,
             "sessionId": self.main,
             "http": 200,
             "ok": True,
             "kind": "K1=done",
         }
-        site.put("wakeups.jsonl", json.dumps(sent) + "\n")
+        site.put("wakeups.jsonl", json.dumps(wakeup) + "\n")
         site.put("STALL.md", "# 卡住（33 分钟无成果）\n", 780)
         site.put(
             "NEED-USER.md",
@@ -136,7 +138,7 @@ class Library:
             1500,
         )
 
-    def advance(self, beat: int, now: float) -> None:
-        if beat % 10 == 0:
-            self.site.heartbeat(self._daemon, now)
+    def advance(self, tick: int, now: float) -> None:
+        if tick % 10 == 0:
+            self.site.heartbeat(self._daemon_pid, now)
             self.site.transition(self.busy, "tool_executing", self.site.now - now)

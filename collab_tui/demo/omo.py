@@ -1,46 +1,34 @@
 """Writes OmO stores the way the engine does."""
 
-import hashlib
 import json
-import os
-import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from collab_tui.demo.files import made_up_id, write
 from collab_tui.model import graph
 from collab_tui.model.records import FINISHED, Node
 from collab_tui.model.times import iso
 
 
-def made_up_id(seed: str) -> str:
-    return str(uuid.UUID(bytes=hashlib.sha256(seed.encode()).digest()[:16], version=4))
-
-
-def write(path: Path, text: str, mtime: float | None = None) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-    temporary.write_text(text, encoding="utf-8", newline="")
-    if mtime is not None:
-        os.utime(temporary, (mtime, mtime))
-    temporary.replace(path)
-
-
 @dataclass
 class Step:
-    """A node. `after` names its dependencies, apart by spaces."""
+    """A node of a scripted run. `after` lists its dependencies, separated by spaces."""
 
     id: str
     state: str = "pending"
     after: str = ""
     route: str = "quick"
     took: float = 75
+    """How many seconds it ran for, if it has finished."""
     attempt: int = 1
     error: str = ""
 
 
 @dataclass
 class ScriptedRun:
+    """A run to be saved. `holders` has checkpoint fields such as `leaseHolderPid`."""
+
     name: str
     status: str
     steps: list[Step]
@@ -52,21 +40,24 @@ class ScriptedRun:
         return f"dag_{made_up_id(self.name)}"
 
     def save(self, project: Path) -> Path:
-        """Write the checkpoint, its event log and its task records. Returns the first's path."""
+        """Write the checkpoint, event log and task records, and return the first's path."""
         store, checkpoint = project / ".omo/senpi-task", self.checkpoint()
         events = [{"type": "dag.run.started", "at": iso(self.began), "generation": 1}]
         for node in checkpoint["nodes"]:
-            moves = [("pending", "running", "startedAt"), ("running", node["state"], "completedAt")]
+            transitions = [
+                ("pending", "running", "startedAt"),
+                ("running", node["state"], "completedAt"),
+            ]
             events += [
                 {
                     "type": "dag.node.transitioned",
-                    "at": node[at],
+                    "at": node[time_field],
                     "nodeId": node["id"],
                     "from": old,
                     "to": new,
                 }
-                for old, new, at in moves
-                if at in node
+                for old, new, time_field in transitions
+                if time_field in node
             ]
             self._save_tasks(store, node)
         events.sort(key=lambda event: str(event["at"]))
@@ -83,17 +74,17 @@ class ScriptedRun:
 
     def checkpoint(self) -> dict[str, Any]:
         steps = {step.id: step for step in self.steps}
-        waves = graph.waves([Node(s.id, s.state, tuple(s.after.split())) for s in self.steps])
-        ends: dict[str, float] = {}
-        chains: dict[str, list[str]] = {}
+        waves = graph.waves(
+            [Node(step.id, step.state, tuple(step.after.split())) for step in self.steps]
+        )
+        end_times: dict[str, float] = {}
+        longest_chains: dict[str, list[str]] = {}
         nodes = {}
         for step in (steps[name] for wave in waves for name in wave):
-            start = max((ends[name] for name in step.after.split()), default=self.began)
-            ends[step.id] = start + (step.took if step.state in ("completed", "failed") else 0)
-            chains[step.id] = [
-                *max((chains[n] for n in step.after.split()), key=len, default=[]),
-                step.id,
-            ]
+            start = max((end_times[name] for name in step.after.split()), default=self.began)
+            end_times[step.id] = start + (step.took if step.state in ("completed", "failed") else 0)
+            chains_before = (longest_chains[name] for name in step.after.split())
+            longest_chains[step.id] = [*max(chains_before, key=len, default=[]), step.id]
             nodes[step.id] = self._node(step, start)
         return {
             "schemaVersion": 1,
@@ -103,11 +94,13 @@ class ScriptedRun:
             "status": self.status,
             "generation": 1,
             "createdAt": iso(self.began),
-            "updatedAt": iso(max(ends.values(), default=self.began)),
+            "updatedAt": iso(max(end_times.values(), default=self.began)),
             "nodes": [nodes[step.id] for step in self.steps],
-            "edges": [{"from": name, "to": s.id} for s in self.steps for name in s.after.split()],
+            "edges": [
+                {"from": name, "to": step.id} for step in self.steps for name in step.after.split()
+            ],
             "waves": [{"index": index, "nodeIds": wave} for index, wave in enumerate(waves)],
-            "criticalPath": max(chains.values(), key=len, default=[]),
+            "criticalPath": max(longest_chains.values(), key=len, default=[]),
             "diagnostics": [],
             **self.holders,
         }
@@ -140,15 +133,15 @@ class ScriptedRun:
 
     def _save_tasks(self, store: Path, node: dict[str, Any]) -> None:
         for attempt in range(1, node["attempt"] + 1):
-            task_id, last = self.task_id(node["id"], attempt), attempt == node["attempt"]
+            task_id, is_last = self.task_id(node["id"], attempt), attempt == node["attempt"]
             task = {
                 "task_id": task_id,
                 "model": "demo/large" if node["route"]["category"] == "deep" else "demo/small",
-                "status": node["state"] if last and node["state"] != "failed" else "error",
+                "status": node["state"] if is_last and node["state"] != "failed" else "error",
                 "owner": {"kind": "dag", "runId": self.id, "nodeId": node["id"]},
             }
-            if not last or node["state"] in FINISHED:
-                task["run_stats"] = node["runStats"] if last else _stats(40)
+            if not is_last or node["state"] in FINISHED:
+                task["run_stats"] = node["runStats"] if is_last else _stats(40)
             else:
                 line = {"type": "tool_execution", "payload": {"tool": "bash", "is_error": False}}
                 write(store / "logs" / f"{task_id}.jsonl", json.dumps(line) + "\n")

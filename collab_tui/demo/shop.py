@@ -5,99 +5,108 @@ from pathlib import Path
 from collab_tui.demo.holders import Holders
 from collab_tui.demo.omo import ScriptedRun, Step
 
-HOLDER_DIES = 10
-_STEP_EVERY = 12
+_HOLDER_DIES_AT_TICK = 10
+_TICKS_PER_STEP = 12
 
 
 class Shop:
-    """Shows all three paused states. Then one of its two resuming runs loses its holder."""
+    """An OmO project with a run in each paused state. One resuming run soon loses its holder."""
 
     def __init__(self, project: Path, holders: Holders, now: float) -> None:
         self._project, self._holders = project, holders
-        self._doomed, host, gone = holders.start(), holders.start(), holders.end(holders.start())
-        self._moving = ScriptedRun(
-            "search-index",
-            "running",
-            [
+        self._pid_to_kill = holders.start()
+        live_pid = holders.start()
+        dead_pid = holders.end(holders.start())
+        self._advancing_run = ScriptedRun(
+            name="search-index",
+            status="running",
+            steps=[
                 Step("survey", "completed", took=95),
-                Step("schema", "completed", "survey", "deep", 140, attempt=2),
+                Step(
+                    id="schema",
+                    state="completed",
+                    after="survey",
+                    route="deep",
+                    took=140,
+                    attempt=2,
+                ),
                 Step("crawler", "running", "survey"),
-                Step("ranking", "running", "schema", "deep"),
+                Step(id="ranking", state="running", after="schema", route="deep"),
                 Step("facets", after="schema"),
                 Step("review", after="crawler ranking facets", route="deep"),
             ],
-            now - 2900,
-            {"leaseHolderPid": host},
+            began=now - 2900,
+            holders={"leaseHolderPid": live_pid},
         )
         runs = [
             ScriptedRun(
-                "checkout-v2",
-                "paused",
-                [
+                name="checkout-v2",
+                status="paused",
+                steps=[
                     Step("cart", "running"),
                     Step("payments", "running", route="deep"),
                     Step("rollout", after="cart payments"),
                 ],
-                now - 300,
-                {"leaseHolderPid": self._doomed},
+                began=now - 300,
+                holders={"leaseHolderPid": self._pid_to_kill},
             ),
             ScriptedRun(
-                "tax-rules",
-                "paused",
-                [
+                name="tax-rules",
+                status="paused",
+                steps=[
                     Step("rates", "completed", took=130),
                     Step("rounding", "running", "rates"),
                     Step("invoices", after="rounding"),
                 ],
-                now - 1500,
-                {"leaseHolderPid": gone},
+                began=now - 1500,
+                holders={"leaseHolderPid": dead_pid},
             ),
             ScriptedRun(
-                "bump-deps",
-                "paused",
-                [Step("upgrade", "completed"), Step("smoke-test", after="upgrade")],
-                now - 2000,
-                {"previousLeaseHolderPid": gone},
+                name="bump-deps",
+                status="paused",
+                steps=[Step("upgrade", "completed"), Step("smoke-test", after="upgrade")],
+                began=now - 2000,
+                holders={"previousLeaseHolderPid": dead_pid},
             ),
             ScriptedRun(
-                "translate-help",
-                "paused",
-                [Step("中文", "running", route="writing"), Step("proofread", after="中文")],
-                now - 2400,
-                {"leaseHolderPid": host},
+                name="translate-help",
+                status="paused",
+                steps=[Step("中文", "running", route="writing"), Step("proofread", after="中文")],
+                began=now - 2400,
+                holders={"leaseHolderPid": live_pid},
             ),
-            self._moving,
+            self._advancing_run,
             ScriptedRun(
-                "image-cdn",
-                "failed",
-                [
+                name="image-cdn",
+                status="failed",
+                steps=[
                     Step("resize", "failed", took=190, error="upload quota exceeded"),
                     Step("purge", "skipped", "resize"),
                 ],
-                now - 5000,
+                began=now - 5000,
             ),
             ScriptedRun(
-                "changelog",
-                "completed",
-                [
+                name="changelog",
+                status="completed",
+                steps=[
                     Step("gather", "completed", took=40),
-                    Step("write", "completed", "gather", "writing", 410),
+                    Step(id="write", state="completed", after="gather", route="writing", took=410),
                 ],
-                now - 9000,
+                began=now - 9000,
             ),
         ]
         for run in runs:
             run.save(project)
 
-    def advance(self, beat: int, now: float) -> None:
-        if beat == HOLDER_DIES:
-            self._holders.end(self._doomed)
-        if beat % _STEP_EVERY == 0 and self._moving.status == "running":
+    def advance(self, tick: int, now: float) -> None:
+        if tick == _HOLDER_DIES_AT_TICK:
+            self._holders.end(self._pid_to_kill)
+        if tick % _TICKS_PER_STEP == 0 and self._advancing_run.status == "running":
             self._finish_a_step()
-            self._moving.save(self._project)
+            self._advancing_run.save(self._project)
 
     def _finish_a_step(self) -> None:
-        run = self._moving
+        run = self._advancing_run
         next(step for step in run.steps if step.state == "running").state = "completed"
         done = {step.id for step in run.steps if step.state == "completed"}
         for step in run.steps:
@@ -108,13 +117,18 @@ class Shop:
 
 
 def write_ledger_project(project: Path, holders: Holders, now: float) -> None:
-    """A run that still says `running` hours after its host was killed."""
+    """Write a run that still says `running` hours after its host was killed."""
     steps = [
         Step("export", "completed"),
         Step("reconcile", "running", "export"),
         Step("report", after="reconcile"),
     ]
-    gone = holders.end(holders.start())
-    ScriptedRun("nightly-close", "running", steps, now - 6 * 3600, {"leaseHolderPid": gone}).save(
-        project
+    dead_pid = holders.end(holders.start())
+    run = ScriptedRun(
+        name="nightly-close",
+        status="running",
+        steps=steps,
+        began=now - 6 * 3600,
+        holders={"leaseHolderPid": dead_pid},
     )
+    run.save(project)

@@ -1,9 +1,9 @@
-"""The demo's snapshot file, as an orchestrator that knows nothing of us would write it."""
+"""The demo's snapshot file, as a third-party orchestrator would write it."""
 
 import json
 from pathlib import Path
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.model.times import iso
 from collab_tui.system import pids
 

@@ -6,13 +6,13 @@ import time
 from contextlib import contextmanager
 from functools import partial
 
-from collab_tui.demo.collabd import Site
+from collab_tui.demo.collabd import CollabdWriter
 from collab_tui.demo.omo import made_up_id
 from tests.bench.rig import median
 
 
 def big_site(rig):
-    site = Site(rig.root / "hive", rig.root / "home/workbuddy", time.time())
+    site = CollabdWriter(rig.root / "hive", rig.root / "home/workbuddy", time.time())
     ids = [made_up_id(str(n)) for n in range(5000)]
     sessions = [
         {

@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from collab_tui.demo.collabd import Site
+from collab_tui.demo.collabd import CollabdWriter
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import text_of
 from tests.support.omo import load
@@ -14,7 +14,7 @@ from tests.support.omo import load
 
 def make_site(root, host=None, now=None, **config):
     host = host or Path(os.environ["CODEBUDDY_CONFIG_DIR"])
-    site = Site(root, host, now or time.time(), **config)
+    site = CollabdWriter(root, host, now or time.time(), **config)
     site.put("goal.json", {"title": "Ship it", "short": root.name, "acceptance_state": {"V": "no"}})
     nodes = [
         {"id": "A1", "title": "First", "line": "api", "status": "running"},
