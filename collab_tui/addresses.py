@@ -1,8 +1,15 @@
-"""Telling a URL from a path even when it is mistyped, so that its secrets are never printed."""
+"""Patterns for URLs. Even a mistyped one is recognised, so that its secrets are never printed."""
 
 import re
 
-_URL = re.compile(
+SSH_URL = re.compile(
+    r"ssh://(?:(?P<user>\w[\w.@-]*)@)?(?:(?P<host>\w[\w.-]*)|\[(?P<ip>[0-9a-fA-F:.]+)\])"
+    r"(?::(?P<port>\d{1,5}))?(?P<path>/.*)",
+    re.DOTALL,
+)
+"""A valid ssh target. Its user and host cannot start with `-` or hold any shell syntax."""
+
+_POSSIBLE_URL = re.compile(
     r"""
     (?P<scheme> [A-Za-z][\w+.-]+:// | (?i:https?|ssh)(?:[:;]/{0,3}|//) )?
     (?P<login> [^/?\#\s]*@ )?
@@ -18,7 +25,7 @@ def host_if_url(text: str) -> str:
     """The host, if the text could be a URL, with or without its scheme. Otherwise empty."""
     # A pasted URL may keep its quotes or brackets, or lose all that came before its slashes.
     text = re.sub(r"^://|^//(?=[^/]*:)", "http://", text.strip().lstrip("<(\"'`‘“"))
-    found = _URL.fullmatch(text)
+    found = _POSSIBLE_URL.fullmatch(text)
     if found is None:
         login = re.match(r"([\w+.-]+://)?[^/\\:]+:[^\\]*@(\w[\w.-]*)", text)
         return login[2] if login else ""

@@ -124,7 +124,8 @@ def main(argv: list[str] | None = None) -> int:
     parser = _parser(command)
     options = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
 
-    from collab_tui.settings import Invocation, UsageError
+    from collab_tui.config import UsageError
+    from collab_tui.config.invocation import Invocation
     from collab_tui.system import log
     from collab_tui.system.folders import absolute
 

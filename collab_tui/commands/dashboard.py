@@ -4,7 +4,8 @@ import os
 import sys
 from argparse import Namespace
 
-from collab_tui.settings import Invocation, UsageError
+from collab_tui.config import UsageError
+from collab_tui.config.invocation import Invocation
 
 
 def require_terminal() -> None:

@@ -4,8 +4,8 @@ from argparse import Namespace
 from dataclasses import replace
 
 from collab_tui.commands import dashboard
+from collab_tui.config.invocation import Invocation
 from collab_tui.demo.fleet import demo_fleet
-from collab_tui.settings import Invocation
 
 
 def run(invocation: Invocation, options: Namespace) -> int:

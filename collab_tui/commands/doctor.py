@@ -7,9 +7,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from collab_tui import __version__
+from collab_tui.config.invocation import Invocation
 from collab_tui.model.blocks import Block, Cell, fields
 from collab_tui.model.records import ByPid
-from collab_tui.settings import Invocation
 from collab_tui.system import container, files, log, pids
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import text_of

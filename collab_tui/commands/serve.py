@@ -13,9 +13,10 @@ from typing import Any
 from collab_tui.actions.lookup import find_claim
 from collab_tui.actions.service import ActionService
 from collab_tui.commands.stream import Stream
+from collab_tui.config import UsageError
+from collab_tui.config.invocation import Invocation
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.settings import Invocation, UsageError
 from collab_tui.snapshot.encode import to_json
 from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.workspace import Workspace

@@ -5,8 +5,9 @@ import sys
 import time
 from argparse import Namespace
 
+from collab_tui.config import UsageError
+from collab_tui.config.invocation import Invocation
 from collab_tui.model.target import Target
-from collab_tui.settings import Invocation, UsageError
 from collab_tui.system import pids
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.once import read_all

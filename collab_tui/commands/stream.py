@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
+from collab_tui.config.invocation import Invocation
 from collab_tui.model.records import Key
 from collab_tui.model.target import Target
 from collab_tui.model.times import iso
-from collab_tui.settings import Invocation
 from collab_tui.snapshot import encode
 from collab_tui.system import pids
 from collab_tui.workspace.dismissals import Dismissals

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from collab_tui.actions.service import ActionService
 from collab_tui.commands.prompt import conclude, confirm
+from collab_tui.config.invocation import Invocation
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.settings import Invocation
 from collab_tui.views.confirmations import about_undo
 from collab_tui.workspace.workspace import Workspace
 

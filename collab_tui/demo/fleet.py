@@ -39,8 +39,8 @@ class Demo:
         self.targets = (
             Target("shop", root / "shop"),
             Target("ledger", root / "ledger"),
-            Target(
-                "library", root / "library", host_home=root / "workbuddy", trust_extensions=True
+            Target("library", root / "library").with_options(
+                host_home=root / "workbuddy", trust_extensions=True
             ),
             Target("website", root / "website"),
             Target("memory", root / "memory"),

@@ -1,5 +1,6 @@
-"""What a workspace is bound to."""
+"""What a workspace reads: a folder, a file or a URL."""
 
+from collections.abc import Hashable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,24 +12,23 @@ class Target(NamedTuple):
     path: Path | None = None
     url: str = ""
     local_pids: bool | None = None
-    host_home: Path | None = None
-    handoff_glob: str = ".workbuddy/memory/handoff*.md"
-    call_cap: int = 8
-    trust_extensions: bool = False
-    pitfall_store: Path | None = None
-    pitfall_url: str = ""
-    ssh_command: tuple[str, ...] = ("ssh",)
-    remote_command: tuple[str, ...] = ("collab-tui",)
+    """Whether its pids belong to this machine. With None, where the store is decides."""
+    options: frozenset[tuple[str, Hashable]] = frozenset()
+    """The keys and values of source types' options. Read one with `Option.value_for`."""
     all_nodes: bool = False
     """Keep the nodes of finished runs too, as a snapshot needs."""
     with_text: bool = False
     """Put each open session's conversation text in its record."""
     is_listed: bool = False
-    """It was found by `--all`, so each session belongs to exactly one such target."""
+    """Whether it is a tab of `--all`, where it stands for its whole project."""
     has_sessions: bool = True
-    """False if, under `--all`, an earlier target has its project's sessions."""
+    """False if, under `--all`, an earlier target already shows its project's sessions."""
     fault: str = ""
     """Why it cannot be read, if that is known beforehand. Its tab shows only this."""
+
+    def with_options(self, /, **values: Hashable) -> "Target":
+        """A copy in which these options of source types are set."""
+        return self._replace(options=frozenset((dict(self.options) | values).items()))
 
     @property
     def is_remote(self) -> bool:
@@ -36,7 +36,7 @@ class Target(NamedTuple):
 
     @property
     def address(self) -> str:
-        """The target as it may be shown."""
+        """Its path, or as much of its URL as is safe to show."""
         if self.path:
             return str(self.path)
         return public_url(self.url) if self.url else "folders that are in no project"

@@ -1,4 +1,6 @@
-"""One package per watched system. Each is a `base.Kind`, and is registered here."""
+"""The registry of source types. Each watched system has one package here."""
+
+from functools import cache
 
 from collab_tui.sources import (
     collabd,
@@ -10,10 +12,10 @@ from collab_tui.sources import (
     snapshot,
     ssh,
 )
-from collab_tui.sources.base import SourceType
 from collab_tui.sources.collabd import board, extension
+from collab_tui.sources.source_type import SourceType
 
-BUILT_IN: dict[str, SourceType] = {
+_MODULES = {
     "omo": omo,
     "collabd": collabd,
     "collabd extension": extension,
@@ -23,9 +25,12 @@ BUILT_IN: dict[str, SourceType] = {
     **hosts.HOSTS,
     "ssh": ssh,
 }
-LAST_RESORT: dict[str, SourceType] = {"snapshot": snapshot}
-"""Asked only if no other kind recognises the target, since it takes any file or URL."""
+BUILT_IN = {name: SourceType.declared_by(module) for name, module in _MODULES.items()}
+LAST_RESORT = {"snapshot": SourceType.declared_by(snapshot)}
+"""Asked only if no other type recognises the target, since it accepts any file or URL."""
 
 
+@cache
 def source_types() -> dict[str, SourceType]:
-    return BUILT_IN | plugins.installed() | LAST_RESORT
+    """Every source type by name, plug-ins included, in the order in which they are asked."""
+    return BUILT_IN | plugins.load_all(BUILT_IN | LAST_RESORT) | LAST_RESORT

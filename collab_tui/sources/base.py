@@ -3,11 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Claim, Detail, Key, Problem, Record, Verdict
-from collab_tui.model.target import Target
 from collab_tui.sources.shared import Shared
 from collab_tui.system.files import Unreadable
 
@@ -111,18 +110,3 @@ class Source(ABC):
 
     def close(self) -> None:  # noqa: B027
         """End anything that the source keeps running. It may be called during a reading."""
-
-
-class SourceType(Protocol):
-    """A kind of store: a light module, which imports its parsers only in `open`."""
-
-    def places(self, target: Target) -> list[Path]:
-        """Where `recognise` looks. These are watched, and shown when nothing is found."""
-
-    def recognise(self, target: Target) -> Any:
-        """Where the store is, or None. When the answer changes the source is opened anew.
-
-        The answer, or its first item if it is a tuple, is what `doctor` shows.
-        """
-
-    def open(self, target: Target, location: Any) -> Source: ...

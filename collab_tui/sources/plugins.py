@@ -1,72 +1,140 @@
-"""Sources from other packages, found through the `collab_tui.sources` entry point."""
+"""Source types from other packages, found through the `collab_tui.sources` entry point.
 
-from collections.abc import Iterator
-from functools import cache
+A plug-in's mistake must not stop the program, so all that it declares or returns is checked here.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
+from collab_tui import keys
+from collab_tui.model.actions import Action
+from collab_tui.model.permission import Outcome
 from collab_tui.model.records import KINDS
 from collab_tui.model.target import Target
-from collab_tui.sources.base import Changed, Part, Source, SourceType
+from collab_tui.sources.base import Changed, Part, Source
+from collab_tui.sources.options import SHARED_KEYS, VALUE_TYPES, Option
+from collab_tui.sources.source_type import SourceType
 from collab_tui.system.files import Unreadable
 
-GROUP = "collab_tui.sources"
+ENTRY_POINT_GROUP = "collab_tui.sources"
 
 
-class _Plugin:
-    """A kind that reports its own faults, and whose records are checked on the way in."""
-
-    def __init__(self, entry: Any) -> None:
-        self._name, self._fault = entry.value, ""
-        try:
-            self._kind: SourceType = entry.load()
-        except (Exception, SystemExit) as error:
-            self._fault = (
-                f"the plug-in {entry.name} cannot be loaded: {type(error).__name__}: {error}"
-            )
-
-    def places(self, target: Target) -> list[Path]:
-        return [] if self._fault else list(map(Path, self._kind.places(target)))
-
-    def recognise(self, target: Target) -> Any:
-        if self._fault:
-            raise Unreadable(self._name, self._fault)
-        return self._kind.recognise(target)
-
-    def open(self, target: Target, location: Any) -> Source:
-        source = self._kind.open(target, location)
-        read = source.read
-
-        def checked(changed: Changed, now: float) -> Iterator[Part]:
-            for part in read(changed, now):
-                yield (
-                    part._replace(records=tuple(map(_checked, part.records)))
-                    if part.records
-                    else part
-                )
-
-        source.read = checked  # type: ignore[method-assign]
-        return source
+class DeclarationError(Exception):
+    """A source type declares an option or an action that cannot be used."""
 
 
-def _checked(record: Any) -> Any:
-    if type(record) not in KINDS:
-        raise TypeError(f"{type(record).__name__} is not a kind of record")
-    kind: Any = type(record)
-    return _validator(kind)(record)
-
-
-@cache
-def _validator(kind: type) -> Any:
-    from pydantic import ConfigDict, TypeAdapter
-
-    return TypeAdapter(
-        kind, config=ConfigDict(allow_inf_nan=False, hide_input_in_errors=True)
-    ).validate_python
-
-
-@cache
-def installed() -> dict[str, SourceType]:
+def load_all(built_in: Mapping[str, SourceType]) -> dict[str, SourceType]:
+    """The installed plug-ins by name. One that cannot be loaded is a problem in every workspace."""
     from importlib.metadata import entry_points
 
-    return {f"{entry.name} plug-in": _Plugin(entry) for entry in entry_points(group=GROUP)}
+    loaded: dict[str, SourceType] = {}
+    # Sorted, so that the same one of two clashing plug-ins is refused on every machine.
+    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
+        name = f"{entry.name} plug-in"
+        try:
+            declared = SourceType.declared_by(entry.load())
+            check_declarations(name, declared, {**built_in, **loaded})
+        except (Exception, SystemExit) as error:
+            cause = f"{type(error).__name__}: {error}"
+            if isinstance(error, DeclarationError):
+                cause = str(error)
+            message = f"the plug-in {entry.name} cannot be loaded: {cause}"
+            loaded[name] = _broken(entry.value, message)
+        else:
+            loaded[name] = _with_checks(declared)
+    return loaded
+
+
+def check_declarations(name: str, declared: SourceType, others: Mapping[str, SourceType]) -> None:
+    """Raises DeclarationError if an option or action is malformed, or its name is taken."""
+    option_owners = dict.fromkeys(SHARED_KEYS, "collab-tui itself")
+    action_owners = dict.fromkeys(keys.DEFAULTS, "the dashboard")
+    for other_name, other in others.items():
+        option_owners |= {option.key: other_name for option in other.options}
+        action_owners |= {action.id: other_name for action in other.actions}
+
+    for option in declared.options:
+        if not isinstance(option, Option) or option.value_type not in VALUE_TYPES:
+            raise DeclarationError(
+                "each of its OPTIONS must be an Option of str, bool, int, float, Path or list[str]"
+            )
+        if owner := option_owners.get(option.key):
+            raise DeclarationError(f"its option '{option.key}' is already declared by {owner}")
+        option_owners[option.key] = name
+
+    for action in declared.actions:
+        if not isinstance(action, Action) or action.applies_to not in KINDS or not action.run:
+            raise DeclarationError(
+                "each of its ACTIONS must be an Action with `run`, that `applies_to` a record type"
+            )
+        if not isinstance(action.keys, tuple):
+            raise DeclarationError(f"the keys of its action '{action.id}' must be a tuple")
+        if owner := action_owners.get(action.id):
+            raise DeclarationError(f"its action '{action.id}' is already declared by {owner}")
+        action_owners[action.id] = name
+
+
+def _broken(module_name: str, message: str) -> SourceType:
+    """A stand-in that reports why the plug-in is missing whenever it is asked about a target."""
+
+    def fail(*arguments: object) -> NoReturn:
+        raise Unreadable(module_name, message)
+
+    return SourceType(places=lambda target: [], recognise=fail, open=fail, load_error=message)
+
+
+def _with_checks(plugin: SourceType) -> SourceType:
+    return plugin._replace(
+        places=lambda target: [Path(place) for place in plugin.places(target)],
+        open=partial(_open_with_checks, plugin),
+        actions=tuple(map(_action_with_checks, plugin.actions)),
+    )
+
+
+def _open_with_checks(plugin: SourceType, target: Target, location: Any) -> Source:
+    source = plugin.open(target, location)
+    unchecked_read = source.read
+
+    def read(changed: Changed, now: float) -> Iterator[Part]:
+        for part in unchecked_read(changed, now):
+            if part.records:
+                part = part._replace(records=tuple(map(_checked_record, part.records)))
+            yield part
+
+    source.read = read  # type: ignore[method-assign]
+    return source
+
+
+def _action_with_checks(action: Action) -> Action:
+    def disabled_reason(record: Any) -> str:
+        try:
+            return str(action.disabled_reason(record) or "")
+        except Exception as error:  # the dashboard asks this while it draws
+            return f"the plug-in failed: {type(error).__name__}: {error}"
+
+    def run(source: Source, record: Any) -> Outcome:
+        assert action.run is not None
+        outcome = action.run(source, record)
+        if not isinstance(outcome, Outcome):
+            raise TypeError(f"the action returned {type(outcome).__name__}, not an Outcome")
+        checked: Outcome = _validator(Outcome)(outcome)
+        return checked
+
+    return action._replace(disabled_reason=disabled_reason, run=run)
+
+
+def _checked_record(record: Any) -> Any:
+    record_type: Any = type(record)
+    if record_type not in KINDS:
+        raise TypeError(f"{record_type.__name__} is not a kind of record")
+    return _validator(record_type)(record)
+
+
+@cache
+def _validator(record_type: type) -> Callable[[Any], Any]:
+    from pydantic import ConfigDict, TypeAdapter
+
+    config = ConfigDict(allow_inf_nan=False, hide_input_in_errors=True)
+    return TypeAdapter(record_type, config=config).validate_python

@@ -8,9 +8,9 @@ from typing import Any
 from textual import events
 from textual.app import App
 
+from collab_tui.config.invocation import Invocation, Settings
 from collab_tui.model.records import TEXT, Detail, Key
 from collab_tui.model.times import age
-from collab_tui.settings import Invocation, Settings
 from collab_tui.system import log
 from collab_tui.ui import terminal
 from collab_tui.ui.announcing import Announcing

@@ -4,7 +4,7 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
-from collab_tui.settings import UsageError
+from collab_tui.config import UsageError
 from collab_tui.system import files
 from collab_tui.system.files import Unreadable
 from collab_tui.system.folders import JOURNAL

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 from collab_tui.model.permission import Refused
 from collab_tui.model.records import Problem
 from collab_tui.model.target import Target
-from collab_tui.sources.base import FLUSH, Changed, Part, Source, SourceType, Watch, problem
+from collab_tui.sources.base import FLUSH, Changed, Part, Source, Watch, problem
 from collab_tui.sources.shared import Shared
+from collab_tui.sources.source_type import SourceType
 from collab_tui.system import log
 from collab_tui.system.files import Unreadable, reason_of
 

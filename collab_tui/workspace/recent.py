@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from collab_tui.model.target import Target
-from collab_tui.sources import BUILT_IN, omo
+from collab_tui.sources import _MODULES, omo
 from collab_tui.sources.hosts import HOSTS, HostKind
 from collab_tui.sources.shared import Shared
 from collab_tui.system import files, git
@@ -90,7 +90,7 @@ class RecentProjects:
                 if files.signature(real := os.path.realpath(folder)):
                     projects.add(git.main_tree(real) or real)
 
-        for name, kind in BUILT_IN.items():
+        for name, kind in _MODULES.items():
             if isinstance(kind, HostKind) or hasattr(kind, "recent"):
                 attempt(name, partial(add_projects, kind))
         self._projects = set(projects)

@@ -160,7 +160,9 @@ def test_a_link_that_leads_nowhere_is_not_taken_for_no_store(tmp_path, kind, lin
     (tmp_path / link).parent.mkdir(exist_ok=True)
     (tmp_path / link).symlink_to(tmp_path / "unmounted")
     with pytest.raises(Unreadable, match="link"):
-        kind.recognise(Target("it", tmp_path / "target", pitfall_store=tmp_path / "store"))
+        kind.recognise(
+            Target("it", tmp_path / "target").with_options(pitfall_store=tmp_path / "store")
+        )
 
 
 def test_recent_projects_are_found_after_a_rotation_and_an_unreadable_log_says_so():

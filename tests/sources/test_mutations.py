@@ -125,7 +125,7 @@ def demo():
 
 def opened(demo, name):
     target = next(each for each in demo.targets if each.name == name)
-    return Workspace(target._replace(trust_extensions=False)).read_once()
+    return Workspace(target.with_options(trust_extensions=False)).read_once()
 
 
 @pytest.mark.parametrize("seed", range(2))

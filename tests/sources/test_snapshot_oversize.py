@@ -63,7 +63,9 @@ async def test_an_oversize_run_comes_and_goes_in_an_ssh_stream(tmp_path):
     first = change("first", put={"runs": [run("big", 1), run("small", 1)]})
     grown = change("grown", put={"runs": [run("big", MOST_NODES + 1)]})
     dropped = change("dropped", drop={"runs": ["big"]})
-    target = Target("far", url=f"ssh://far{first}", ssh_command=(sys.executable, "-c", _FAR_SIDE))
+    target = Target("far", url=f"ssh://far{first}").with_options(
+        ssh_command=(sys.executable, "-c", _FAR_SIDE)
+    )
     workspace = Workspace(target).read_once()
 
     async def follows(path, expected):

@@ -165,8 +165,9 @@ def test_a_chosen_release_is_undone_on_the_far_side(far, sshd):
 
 async def test_a_release_whose_answer_is_lost_is_uncertain_and_not_retried(far, sshd, config_file):
     dies_before_answering = (
-        "import os, sys, collab_tui.cli as cli; from collab_tui.actions.service import Desk\n"
-        "release = Desk.release; Desk.release = lambda *a: (release(*a), os._exit(9))\n"
+        "import os, sys, collab_tui.cli as cli\n"
+        "from collab_tui.actions.service import ActionService as S\n"
+        "release = S.release; S.release = lambda *a: (release(*a), os._exit(9))\n"
         "cli.program()"
     )
     write(config_file, sshd.table(far, remote=(sys.executable, "-c", dies_before_answering)))
@@ -214,7 +215,7 @@ def test_a_host_cannot_become_an_option_or_shell_syntax(url):
 
 def test_the_path_is_not_on_the_command_line():
     command, path = command_for(
-        Target("x", url="ssh://me@[::1]:22/~/a%20b;c", remote_command=("~/my bin/c",))
+        Target("x", url="ssh://me@[::1]:22/~/a%20b;c").with_options(remote_command=("~/my bin/c",))
     )
     assert (command[-7:], path) == (
         ["-l", "me", "-p", "22", "--", "::1", "~/'my bin/c' status --json --watch --serve"],

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from textual import events
 
+from collab_tui.config.invocation import Invocation
 from collab_tui.model import attention
 from collab_tui.model.target import Target
-from collab_tui.settings import Invocation
 from collab_tui.ui.app import Dashboard
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import text_of
@@ -20,9 +20,15 @@ from collab_tui.workspace.workspace import Workspace
 from tests.support.terminal import COMMAND
 
 
+def target_with(name, **settings):
+    """A target with these fields. Any other setting is a source type's option."""
+    fields = {key: settings.pop(key) for key in Target._fields if key in settings}
+    return Target(name, **fields).with_options(**settings)
+
+
 def read(path, now=None, **settings):
     clock = time.time if now is None else lambda: now
-    return Workspace(Target(Path(path).name, Path(path), **settings), clock).read_once()
+    return Workspace(target_with(Path(path).name, path=Path(path), **settings), clock).read_once()
 
 
 def refresh(workspace, changed=None):
@@ -126,7 +132,7 @@ async def operate(*targets, size=(120, 40), **options):
 
 def read_url(url, now=None, **settings):
     clock = time.time if now is None else lambda: now
-    return Workspace(Target("far", url=url, **settings), clock).read_once()
+    return Workspace(target_with("far", url=url, **settings), clock).read_once()
 
 
 def details(workspace, *key, section=""):

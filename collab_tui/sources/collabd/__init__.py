@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 from collab_tui.model.target import Target
 from collab_tui.sources.base import Source
+from collab_tui.sources.collabd.options import CALL_CAP, HANDOFF_GLOB, HOST_HOME, TRUST_EXTENSIONS
 from collab_tui.system import files, folders
+
+OPTIONS = (HOST_HOME, HANDOFF_GLOB, CALL_CAP, TRUST_EXTENSIONS)
 
 CONFIG = ".workbuddy/collab/collabd.config.json"
 _INSIDE = ((".workbuddy", "collab"), (".workbuddy",), ("tmp", "supervise-inbox"))

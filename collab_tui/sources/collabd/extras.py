@@ -11,6 +11,7 @@ from collab_tui.sources.collabd import database, schedules
 from collab_tui.sources.collabd.credits import Credits
 from collab_tui.sources.collabd.handoffs import Handoffs
 from collab_tui.sources.collabd.layout import Layout
+from collab_tui.sources.collabd.options import CALL_CAP, HANDOFF_GLOB
 from collab_tui.sources.collabd.scene import Scene
 from collab_tui.system.files import Unreadable
 
@@ -18,10 +19,10 @@ from collab_tui.system.files import Unreadable
 class Extras:
     def __init__(self, layout: Layout, target: Target) -> None:
         self.layout = layout
-        self._call_cap = target.call_cap
+        self._call_cap = CALL_CAP.value_for(target)
         self._schedules = schedules.Schedules(layout.host / "logs")
         self._credits = Credits(layout.host)
-        self._handoffs = Handoffs(layout, target.handoff_glob)
+        self._handoffs = Handoffs(layout, HANDOFF_GLOB.value_for(target))
         self._faults: dict[str, Problem] = {}
         self._memo = ChangeDetector()
 

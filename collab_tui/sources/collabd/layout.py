@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 from collab_tui.model.target import Target
 from collab_tui.sources.collabd import host_home
 from collab_tui.sources.collabd.formats import Config
+from collab_tui.sources.collabd.options import HOST_HOME
 from collab_tui.system import files
 from collab_tui.system.files import Unreadable
 
@@ -44,8 +45,8 @@ class Layout:
         self.graph = self._resolve("taskgraph", named) if named else self.inbox / "taskgraph.json"
         self.heartbeat = root / ".workbuddy/collab/logs/supervise-heartbeat.json"
 
-        self.host = target.host_home or host_home()
-        own = config.host_db if target.host_home is None else ""
+        self.host = HOST_HOME.value_for(target) or host_home()
+        own = config.host_db if HOST_HOME.value_for(target) is None else ""
         self.database = self._rebase(own) if own else self.host / "workbuddy.db"
 
     @property

@@ -8,8 +8,11 @@ from typing import NamedTuple
 from collab_tui.model.target import Target, bare_url
 from collab_tui.model.times import parse_time
 from collab_tui.sources.base import Source
+from collab_tui.sources.pitfall.options import PITFALL_STORE, PITFALL_URL
 from collab_tui.system import files, folders
 from collab_tui.system.tail import last_lines
+
+OPTIONS = (PITFALL_STORE, PITFALL_URL)
 
 STORE = ".dsh-pitfall-memory"
 API = "/dsh-pitfall-memory"
@@ -42,7 +45,7 @@ def recognise(target: Target) -> Location | None:
         if files.is_folder(store) and _is_store(store):
             return Location(store)
     store = shared_store(target)
-    if target.pitfall_store or files.is_folder(store):
+    if PITFALL_STORE.value_for(target) or files.is_folder(store):
         return Location(store, frozenset(map(project_key, (target.path, target.path.resolve()))))
     return None
 
@@ -75,7 +78,10 @@ def shared_store(target: Target) -> Path:
     """One store serves all the projects of a profile."""
     home = folders.from_environment("DSH_HOME") or Path.home() / ".dsh"
     named = home / "profiles" / (os.environ.get("DSH_PROFILE", "").strip() or "desktop")
-    return target.pitfall_store or (folders.from_environment("DSH_PROFILE_DIR") or named) / STORE
+    return (
+        PITFALL_STORE.value_for(target)
+        or (folders.from_environment("DSH_PROFILE_DIR") or named) / STORE
+    )
 
 
 def project_key(folder: Path) -> str:

@@ -15,6 +15,7 @@ from collab_tui.sources.parsing import parser
 from collab_tui.sources.pitfall import derive, panels
 from collab_tui.sources.pitfall.formats import Beat, Lessons, Observation, StoredLesson, Summary
 from collab_tui.sources.pitfall.history import History
+from collab_tui.sources.pitfall.options import PITFALL_URL
 from collab_tui.system import files, pids
 
 SUMMARIES_OF_A_KIND = 20
@@ -25,7 +26,7 @@ _NO_API = (
 
 class StoreSource(Source):
     def __init__(self, target: Target, store: Path, project: frozenset[str]) -> None:
-        self._store, self._project, self._url = store, project, target.pitfall_url
+        self._store, self._project, self._url = store, project, PITFALL_URL.value_for(target)
         self._basis = pids.basis(target, store)
         self._lessons = CachedFile(store / "lessons.json", parser(Lessons), sticky=True)
         self._observations = History(store / "observations.ndjson", Observation)

@@ -1,17 +1,12 @@
 """A workspace on another machine, read by collab-tui there through the system's `ssh`."""
 
-import re
 from pathlib import Path
 
 from collab_tui.model.target import Target
 from collab_tui.sources.base import Source
+from collab_tui.sources.ssh.options import REMOTE_COMMAND, SSH_COMMAND
 
-ADDRESS = re.compile(
-    r"ssh://(?:(?P<user>\w[\w.@-]*)@)?(?:(?P<host>\w[\w.-]*)|\[(?P<ip>[0-9a-fA-F:.]+)\])"
-    r"(?::(?P<port>\d{1,5}))?(?P<path>/.*)",
-    re.DOTALL,
-)
-"""Neither user nor host can begin like an option, or hold what a proxy command's shell reads."""
+OPTIONS = (SSH_COMMAND, REMOTE_COMMAND)
 
 
 def places(target: Target) -> list[Path]:

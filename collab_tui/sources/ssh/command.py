@@ -4,8 +4,9 @@ import re
 import shlex
 from urllib.parse import unquote
 
+from collab_tui.addresses import SSH_URL
 from collab_tui.model.target import Target
-from collab_tui.sources.ssh import ADDRESS
+from collab_tui.sources.ssh.options import REMOTE_COMMAND, SSH_COMMAND
 from collab_tui.system.files import Unreadable
 
 # Never prompt, start no master connection that would outlive us, and forward nothing.
@@ -32,15 +33,19 @@ _FAILURES = (
 
 def command_for(target: Target) -> tuple[list[str], str]:
     """The command, and the far path. The path is sent as JSON on its input, so no shell sees it."""
-    found = ADDRESS.fullmatch(target.url)
+    found = SSH_URL.fullmatch(target.url)
     if found is None:
         raise Unreadable(target.address, "not of the form ssh://[user@]host[:port]/path")
-    command = [*target.ssh_command, "-T", *(word for option in _OPTIONS for word in ("-o", option))]
+    command = [
+        *SSH_COMMAND.value_for(target),
+        "-T",
+        *(word for option in _OPTIONS for word in ("-o", option)),
+    ]
     for flag, value in (("-l", found["user"]), ("-p", found["port"])):
         command += [flag, value] if value else []
     remote = (
         f"~/{shlex.quote(word[2:])}" if word.startswith("~/") else shlex.quote(word)
-        for word in target.remote_command
+        for word in REMOTE_COMMAND.value_for(target)
     )
     command += [
         "--",

@@ -18,6 +18,7 @@ from collab_tui.sources.collabd import Location
 from collab_tui.sources.collabd.formats import Config
 from collab_tui.sources.collabd.front import Front, notice, panel_of
 from collab_tui.sources.collabd.layout import Layout
+from collab_tui.sources.collabd.options import TRUST_EXTENSIONS
 from collab_tui.sources.parsing import Model, parse, parser
 from collab_tui.system import files
 from collab_tui.system.files import Unreadable
@@ -58,7 +59,7 @@ class ExtensionSource(Source):
             if not files.exists(path):
                 self._built = False
                 yield Part("panel")
-            elif not self._target.trust_extensions:
+            elif not TRUST_EXTENSIONS.value_for(self._target):
                 yield Part("panel", (notice(_UNTRUSTED),))
             else:
                 yield from [] if self._built else [Part("panel", (notice("running"),)), FLUSH]

@@ -1,0 +1,209 @@
+"""The user's config file: reading it, and explaining its mistakes. Only it can grant trust."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+)
+from pydantic_core import ErrorDetails
+
+from collab_tui.keys import DEFAULTS
+from collab_tui.sources import source_types
+from collab_tui.sources.options import SHARED_KEYS, Option
+from collab_tui.sources.parsing import explain
+from collab_tui.system import files, folders, log
+from collab_tui.system.files import Unreadable
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, str_strip_whitespace=True, defer_build=True
+    )
+
+
+class WorkspaceTable(_Table):
+    """One `[[workspace]]`. `load` extends it with a field for each source type's options."""
+
+    target: str
+    name: str = ""
+    local_pids: bool | None = None
+
+    def source_options(self) -> dict[str, Any]:
+        """The values of source types' options by key, leaving out those equal to the default."""
+        return {
+            field.alias: getattr(self, name)
+            for name, field in type(self).model_fields.items()
+            if field.alias and getattr(self, name) != field.default
+        }
+
+
+class Config(_Table):
+    stylesheet: str = ""
+    theme: Literal["dark", "light"] = "dark"
+    notify: list[Literal["bell", "desktop"]] = []
+    keys: dict[str, str | list[str]] = {}
+    workspace: list[WorkspaceTable] = []
+
+
+_ALIASES = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
+_KEY = re.compile(
+    r"((ctrl|shift|alt)\+)*"
+    r"(\S|f\d\d?|up|down|left|right|home|end|page(up|down)"
+    r"|enter|escape|tab|space|backspace|delete|insert)"
+)
+
+
+def load(path: Path) -> Config:
+    """The checked content of a config file. Raises FileNotFoundError or Unreadable."""
+    text = files.decode(files.read(path, files.MIB)[0], path)
+    try:
+        return _config_model(path.parent).model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        hint = "; write a Windows path in 'single quotes'" if _is_bad_escape(error) else ""
+        raise Unreadable(path, f"invalid TOML: {error}{hint}") from error
+    except RecursionError as error:
+        raise Unreadable(path, "TOML nested too deeply") from error
+    except ValidationError as error:
+        raise Unreadable(path, _explain(error)) from None
+    except ValueError as error:  # Python's own limit on the digits of an integer
+        raise Unreadable(path, "invalid TOML: a number is too long") from error
+
+
+def rebound(config: Config, path: Path) -> dict[str, tuple[str, ...]]:
+    """The user's keys for each action. Raises Unreadable."""
+    found, owners = {}, dict[str, str]()
+    for action, value in config.keys.items():
+        if action not in DEFAULTS:
+            raise Unreadable(
+                path, f"unknown action '{action}' in [keys]{nearest(action, DEFAULTS)}"
+            )
+        typed = [value] if isinstance(value, str) else value
+        found[action] = tuple(
+            key if len(key) == 1 else _ALIASES.get(key.lower(), key.lower()) for key in typed
+        )
+        for key in found[action]:
+            if not _KEY.fullmatch(key):
+                raise Unreadable(
+                    path, f"keys.{action}: '{key}' is not a key, as x, X, ctrl+x or f2 are"
+                )
+            if owners.setdefault(key, action) != action:
+                raise Unreadable(path, f"'{key}' is bound to both {owners[key]} and {action}")
+    return found
+
+
+def _source_options() -> dict[str, Option[Any]]:
+    return {option.key: option for each in source_types().values() for option in each.options}
+
+
+def _config_model(config_folder: Path) -> type[Config]:
+    """`Config`, with every source type's options in its workspace tables."""
+    # The key is only an alias, since a plug-in may choose one that pydantic reserves.
+    option_fields: dict[str, Any] = {
+        f"option_{number}": (
+            Annotated[
+                str if option.value_type is Path else option.value_type,
+                AfterValidator(partial(_option_value, option, config_folder)),
+            ],
+            Field(option.default, alias=option.key),
+        )
+        for number, option in enumerate(_source_options().values())
+    }
+    table: Any = create_model("Workspace", __base__=WorkspaceTable, **option_fields)
+    return create_model("Config", __base__=Config, workspace=(list[table], []))
+
+
+def _option_value(option: Option[Any], config_folder: Path, value: Any) -> Any:
+    """The value that the source will see. Raises ValueError."""
+    if option.value_type is Path:
+        if not value:
+            return option.default
+        value = folders.absolute(value, config_folder)
+    elif isinstance(value, list):
+        value = tuple(value)
+    if option.validate is None:
+        return value
+    try:
+        value = option.validate(value)
+        hash(value)  # it becomes part of a Target, which is used as a dict key
+    except ValueError:
+        raise
+    except Exception as error:
+        log.failure(f"checking the option {option.key}", error)
+        raise ValueError(f"its source failed to check it: {type(error).__name__}") from error
+    return value
+
+
+def _is_bad_escape(error: tomllib.TOMLDecodeError) -> bool:
+    """tomllib has no error codes, so only its message tells."""
+    return any(sign in str(error) for sign in ("Unescaped '\\'", "hex value", "Unicode scalar"))
+
+
+def _explain(error: ValidationError) -> str:
+    """One line about the most telling fault. A misspelt key also causes a missing one."""
+    faults = error.errors()
+    for fault in faults:
+        if message := _specific_message(fault):
+            return message
+    match faults[0]["loc"]:
+        case ("workspace", int(index), key):
+            return f"in [[workspace]] {index + 1}, {key}: {_reason(faults[0])}"
+    return explain(error)
+
+
+def _reason(fault: ErrorDetails) -> str:
+    if fault["type"] == "value_error":
+        return str(fault["ctx"]["error"])
+    return fault["msg"].lower()
+
+
+def _specific_message(fault: ErrorDetails) -> str:
+    """A message that is more helpful than pydantic's, or an empty string if we have none."""
+    match fault["type"], fault["loc"]:
+        case "extra_forbidden", ("workspace", int(index), str(key)):
+            return f"unknown key '{key}' in [[workspace]] {index + 1}{_workspace_key_hint(key)}"
+        case "extra_forbidden", (str(key),):
+            return f"unknown key '{key}'{_top_level_key_hint(key)}"
+        case _, ("workspace",):
+            return "write each workspace as [[workspace]], with double brackets"
+        case _, ("workspace", int(), str(key), *_):
+            option = _source_options().get(key)
+            if option and option.must_be:
+                return f"{key} must be {option.must_be}"
+    return ""
+
+
+def _workspace_keys() -> list[str]:
+    return [*SHARED_KEYS, *_source_options()]
+
+
+def _top_level_key_hint(key: str) -> str:
+    if key in _workspace_keys():
+        return "; it belongs in a [[workspace]] table"
+    return nearest(key, Config.model_fields)
+
+
+def _workspace_key_hint(key: str) -> str:
+    if key in Config.model_fields:
+        return "; it belongs at the top of the file, before any table"
+    # The key may be an option of a plug-in that failed to load.
+    load_errors = [each.load_error for each in source_types().values() if each.load_error]
+    return nearest(key, _workspace_keys()) + "".join(f" (note: {it})" for it in load_errors)
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """The end of an error message: the known word most like this one, or else all of them."""
+    import difflib
+
+    names = list(known)
+    close = difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.5)
+    return f"; did you mean '{close[0]}'?" if close else f"; known: {', '.join(names)}"

@@ -1,0 +1,46 @@
+"""What a source's module declares: how to find its store, and what it adds to the program."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from collab_tui.model.actions import Action
+from collab_tui.model.target import Target
+from collab_tui.sources.base import Source
+from collab_tui.sources.options import Option
+
+
+class SourceType(NamedTuple):
+    """One type of store. A module declares it by defining these names; three are required.
+
+    Every command imports that module, so it should import its parsers only inside `open`.
+    """
+
+    places: Callable[[Target], list[Path]]
+    """The paths that `recognise` looks at. They are watched, and shown if nothing is found."""
+    recognise: Callable[[Target], Any]
+    """The location of the target's store, or None. If it changes, the source is opened again.
+
+    `doctor` shows the location, or its first item if it is a tuple.
+    """
+    open: Callable[[Target, Any], Source]
+    """A new reader of the store at that location."""
+
+    options: tuple[Option[Any], ...] = ()
+    """Its config keys. The module calls this `OPTIONS`."""
+    actions: tuple[Action, ...] = ()
+    """What the operator can do to its records. The module calls this `ACTIONS`."""
+
+    load_error: str = ""
+    """Why a plug-in could not be loaded. Modules do not declare this."""
+
+    @classmethod
+    def declared_by(cls, module: Any) -> "SourceType":
+        """Raises AttributeError if a required function is missing."""
+        return cls(
+            places=module.places,
+            recognise=module.recognise,
+            open=module.open,
+            options=tuple(getattr(module, "OPTIONS", ())),
+            actions=tuple(getattr(module, "ACTIONS", ())),
+        )
