@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from collab_tui.actions import remote
+from collab_tui.actions.catalogue import offered
 from collab_tui.actions.journal import Entry, Journal, undone
 from collab_tui.actions.lookup import find_release
+from collab_tui.model.actions import Action
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
-from collab_tui.model.records import Claim, Key, Problem, Release, Verdict
+from collab_tui.model.records import Claim, Key, Problem, Record, Release, Verdict
 from collab_tui.model.verdict import judge, pid_to_probe
-from collab_tui.sources.base import Receipt, problem
+from collab_tui.sources.base import Receipt, Source, problem
 from collab_tui.system import log
 from collab_tui.system.files import Unreadable, reason_of
 from collab_tui.system.pids import Prober
@@ -108,15 +110,30 @@ class ActionService:
 
         return self._journalled(workspace, act, call="undo", entry=entry_id)
 
-    def act(self, workspace: Workspace, action: str, key: Key) -> Outcome:
-        """A change that the record's own system makes, and that needs no journal."""
-        return self._journalled(
-            workspace,
-            lambda _: workspace.reader_of(key).call(lambda source: source.act(action, key)),
-            call="act",
-            action=action,
-            key=key,
-        )
+    def act(self, workspace: Workspace, action_id: str, key: Key) -> Outcome:
+        """Run a source's action on the record as it is now. It is not journalled."""
+        try:
+            action, record = self._permitted(workspace, action_id, key)
+            if workspace.target.is_remote:
+                return remote.act(workspace, call="act", action=action_id, key=key)
+            return workspace.reader_of(key).call(lambda source: _run(action, source, record))
+        except (Refused, Unreadable) as refusal:
+            return Outcome("refused", str(refusal))
+
+    def _permitted(self, workspace: Workspace, action_id: str, key: Key) -> tuple[Action, Record]:
+        """The action and the record, if the one may be done to the other. Raises Refused."""
+        kind, record_id = key
+        record = workspace.report.tables.get(kind, {}).get(record_id)
+        if record is None:
+            raise Refused("it is gone, or its store cannot be read")
+        action = next((it for it in offered(workspace, key) if it.id == action_id), None)
+        if action is None:
+            raise Refused(f"its source has no action '{action_id}' for it")
+        if action.writes and self.read_only:
+            raise Refused(READ_ONLY)
+        if reason := action.disabled_reason(record):
+            raise Refused(reason)
+        return action, record
 
     def _journalled(
         self,
@@ -159,6 +176,19 @@ class ActionService:
         if intents:
             self._tidy(workspace.clock())  # its failure is listed with the history
         return outcome
+
+
+def _run(action: Action, source: Source, record: Record) -> Outcome:
+    """Raises Refused or Unreadable. After any other failure, it may have written something."""
+    assert action.run is not None, "a source's action is checked when it is declared"
+    try:
+        return action.run(source, record)
+    except (Refused, Unreadable):
+        raise
+    except Exception as error:
+        log.failure(f"the action {action.id}", error)
+        cause = f"the source failed: {type(error).__name__}: {error}"
+        return Outcome("uncertain" if action.writes else "refused", cause)
 
 
 def _judge_again(claim: Claim | None, seen: JudgedClaim, now: float) -> JudgedClaim:

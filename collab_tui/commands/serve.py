@@ -38,7 +38,7 @@ async def serve(invocation: Invocation, with_text: bool) -> None:
     except (StopIteration, ValueError, LookupError, TypeError):
         raise UsageError("--serve is for another collab-tui, through an ssh:// target") from None
     target = target._replace(all_nodes=bool(opening.get("all_nodes")), with_text=with_text)
-    stream = Stream([target], invocation, at_once=True)
+    stream = Stream([target], invocation, for_ssh=True)
     workspace, desk = (
         stream.fleet.workspaces[0],
         ActionService(invocation.state_folder, invocation.read_only),

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
+from collab_tui.actions.catalogue import offered
 from collab_tui.config.invocation import Invocation
 from collab_tui.model.records import Key
 from collab_tui.model.target import Target
@@ -24,18 +25,19 @@ _RECORDS_A_LINE = 200
 
 
 class Stream:
-    """With `at_once`, the first snapshot is empty and the first reading comes as changes."""
+    """With `for_ssh`, the first snapshot is empty and the first reading comes as changes."""
 
     def __init__(
-        self, targets: Iterable[Target], invocation: Invocation, at_once: bool = False
+        self, targets: Iterable[Target], invocation: Invocation, for_ssh: bool = False
     ) -> None:
         self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.fleet = Fleet(self._changed, self._tick, shared=invocation.shared)
         self._begun = False
+        self._for_ssh = for_ssh
         self._dismissals = Dismissals(invocation.state_folder)
         self.fleet.open(targets)
         self.fleet.start()
-        if at_once:
+        if for_ssh:
             self._begin()
 
     async def run(self) -> None:
@@ -100,6 +102,7 @@ class Stream:
                 for where in ("claims", "holders") if kind == "claims" else (kind,):
                     drop[where].append(encode.to_json(name))
         name = encode.to_json(workspace.target.name)
+        extras = {"actions": _action_ids(workspace, keys)} if self._for_ssh else {}
         self.write(
             "change",
             workspace=name,
@@ -107,7 +110,17 @@ class Stream:
             put=put,
             loading=loading,
             backlog=workspace.backlog or workspace.files_to_index,
+            **extras,
         )
+
+
+def _action_ids(workspace: Workspace, keys: list[Key]) -> dict[str, dict[str, list[str]]]:
+    """The ids of the actions on offer, by kind and record id, for the records that have any."""
+    found: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for kind, record_id in keys:
+        if actions := offered(workspace, (kind, record_id)):
+            found[kind][encode.to_json(record_id)] = [action.id for action in actions]
+    return found
 
 
 def _is_loading(workspace: Workspace) -> bool:

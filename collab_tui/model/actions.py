@@ -20,14 +20,15 @@ class Action(NamedTuple):
     description: str
     """One line, for the help and the palette."""
     writes: bool = False
-    """Whether it changes something outside collab-tui. If so, it is confirmed first."""
+    """Whether it changes anything outside collab-tui. If so, it is confirmed first, and
+    `--read-only` refuses it."""
     applies_to: type | None = None
     """The type of record that it acts on."""
     confirmation: str = ""
     """What the dialog says will happen."""
     disabled_reason: Callable[[Any], str] = lambda record: ""
-    """Why it cannot be done to this record, or nothing if it can."""
+    """Why it cannot be done to this record, or "" if it can. It is called on the UI thread."""
     run: Callable[[Any, Any], Outcome] | None = None
-    """Does it, given the source and the record. It is called off the UI thread."""
+    """Does it, given the source and the record, off the UI thread. It may raise Refused."""
     whole_store: bool = False
     """Whether it acts on the record's whole store, and so runs once whatever is selected."""

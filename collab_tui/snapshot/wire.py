@@ -94,7 +94,13 @@ def types() -> Types:
     )
     heading = {"schema": int} | _optional(generated_at=Moment, pid_domain=str)
     change = _optional(
-        put=workspace, drop=dict[str, list[str]], loading=bool, backlog=int, answers=int, answer=Any
+        put=workspace,
+        drop=dict[str, list[str]],
+        actions=dict[str, dict[str, list[str]]],
+        loading=bool,
+        backlog=int,
+        answers=int,
+        answer=Any,
     )
     return Types(
         TypeAdapter(_object("Snapshot", heading | {"workspaces": list[workspace]})),  # type: ignore[valid-type]

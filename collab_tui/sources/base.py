@@ -1,7 +1,7 @@
 """The interface between a workspace and a watched system."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -96,9 +96,12 @@ class Source(ABC):
     def undo(self, receipt: Receipt, now: float) -> Outcome:
         raise Refused("this source is read-only")
 
-    def act(self, action: str, key: Key) -> Outcome:
-        """On a lesson: `resolve`, `mute`, `reactivate`, or `refresh` its store's summaries."""
-        raise Refused("this source is read-only")
+    def remote_action_ids(self, key: Key) -> Collection[str] | None:
+        """The actions that another machine offers for a record, or None if it has not said.
+
+        Unlike the other methods, this is called on the UI thread, even during a reading.
+        """
+        return None
 
     def forward(self, question: dict[str, Any]) -> Any:
         """For a source whose actions run on another machine. Raises Lost."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from collab_tui.actions.catalogue import source_actions
 from collab_tui.model.blocks import prose
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
@@ -12,7 +13,7 @@ from collab_tui.model.records import Lesson
 from collab_tui.model.text import plural
 from collab_tui.ui.dialog import Confirm
 from collab_tui.views.claims import subject
-from collab_tui.views.confirmations import about_change, about_release, about_undo
+from collab_tui.views.confirmations import about_action, about_release, about_undo
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.workspace import Workspace
@@ -128,9 +129,9 @@ class Releasing:
             action.capitalize(),
             "the summaries" if action == "refresh" else plural(len(lessons), "lesson"),
         )
-        self._dashboard.push_screen(
-            Confirm(f"{verb} {what}?", about_change(workspace, lessons, action), verb, confirmed)
-        )
+        declared = next(it for it in source_actions() if it.id == action)
+        blocks = about_action(workspace, declared, [(it.title, it) for it in lessons])
+        self._dashboard.push_screen(Confirm(f"{verb} {what}?", blocks, verb, confirmed))
 
     def undo(self, workspace: Workspace, release_id: str = "") -> None:
         """Offer to undo that release, or else the last that can be undone."""

@@ -1,9 +1,12 @@
-"""What the operator is told before a release or an undo, in a dialog or at a prompt."""
+"""What the operator is told before an action is done, in a dialog or at a prompt."""
 
+from collections.abc import Sequence
+
+from collab_tui.model.actions import Action
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import effects, needs_force
-from collab_tui.model.records import Lesson, Release
+from collab_tui.model.records import Record, Release
 from collab_tui.views.claims import subject, verdict_cell
 from collab_tui.workspace.workspace import Workspace
 
@@ -58,19 +61,20 @@ def about_undo(workspace: Workspace, release: Release) -> list[Block]:
     ]
 
 
-_CHANGES = {
-    "resolve": "It leaves the agents' briefing, and becomes active again if it happens again.",
-    "mute": "It leaves the agents' briefing and stays muted, though it is still counted.",
-    "reactivate": "It goes back into the agents' briefing.",
-    "refresh": "The plugin writes this week's daily and weekly summaries again.",
-}
-
-
-def about_change(workspace: Workspace, lessons: list[Lesson], action: str) -> list[Block]:
-    named = [
-        ("lesson", f"{it.title} ({it.id}, {it.status})") for it in lessons if action != "refresh"
-    ]
+def about_action(
+    workspace: Workspace, action: Action, rows: Sequence[tuple[str, Record]]
+) -> list[Block]:
+    """The content of the dialog for a source's action. Each row is a name and its record."""
+    affected = [] if action.whole_store else [_record_field(*row) for row in rows]
     return [
-        fields("", ("workspace", workspace.target.name), *named),
-        prose("", _CHANGES[action]),
+        fields("", ("workspace", workspace.target.name), *affected),
+        prose("", action.confirmation),
     ]
+
+
+def _record_field(name: str, record: Record) -> tuple[str, str]:
+    """A label and a value that identify a record, such as `lesson` and `Slow CI (L3, active)`."""
+    facts = [record.id] if record.id != name else []
+    if status := getattr(record, "status", "") or getattr(record, "state", ""):
+        facts.append(status)
+    return type(record).__name__.lower(), f"{name} ({', '.join(facts)})" if facts else name

@@ -62,6 +62,11 @@ class Reader:
         self._turn = threading.Lock()
         self._closed = False
 
+    @property
+    def source(self) -> Source | None:
+        """The open source, for its few methods that need no lock. Use `call` for the others."""
+        return self._source
+
     def batches(self, changed: Changed, now: float) -> Iterator[Batch]:
         """One reading. It blocks, and lets `call` in between batches."""
         fresh = self._source is None

@@ -2,6 +2,7 @@ import json
 import os
 import time
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -202,24 +203,23 @@ def plugin(sample, serve):
 
 
 def test_every_recorded_exchange(plugin):
-    api, verbs = Api(plugin.url), {"resolved": "resolve", "muted": "mute", "active": "reactivate"}
+    api = Api(plugin.url)
     assert len(plugin.exchanges) > 8
     for exchange in plugin.exchanges:
         plugin.next = exchange
         asked, reply = plugin.next["request"], plugin.next["response"]
         body = asked["body"] if isinstance(asked.get("body"), dict) else {}
-        action = (
-            "refresh"
-            if asked["path"].endswith("refresh")
-            else verbs.get(body.get("status"), "mute")
-        )
+        if asked["path"].endswith("refresh"):
+            change = api.refresh_summaries
+        else:
+            change = partial(api.set_status, body.get("id", "x"), body.get("status", "muted"))
         if plugin.next["status"] != 200:
             with pytest.raises(Refused, match=f"HTTP {plugin.next['status']}: {reply['error']}"):
-                api.act(action, body.get("id", "x"))
+                change()
         elif asked["method"] == "GET":
             assert api.get("/list").total == reply["value"]["total"]
         else:
-            assert api.act(action, body.get("id", "")).state == "done"
+            assert change().state == "done"
             sent = plugin.requests[-1]
             assert (sent.command, sent.path, json.loads(sent.body or "{}")) == (
                 "POST",

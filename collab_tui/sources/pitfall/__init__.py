@@ -8,40 +8,42 @@ from typing import NamedTuple
 from collab_tui.model.target import Target, bare_url
 from collab_tui.model.times import parse_time
 from collab_tui.sources.base import Source
+from collab_tui.sources.pitfall.actions import MUTE, REACTIVATE, REFRESH, RESOLVE
 from collab_tui.sources.pitfall.options import PITFALL_STORE, PITFALL_URL
 from collab_tui.system import files, folders
 from collab_tui.system.tail import last_lines
 
 OPTIONS = (PITFALL_STORE, PITFALL_URL)
+ACTIONS = (RESOLVE, MUTE, REACTIVATE, REFRESH)
 
-STORE = ".dsh-pitfall-memory"
-API = "/dsh-pitfall-memory"
-_SIGNS = ("observations.ndjson", "observations.ndjson.1", ".heartbeat.jsonl")
+STORE_NAME = ".dsh-pitfall-memory"
+URL_PREFIX = "/dsh-pitfall-memory"
+_STORE_FILES = ("observations.ndjson", "observations.ndjson.1", ".heartbeat.jsonl")
+_PROJECT_MARKERS = (".git", "AGENTS.md", "CLAUDE.md")
+_MAX_MARKER_DEPTH = 16
 
 
 class Location(NamedTuple):
-    """With `project` keys, only that project's share of the store is shown."""
-
     store: Path | str
-    project: frozenset[str] = frozenset()
+    """The store's folder, or the address of its API."""
+    project_keys: frozenset[str] = frozenset()
+    """If there are any, only that project's share of the store is shown."""
 
 
 def places(target: Target) -> list[Path]:
-    return (
-        [target.path / "lessons.json", shared_store(target) / "lessons.json"] if target.path else []
-    )
+    if target.path is None:
+        return []
+    return [target.path / "lessons.json", shared_store(target) / "lessons.json"]
 
 
 def recognise(target: Target) -> Location | None:
+    """The API, a store, the profile folder that holds one, or a project's share of one."""
     if target.path is None:
-        return (
-            Location(target.address)
-            if target.url.startswith("http") and API in bare_url(target.url)
-            else None
-        )
+        is_api = target.url.startswith("http") and URL_PREFIX in bare_url(target.url)
+        return Location(target.address) if is_api else None
     if not files.is_folder(target.path):
         return None
-    for store in (target.path, target.path / STORE):
+    for store in (target.path, target.path / STORE_NAME):
         if files.is_folder(store) and _is_store(store):
             return Location(store)
     store = shared_store(target)
@@ -52,19 +54,18 @@ def recognise(target: Target) -> Location | None:
 
 def open(target: Target, location: Location) -> Source:
     if isinstance(location.store, str):
-        from collab_tui.sources.pitfall.api import ApiSource
+        from collab_tui.sources.pitfall.api_source import ApiSource
 
         return ApiSource(target.url)
     from collab_tui.sources.pitfall.source import StoreSource
 
-    return StoreSource(target, location.store, location.project)
+    return StoreSource(target, location.store, location.project_keys)
 
 
 def _is_store(folder: Path) -> bool:
-    if any(files.exists(folder / name) for name in _SIGNS) or (
-        folder.name == STORE and files.is_folder(folder)
-    ):
+    if any(files.exists(folder / name) for name in _STORE_FILES) or folder.name == STORE_NAME:
         return True
+    # Other programs may have a lessons.json too, so only its content can tell.
     status = files.status_of(folder / "lessons.json")
     if status is None or not stat.S_ISREG(status.st_mode):
         return False
@@ -75,24 +76,22 @@ def _is_store(folder: Path) -> bool:
 
 
 def shared_store(target: Target) -> Path:
-    """One store serves all the projects of a profile."""
+    """The store that has a project's lessons. One store serves all the projects of a profile."""
+    if configured := PITFALL_STORE.value_for(target):
+        return configured
     home = folders.from_environment("DSH_HOME") or Path.home() / ".dsh"
-    named = home / "profiles" / (os.environ.get("DSH_PROFILE", "").strip() or "desktop")
-    return (
-        PITFALL_STORE.value_for(target)
-        or (folders.from_environment("DSH_PROFILE_DIR") or named) / STORE
-    )
+    profile = home / "profiles" / (os.environ.get("DSH_PROFILE", "").strip() or "desktop")
+    return (folders.from_environment("DSH_PROFILE_DIR") or profile) / STORE_NAME
 
 
 def project_key(folder: Path) -> str:
-    """The plugin's name for the project that a folder is in. It is lower case on Linux too."""
-    chain = [folder, *folder.parents][:16]
-    marked = (
-        each
-        for each in chain
-        if any(files.exists(each / m) for m in (".git", "AGENTS.md", "CLAUDE.md"))
-    )
-    return next(marked, folder).as_posix().rstrip("/").lower()
+    """The plugin's name for the project that a folder is in. It is lower case, even on Linux."""
+    project = folder
+    for candidate in [folder, *folder.parents][:_MAX_MARKER_DEPTH]:
+        if any(files.exists(candidate / marker) for marker in _PROJECT_MARKERS):
+            project = candidate
+            break
+    return project.as_posix().rstrip("/").lower()
 
 
 def recent(since: float) -> list[str]:

@@ -1,33 +1,33 @@
-"""The plugin's HTTP API: the only safe way to change a lesson, and a source by itself."""
+"""A client for the plugin's HTTP API, which is the only safe way to change a lesson."""
 
-from collections.abc import Iterator
 from urllib.parse import urlsplit
 
+from pydantic import Field
+
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import Panel, Record, Rule
 from collab_tui.model.target import bare_url
-from collab_tui.sources.base import Changed, Part, Source, Watch, failed
-from collab_tui.sources.caching import Backoff
 from collab_tui.sources.parsing import CamelModel, Count, Loose, each_line, parse
-from collab_tui.sources.pitfall import API, derive, panels
-from collab_tui.sources.pitfall.formats import Beat, LessonEntry, Summary
+from collab_tui.sources.pitfall import URL_PREFIX
+from collab_tui.sources.pitfall.formats import Heartbeat, LessonEntry, Summary
 from collab_tui.sources.web import Unanswered, Web
 from collab_tui.system.files import Unreadable
 
-_STATUSES = {"resolve": "resolved", "mute": "muted", "reactivate": "active"}
+_WRONG_SERVER = "not the pitfall plugin's answer"
 
 
-class _Card(CamelModel):
-    root: str
+class RuleCard(CamelModel):
+    family: str = Field(alias="root")
     line: str
     lesson_id: str
 
 
-class _Value(CamelModel):
+class Payload(CamelModel):
+    """The `value` of a reply. Each route fills in some of these fields."""
+
     total: Count = 0
     lessons: tuple[LessonEntry, ...] = ()
-    rule_cards: tuple[_Card, ...] = ()
-    heartbeat: Loose[tuple[Beat, ...]] = ()
+    rule_cards: tuple[RuleCard, ...] = ()
+    heartbeat: Loose[tuple[Heartbeat, ...]] = ()
     daily: Loose[Summary | None] = None
     weekly: Loose[Summary | None] = None
 
@@ -35,86 +35,55 @@ class _Value(CamelModel):
 class _Reply(CamelModel):
     ok: bool = False
     error: Loose[str] = ""
-    value: _Value | None = None
+    value: Payload | None = None
 
 
 class Api:
-    """The URL may be the host's or the API's own. No Origin is sent, since the plugin checks it."""
+    """The API at a URL, which may be the host's or the API's own.
+
+    No Origin header is sent, since the plugin checks it.
+    """
 
     def __init__(self, url: str) -> None:
-        self.web = Web(url)
-        self._prefix = urlsplit(bare_url(url)).path.partition(API)[0].rstrip("/") + f"{API}/api"
+        self._web = Web(url)
+        host_path = urlsplit(bare_url(url)).path.partition(URL_PREFIX)[0].rstrip("/")
+        self._base_path = f"{host_path}{URL_PREFIX}/api"
 
-    def _call(self, method: str, route: str, body: dict[str, str] | None = None) -> _Reply:
-        status, data = self.web.request(method, self._prefix + route, body)
-        if status != 200:
-            said = "".join(f": {reply.error}" for reply in each_line(_Reply, [data]) if reply.error)
-            raise Unreadable(self.web.address, f"HTTP {status}{said}")
-        reply = parse(_Reply, data, self.web.address)
-        if not reply.ok:
-            raise Unreadable(self.web.address, reply.error or "not the pitfall plugin's answer")
-        return reply
+    def get(self, route: str) -> Payload:
+        """Raises Unreadable."""
+        if payload := self._request("GET", route).value:
+            return payload
+        raise Unreadable(self._web.address, _WRONG_SERVER)
 
-    def get(self, route: str) -> _Value:
-        if value := self._call("GET", route).value:
-            return value
-        raise Unreadable(self.web.address, "not the pitfall plugin's answer")
+    def set_status(self, lesson_id: str, status: str) -> Outcome:
+        """Raises Refused."""
+        body = {"id": lesson_id, "status": status}
+        return self._post("/set-status", body, if_done=f"The lesson is now {status}")
 
-    def act(self, action: str, lesson_id: str) -> Outcome:
+    def refresh_summaries(self) -> Outcome:
+        """Raises Refused."""
+        return self._post("/refresh", None, if_done="Refreshed the summaries")
+
+    def close(self) -> None:
+        self._web.close()
+
+    def _post(self, route: str, body: dict[str, str] | None, if_done: str) -> Outcome:
         try:
-            if action == "refresh":
-                self._call("POST", "/refresh")
-                return Outcome("done", "Refreshed the summaries")
-            self._call("POST", "/set-status", {"id": lesson_id, "status": _STATUSES[action]})
+            self._request("POST", route, body)
         except Unanswered as error:
             return Outcome("uncertain", str(error))
         except Unreadable as error:
             raise Refused(str(error)) from error
-        return Outcome("done", f"The lesson is now {_STATUSES[action]}")
+        finally:
+            self.close()  # changes are rare, and reusing a stale connection would lose the answer
+        return Outcome("done", if_done)
 
-
-class ApiSource(Source):
-    def __init__(self, url: str) -> None:
-        self._api = Api(url)
-        self._pace = Backoff(1.5)
-        self._revivals = derive.Revivals()
-
-    def watched(self) -> Watch:
-        return Watch(at=self._pace.at)
-
-    def read(self, changed: Changed, now: float) -> Iterator[Part]:
-        try:
-            records = tuple(
-                self._records(*map(self._api.get, ("/overview", "/list", "/summaries")))
-            )
-        except Unreadable as error:
-            self._pace.failed(now)
-            yield failed("api", error)
-        else:
-            self._pace.succeeded(now)
-            yield Part("api", records)
-
-    def _records(self, overview: _Value, listed: _Value, digests: _Value) -> Iterator[Record]:
-        families = {card.lesson_id: card.root for card in overview.rule_cards}
-        lessons = derive.in_list_order(
-            derive.lesson_of(it, families.get(it.id, ""), "") for it in listed.lessons
-        )
-        yield from lessons
-        yield from self._revivals.alerts(lessons)
-        yield panels.plugin(overview.heartbeat)
-        for rank, card in enumerate(overview.rule_cards):
-            yield Rule(card.lesson_id, card.lesson_id, card.line, card.root, rank)
-        yield from panels.summaries(filter(None, (digests.daily, digests.weekly)))
-        more = overview.total - len(lessons)
-        lacks = "observations, patterns and session summaries"
-        if more > 0:
-            lacks = f"{more} more lessons, {lacks}"
-        yield Panel(
-            "api", "Lessons", "Not in the API", f"{lacks}: open the store's folder", "muted"
-        )
-
-    def act(self, action: str, key: tuple[str, str]) -> Outcome:
-        return self._api.act(action, key[1])
-
-    def close(self) -> None:
-        self._api.web.close()
+    def _request(self, method: str, route: str, body: dict[str, str] | None = None) -> _Reply:
+        status, data = self._web.request(method, self._base_path + route, body)
+        if status != 200:
+            errors = [reply.error for reply in each_line(_Reply, [data]) if reply.error]
+            raise Unreadable(self._web.address, ": ".join([f"HTTP {status}", *errors]))
+        reply = parse(_Reply, data, self._web.address)
+        if not reply.ok:
+            raise Unreadable(self._web.address, reply.error or _WRONG_SERVER)
+        return reply

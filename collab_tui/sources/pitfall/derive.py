@@ -2,29 +2,47 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from collab_tui.model.records import Alert, Lesson, Rule
+from collab_tui.model.records import Lesson, Rule
 from collab_tui.model.times import parse_time
 from collab_tui.sources.pitfall.formats import LessonEntry
 
-_FAMILIES = {  # label, rule ids, and the category that stands in for an unlisted rule
-    "sandbox-boundary": ("沙箱边界", "sandbox-denied dsh-home-write npm-cache-denied", "sandbox"),
-    "restricted-token": ("受限令牌", "python-pipe pip-locked mkdtemp-locked", None),
-    "runtime-resolution": ("运行时解析", "python-placeholder command-not-found", "runtime"),
-    "cjk-encoding": ("中文编码链路", "python-encoding", "encoding"),
-    "network-credentials": ("网络与凭据", "schannel-https network-reset", "network"),
-    "git-identity": ("Git 身份与配置", "git-identity", "git"),
-    "tool-contract": ("工具契约", "unknown-tool tool-error", "tooling"),
-    "command-execution": ("命令执行", "nonzero-exit", "command"),
-    "path-length": ("路径长度", "long-path", None),
-    "unknown": ("未归类", "", None),
+
+class _Family(NamedTuple):
+    """A root cause. A lesson belongs to it by its rule id, or else by its category."""
+
+    label: str
+    rule_ids: tuple[str, ...] = ()
+    category: str | None = None
+
+
+_FAMILIES = {
+    "sandbox-boundary": _Family(
+        "沙箱边界", ("sandbox-denied", "dsh-home-write", "npm-cache-denied"), "sandbox"
+    ),
+    "restricted-token": _Family("受限令牌", ("python-pipe", "pip-locked", "mkdtemp-locked")),
+    "runtime-resolution": _Family(
+        "运行时解析", ("python-placeholder", "command-not-found"), "runtime"
+    ),
+    "cjk-encoding": _Family("中文编码链路", ("python-encoding",), "encoding"),
+    "network-credentials": _Family("网络与凭据", ("schannel-https", "network-reset"), "network"),
+    "git-identity": _Family("Git 身份与配置", ("git-identity",), "git"),
+    "tool-contract": _Family("工具契约", ("unknown-tool", "tool-error"), "tooling"),
+    "command-execution": _Family("命令执行", ("nonzero-exit",), "command"),
+    "path-length": _Family("路径长度", ("long-path",)),
+    "unknown": _Family("未归类"),
 }
-LABELS = {family: label for family, (label, _, _) in _FAMILIES.items()}
-_BY_RULE = {rule: family for family, (_, rules, _) in _FAMILIES.items() for rule in rules.split()}
-_BY_CATEGORY = {category: family for family, (_, _, category) in _FAMILIES.items()}
-_CARD_UNITS = 140
-ALL_CARDS, BRIEFING_CARDS = 12, 8
+LABELS = {name: family.label for name, family in _FAMILIES.items()}
+_BY_RULE = {rule: name for name, family in _FAMILIES.items() for rule in family.rule_ids}
+_BY_CATEGORY = {family.category: name for name, family in _FAMILIES.items()}
+
+MAX_CARDS = 12
+MAX_BRIEFING_CARDS = 8
+_MAX_CARDS_PER_FAMILY = 2
+_MAX_CARD_LENGTH = 140
+"""In UTF-16 code units, as JavaScript counts."""
 
 
 def family_of(entry: LessonEntry) -> str:
@@ -51,6 +69,7 @@ def lesson_of(entry: LessonEntry, family: str, locked: str) -> Lesson:
 
 
 def in_list_order(lessons: Iterable[Lesson]) -> list[Lesson]:
+    """The lessons ranked as the plugin lists them: by severity, then count, then recency."""
     ordered = sorted(lessons, key=lambda it: (-it.severity, -it.occurrences, -(it.last_at or 0)))
     return [lesson._replace(rank=rank) for rank, lesson in enumerate(ordered)]
 
@@ -64,57 +83,27 @@ def patterns(lessons: Iterable[Lesson]) -> list[tuple[str, list[Lesson]]]:
     return sorted(groups.items(), key=lambda group: -sum(it.occurrences for it in group[1]))
 
 
-def cards(lessons: Iterable[Lesson], limit: int) -> list[Rule]:
-    found: list[Rule] = []
+def rule_cards(lessons: Iterable[Lesson], limit: int) -> list[Rule]:
+    """One line of advice for each of the worst active lessons."""
+    cards: list[Rule] = []
     per_family: Counter[str] = Counter()
     for lesson in sorted(lessons, key=lambda it: (-it.severity, -it.occurrences)):
-        wanted = lesson.status == "active" and per_family[lesson.family] < 2
-        if line := card_line(lesson.advice) if wanted else "":
+        if lesson.status != "active" or per_family[lesson.family] >= _MAX_CARDS_PER_FAMILY:
+            continue
+        if line := card_line(lesson.advice):
             per_family[lesson.family] += 1
-            found.append(Rule(lesson.id, lesson.id, line, lesson.family, len(found)))
-    return found[:limit]
+            cards.append(
+                Rule(
+                    id=lesson.id, lesson=lesson.id, line=line, family=lesson.family, rank=len(cards)
+                )
+            )
+    return cards[:limit]
 
 
 def card_line(advice: str) -> str:
-    """A full stop does not end it, and its limit is in UTF-16 units."""
+    """The advice's first sentence, shortened to fit. For the plugin, `.` does not end one."""
     line = re.split(r"(?<=[。；;！!])", advice.strip(), maxsplit=1)[0]
     units = line.encode("utf-16-le", "surrogatepass")
-    if len(units) <= 2 * _CARD_UNITS:
+    if len(units) <= 2 * _MAX_CARD_LENGTH:
         return line
-    return units[: 2 * (_CARD_UNITS - 1)].decode("utf-16-le", "ignore") + "…"
-
-
-class Revivals:
-    """No field records that a resolved lesson came back, so it can be seen only while watching."""
-
-    def __init__(self) -> None:
-        self._resolved: dict[str, int] = {}
-        self._revived: dict[str, float | None] = {}
-
-    def alerts(self, lessons: Sequence[Lesson]) -> list[Alert]:
-        # One that was only reactivated has no new occurrence.
-        self._revived = {
-            it.id: self._revived.get(it.id, it.last_at)
-            for it in lessons
-            if it.status == "active"
-            and (
-                it.id in self._revived or it.occurrences > self._resolved.get(it.id, it.occurrences)
-            )
-        }
-        self._resolved = {it.id: it.occurrences for it in lessons if it.status == "resolved"}
-        cause, step = "came back after being resolved", "fix its cause, or mute it"
-        return [
-            Alert(
-                f"lesson/{it.id}",
-                "warning",
-                it.title,
-                cause,
-                step,
-                self._revived[it.id],
-                0,
-                "lessons",
-                it.id,
-            )
-            for it in lessons
-            if it.id in self._revived
-        ]
+    return units[: 2 * (_MAX_CARD_LENGTH - 1)].decode("utf-16-le", "ignore") + "…"

@@ -12,6 +12,8 @@ class Example(CamelModel):
 
 
 class LessonEntry(CamelModel):
+    """A lesson, from the API or the store. Its `signature` identifies the failure."""
+
     title: StrictStr
     id: Loose[str] = ""
     signature: str = ""
@@ -34,10 +36,14 @@ class StoredLesson(LessonEntry):
 
 
 class Lessons(CamelModel):
+    """`lessons.json`. A malformed lesson is skipped."""
+
     lessons: tuple[OnErrorOmit[StoredLesson], ...]
 
 
 class Observation(CamelModel):
+    """One failed tool call."""
+
     at: str
     signature: str
     title: Loose[str] = ""
@@ -48,7 +54,9 @@ class Observation(CamelModel):
     session_id: Loose[str] = ""
 
 
-class Beat(CamelModel):
+class Heartbeat(CamelModel):
+    """A line of the plugin's own log. Despite the name, it is not written periodically."""
+
     event: str
     at: Any = None
     pid: Any = None
@@ -57,7 +65,9 @@ class Beat(CamelModel):
     chars: Loose[Count | None] = None
 
 
-class Item(CamelModel):
+class SummaryItem(CamelModel):
+    """An item of any list in a summary. Each list uses some of these fields."""
+
     title: Loose[str] = ""
     rule: Loose[str] = ""
     label: Loose[str] = ""
@@ -65,6 +75,8 @@ class Item(CamelModel):
 
 
 class Summary(CamelModel):
+    """The failures of one session, day or week."""
+
     kind: str
     id: Loose[str] = ""
     date: Loose[str] = ""
@@ -72,9 +84,9 @@ class Summary(CamelModel):
     at: Any = None
     project: Loose[str] = ""
     observations: Loose[Count | None] = None
-    fresh: Loose[Count | tuple[Item, ...]] = ()
-    repeated: Loose[tuple[Item, ...]] = ()
-    resolved: Loose[tuple[Item, ...]] = ()
-    roots: Loose[tuple[Item, ...]] = ()
-    rules: Loose[tuple[Item, ...]] = ()
+    fresh: Loose[Count | tuple[SummaryItem, ...]] = ()
+    repeated: Loose[tuple[SummaryItem, ...]] = ()
+    resolved: Loose[tuple[SummaryItem, ...]] = ()
+    roots: Loose[tuple[SummaryItem, ...]] = ()
+    rules: Loose[tuple[SummaryItem, ...]] = ()
     highlights: Loose[tuple[str, ...]] = ()

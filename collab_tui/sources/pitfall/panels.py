@@ -1,4 +1,4 @@
-"""The Patterns and Failures views."""
+"""The panels of the Patterns, Failures and Digests views."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,11 +9,11 @@ from collab_tui.model.records import Lesson, Panel
 from collab_tui.model.text import join_limited, plural
 from collab_tui.model.times import UNDATED, day_of, parse_time
 from collab_tui.sources.pitfall import derive
-from collab_tui.sources.pitfall.formats import Beat, Item, Observation, Summary
+from collab_tui.sources.pitfall.formats import Heartbeat, Observation, Summary, SummaryItem
 
 _TREND_DAYS = 14
 _OBSERVATIONS_SHOWN = 500
-_LOADING: dict[str, tuple[str, Tone]] = {
+_LOAD_EVENTS: dict[str, tuple[str, Tone]] = {
     "apply-enter": ("began to load", "warn"),
     "apply-ok": ("loaded", "good"),
     "apply-disabled": ("disabled", "warn"),
@@ -23,6 +23,7 @@ _LOADING: dict[str, tuple[str, Tone]] = {
 
 
 def patterns(lessons: Iterable[Lesson]) -> Panel:
+    """The active lessons, grouped by root cause."""
     rows: list[tuple[Cell | str, ...]] = [
         (
             family,
@@ -35,24 +36,36 @@ def patterns(lessons: Iterable[Lesson]) -> Panel:
     ]
     block = table("", ("family", "", "times", "last seen", "lessons"), rows)
     return Panel(
-        "patterns",
-        "Patterns",
-        "Root causes",
-        f"{len(rows)} among the active lessons",
+        id="patterns",
+        view="Patterns",
+        title="Root causes",
+        summary=f"{len(rows)} among the active lessons",
         blocks=(block,),
         order=100,
     )
 
 
 def trend(observations: Iterable[Observation]) -> Panel:
+    """A bar chart of failures by day, newest first."""
     counted = Counter([day_of(each.at) for each in observations])
-    days = Counter({date.fromisoformat(day): n for day, n in counted.items() if day != UNDATED})
-    span = [max(days) - timedelta(back) for back in range(_TREND_DAYS)] if days else []
-    block = bars("", [(day.isoformat(), days[day]) for day in span if day >= min(days)])
-    summary = "as far back as the logs go" if days else "none recorded"
-    if days and min(days) < span[-1]:
-        summary = f"the last {_TREND_DAYS} days, up to the newest failure"
-    return Panel("trend", "Patterns", "Failures by day", summary, "muted", (block,), order=101)
+    counts = Counter({date.fromisoformat(day): n for day, n in counted.items() if day != UNDATED})
+    days: list[date] = []
+    summary = "none recorded"
+    if counts:
+        days_logged = (max(counts) - min(counts)).days + 1
+        days = [max(counts) - timedelta(back) for back in range(min(days_logged, _TREND_DAYS))]
+        summary = "as far back as the logs go"
+        if days_logged > _TREND_DAYS:
+            summary = f"the last {_TREND_DAYS} days, up to the newest failure"
+    return Panel(
+        id="trend",
+        view="Patterns",
+        title="Failures by day",
+        summary=summary,
+        tone="muted",
+        blocks=(bars("", [(day.isoformat(), counts[day]) for day in days]),),
+        order=101,
+    )
 
 
 def observation_table(title: str, observations: Sequence[Observation]) -> Block:
@@ -63,73 +76,89 @@ def observation_table(title: str, observations: Sequence[Observation]) -> Block:
     return table(title, (), rows)
 
 
-def observed(observations: Sequence[Observation]) -> Panel:
-    cut = f"; the newest {_OBSERVATIONS_SHOWN} are listed" * (
-        len(observations) > _OBSERVATIONS_SHOWN
-    )
-    block = observation_table("", observations)
+def latest_failures(observations: Sequence[Observation]) -> Panel:
+    summary = plural(len(observations), "failure")
+    if len(observations) > _OBSERVATIONS_SHOWN:
+        summary += f"; the newest {_OBSERVATIONS_SHOWN} are listed"
     return Panel(
-        "observations",
-        "Failures",
-        "Observations",
-        plural(len(observations), "failure") + cut,
-        blocks=(block,),
+        id="observations",
+        view="Failures",
+        title="Observations",
+        summary=summary,
+        blocks=(observation_table("", observations),),
         order=111,
     )
 
 
-def last_loading(beats: Sequence[Beat]) -> Beat | None:
-    return next((beat for beat in reversed(beats) if beat.event in _LOADING), None)
+def last_load_event(heartbeats: Sequence[Heartbeat]) -> Heartbeat | None:
+    return next((it for it in reversed(heartbeats) if it.event in _LOAD_EVENTS), None)
 
 
-def plugin(beats: Sequence[Beat], process: str = "") -> Panel:
-    """Its log is not periodic, so silence says nothing."""
-    load = last_loading(beats)
-    summary, tone = _LOADING[load.event] if load else ("no loading is in its log", "muted")
-    injection = next((beat for beat in reversed(beats) if beat.event.startswith("context-")), None)
-    injected = Cell("not in its log", "muted")
-    if injection:
-        failed = injection.event == "context-error"
-        text = (
-            f"failed ({injection.message})," if failed else f"{injection.chars or '?'} characters,"
-        )
-        injected = Cell(text, "bad" if failed else "plain", parse_time(injection.at))
-    if process and summary == "loaded":
-        summary, tone = f"loaded, but {process}", "warn"
+def plugin_state(heartbeats: Sequence[Heartbeat], gone_pid: int | None = None) -> Panel:
+    """Whether the plugin loaded, and when it last briefed an agent.
+
+    `gone_pid` is the process that loaded it, if that is known to have ended.
+    """
+    load = last_load_event(heartbeats)
+    summary, tone = _LOAD_EVENTS[load.event] if load else ("no loading is in its log", "muted")
+    if gone_pid and load and load.event == "apply-ok":
+        summary, tone = f"loaded, but pid {gone_pid} is gone", "warn"
     block = fields(
         "",
         ("since", when(parse_time(load.at)) if load else None),
         ("error", Cell(load.message, "bad") if load and load.message else None),
-        ("last injected", injected),
+        ("last injected", _last_injection(heartbeats)),
     )
-    return Panel("plugin", "Failures", "Plugin", summary, tone, (block,), order=110)
+    return Panel(
+        id="plugin",
+        view="Failures",
+        title="Plugin",
+        summary=summary,
+        tone=tone,
+        blocks=(block,),
+        order=110,
+    )
+
+
+def _last_injection(heartbeats: Sequence[Heartbeat]) -> Cell:
+    """How the plugin's last attempt to add its briefing to an agent's context went."""
+    last = next((it for it in reversed(heartbeats) if it.event.startswith("context-")), None)
+    if last is None:
+        return Cell("not in its log", "muted")
+    if last.event == "context-error":
+        return Cell(f"failed ({last.message}),", "bad", parse_time(last.at))
+    return Cell(f"{last.chars or '?'} characters,", "plain", parse_time(last.at))
 
 
 def summaries(found: Iterable[Summary]) -> Iterator[Panel]:
-    kinds = {"daily": 0, "weekly": 1, "session": 2}
-    newest = sorted(found, key=lambda it: it.date or it.week or str(it.at), reverse=True)
-    for rank, it in enumerate(sorted(newest, key=lambda it: kinds.get(it.kind, 3))):
-        name = it.date or it.week or it.id
-        block = fields(
-            "",
-            ("project", it.project),
-            ("new", str(it.fresh or "") if isinstance(it.fresh, int) else _titles(it.fresh)),
-            ("repeated", _titles(it.repeated)),
-            ("resolved", _titles(it.resolved)),
-            ("causes", ", ".join(f"{root.label} {root.count}" for root in it.roots)),
-            *(("rule", rule.rule) for rule in it.rules),
-            *(("highlight", text) for text in it.highlights),
-        )
-        count = "" if it.observations is None else plural(it.observations, "failure")
-        yield Panel(
-            f"summary/{it.kind}/{name}",
-            "Digests",
-            f"{it.kind.capitalize()} {name}",
-            count,
-            blocks=(block,),
-            order=120 + rank,
-        )
+    """A panel for each summary: days, then weeks, then sessions, each newest first."""
+    kind_order = {"daily": 0, "weekly": 1, "session": 2}
+    newest_first = sorted(found, key=lambda it: it.date or it.week or str(it.at), reverse=True)
+    for rank, summary in enumerate(sorted(newest_first, key=lambda it: kind_order.get(it.kind, 3))):
+        yield _summary_panel(summary, order=120 + rank)
 
 
-def _titles(items: Sequence[Item]) -> str:
+def _summary_panel(summary: Summary, order: int) -> Panel:
+    name, fresh = summary.date or summary.week or summary.id, summary.fresh
+    block = fields(
+        "",
+        ("project", summary.project),
+        ("new", str(fresh or "") if isinstance(fresh, int) else _titles(fresh)),
+        ("repeated", _titles(summary.repeated)),
+        ("resolved", _titles(summary.resolved)),
+        ("causes", ", ".join(f"{root.label} {root.count}" for root in summary.roots)),
+        *(("rule", rule.rule) for rule in summary.rules),
+        *(("highlight", text) for text in summary.highlights),
+    )
+    return Panel(
+        id=f"summary/{summary.kind}/{name}",
+        view="Digests",
+        title=f"{summary.kind.capitalize()} {name}",
+        summary="" if summary.observations is None else plural(summary.observations, "failure"),
+        blocks=(block,),
+        order=order,
+    )
+
+
+def _titles(items: Sequence[SummaryItem]) -> str:
     return join_limited([item.title for item in items], 6)

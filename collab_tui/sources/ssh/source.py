@@ -30,6 +30,7 @@ class SshSource(Source):
         command, path = command_for(target)
         self._address = target.address
         self._loading = True
+        self._action_ids: dict[Key, list[str]] | None = None
         self._check_at: float | None = None
         self._link = Link(command, self._address, lambda: self.wake())
         self._link.send({"path": path, "all_nodes": target.all_nodes})
@@ -61,8 +62,23 @@ class SshSource(Source):
             for record, stale_at in decode.records(line.get("put", {}), _basis):
                 name = "/".join(key_of(record))
                 parts[name] = Part(name, (record,), as_of=stale_at)
+            self._note_actions(line)
             yield from parts.values()
         self._mind_the_silence(now)
+
+    def _note_actions(self, line: dict[str, Any]) -> None:
+        if "actions" not in line:  # 0.1.0 does not send them
+            return
+        known = {} if self._action_ids is None else self._action_ids
+        for kind, names in line.get("drop", {}).items():
+            for name in names:
+                known.pop((kind, name), None)
+        for kind, ids_by_record in line["actions"].items():
+            known.update(((kind, name), ids) for name, ids in ids_by_record.items())
+        self._action_ids = known
+
+    def remote_action_ids(self, key: Key) -> list[str] | None:
+        return None if self._action_ids is None else self._action_ids.get(key, [])
 
     def _mind_the_silence(self, now: float) -> None:
         silent, limit = (
