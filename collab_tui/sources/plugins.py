@@ -89,6 +89,7 @@ def _with_checks(plugin: SourceType) -> SourceType:
     return plugin._replace(
         places=lambda target: [Path(place) for place in plugin.places(target)],
         open=partial(_open_with_checks, plugin),
+        recent_places=lambda: [Path(place) for place in plugin.recent_places()],
         actions=tuple(map(_action_with_checks, plugin.actions)),
     )
 

@@ -1,6 +1,6 @@
 """What a source's module declares: how to find its store, and what it adds to the program."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,6 +8,8 @@ from collab_tui.model.actions import Action
 from collab_tui.model.target import Target
 from collab_tui.sources.base import Source
 from collab_tui.sources.options import Option
+from collab_tui.sources.project_search import ProjectSearch
+from collab_tui.sources.shared import Shared
 
 
 class SourceType(NamedTuple):
@@ -31,6 +33,18 @@ class SourceType(NamedTuple):
     actions: tuple[Action, ...] = ()
     """What the operator can do to its records. The module calls this `ACTIONS`."""
 
+    recent_projects: Callable[[ProjectSearch], Iterable[str | Path]] | None = None
+    """For `--all`: the absolute folders with recent activity. It may raise Unreadable.
+
+    Each folder's project gets a tab. A folder that does not exist is skipped.
+    """
+    recent_stores: Callable[[ProjectSearch, list[Path]], Iterable[Target]] | None = None
+    """For `--all`: tabs for recently active stores that belong to none of the given projects."""
+    recent_places: Callable[[], list[Path]] = list
+    """For `--all`: folders to watch. A change in one of them repeats the search."""
+    has_sessions: Callable[[Target, Shared], bool] | None = None
+    """For an agent host, which recognises every folder: whether it has sessions in this one."""
+
     load_error: str = ""
     """Why a plug-in could not be loaded. Modules do not declare this."""
 
@@ -43,4 +57,8 @@ class SourceType(NamedTuple):
             open=module.open,
             options=tuple(getattr(module, "OPTIONS", ())),
             actions=tuple(getattr(module, "ACTIONS", ())),
+            recent_projects=getattr(module, "recent_projects", None),
+            recent_stores=getattr(module, "recent_stores", None),
+            recent_places=getattr(module, "recent_places", list),
+            has_sessions=getattr(module, "has_sessions", None),
         )

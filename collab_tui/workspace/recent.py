@@ -1,55 +1,62 @@
-"""`--all`: the projects with recent activity, in any source that keeps a per-user folder."""
+"""`--all`: finding the projects with recent activity, by asking every source type."""
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from collab_tui.model.target import Target
-from collab_tui.sources import _MODULES, omo
-from collab_tui.sources.hosts import HOSTS, HostKind
+from collab_tui.sources import source_types
+from collab_tui.sources.project_search import UNKNOWN_PROJECT, ProjectSearch
 from collab_tui.sources.shared import Shared
+from collab_tui.sources.source_type import SourceType
 from collab_tui.system import files, git
 from collab_tui.system.deadline import Overdue, within
-from collab_tui.system.files import Unreadable
+from collab_tui.workspace.reader import as_problem
 from collab_tui.workspace.workspace import HUNG, discover
 
+T = TypeVar("T")
+
 WINDOW = 7 * 86400
+"""Seconds for which activity counts as recent."""
 FALLBACK = "There is nothing in the current project, so this covers every active one."
 ELSEWHERE = Target("elsewhere", is_listed=True)
-"""The tab of sessions whose project is not known, or is no longer there."""
+"""The tab for sessions whose project is unknown or has been removed."""
 
 
 def folders_to_watch() -> list[Path]:
-    """Where a new project first shows. A host's monitor tells of its own."""
-    return [omo.agent_projects(), *(path for it in HOSTS.values() for path in it.places(ELSEWHERE))]
+    """The folders in which a change may mean that there is a new project."""
+    return [folder for each in source_types().values() for folder in each.recent_places()]
 
 
 def has_anything(target: Target, shared: Shared) -> bool:
-    """Whether a target has a store or a session, or something that cannot be read."""
+    """Whether a target has a store, a session, or something that cannot be read."""
     found = discover(target, with_places=False)
-    has_a_store = bool(found.failures or found.locations.keys() - HOSTS.keys())
-    return has_a_store or has_sessions(target, shared)
+    has_a_store = any(source_types()[name].has_sessions is None for name in found.locations)
+    return bool(found.failures) or has_a_store or has_sessions(target, shared)
 
 
 def has_sessions(target: Target, shared: Shared) -> bool:
-    hosts = (host for host in HOSTS.values() if host.recognise(target))
-    return any(host.has_sessions_in(target, shared) for host in hosts)
+    """Whether any agent host has a session in the target."""
+    return any(
+        each.has_sessions and each.recognise(target) and each.has_sessions(target, shared)
+        for each in source_types().values()
+    )
 
 
 class RecentProjects:
-    """A project keeps its tab and its place, however long the dashboard runs."""
+    """The targets that `--all` adds. Once found, a project keeps its tab and its position."""
 
     def __init__(self) -> None:
         self.is_on = False
         self.is_a_fallback = False
-        """It is on only because there was nothing in the current project."""
+        """Whether it is on only because there was nothing in the current project."""
         self.targets: list[Target] = []
         self.on_news: Callable[[], None] = lambda: None
-        """Called on any thread when a host has sessions in a project that may be new."""
-        self._projects: set[str] = set()
+        """Called on any thread when there is activity in a project that may be new."""
+        self._reported_folders: set[str] = set()
 
     def turn_on(self, shared: Shared) -> None:
         if not self.is_on:
@@ -57,50 +64,71 @@ class RecentProjects:
             self.is_on = True
 
     def search_again(self, shared: Shared) -> bool:
-        """It blocks. Whether there are new ones, or a failure has come or gone."""
+        """Search, which blocks. Returns whether `targets` has changed."""
         before = self.targets
         kept = [target for target in before if not target.fault]
         known = set(kept)
         self.targets = kept + [target for target in self._search(shared) if target not in known]
         return self.targets != before
 
-    def _hear(self, places: Any) -> None:
-        if places is None or any(place.project not in self._projects for place in places):
+    def _on_activity(self, projects: set[str] | None) -> None:
+        if projects is None or not projects <= self._reported_folders:
             self.on_news()
 
     def _search(self, shared: Shared) -> list[Target]:
-        """A source that cannot be searched gets a tab that says so: its projects may need you."""
-        since, projects, failures = time.time() - WINDOW, set[str](), list[Target]()
+        """The recent projects, then stores without a known project, then failed searches."""
+        search = ProjectSearch(time.time() - WINDOW, shared, self._on_activity)
+        failures: list[Target] = []
 
-        def attempt(name: str, search: Callable[[], None]) -> None:
-            try:
-                within(HUNG, search)
-            except Unreadable as error:
-                cause = f"its projects cannot be listed: {error.reason}"
-                failures.append(Target(name, Path(error.path), fault=cause))
-            except Overdue:
-                cause = "its projects cannot be listed: a read has not returned"
-                failures.append(Target(name, Path.home(), fault=cause))
+        project_by_folder: dict[str, str | None] = {}
+        for name, source_type in source_types().items():
+            if source_type.recent_projects:
+                project_by_folder.update(
+                    _collect(name, partial(_projects, source_type, search), failures)
+                )
+        self._reported_folders = set(project_by_folder)
+        projects = sorted({Path(project) for project in project_by_folder.values() if project})
+        targets = [Target(path.name or str(path), path, is_listed=True) for path in projects]
 
-        def add_projects(kind: Any) -> None:
-            if isinstance(kind, HostKind):
-                projects.update(kind.active_projects(since, shared, self._hear))
-                return
-            for folder in filter(os.path.isabs, kind.recent(since)):
-                if files.signature(real := os.path.realpath(folder)):
-                    projects.add(git.main_tree(real) or real)
+        for name, source_type in source_types().items():
+            if source_type.recent_stores:
+                stores = partial(source_type.recent_stores, search, projects)
+                targets += _collect(name, stores, failures)
+        if UNKNOWN_PROJECT in project_by_folder:
+            targets.append(ELSEWHERE)
+        return targets + failures
 
-        for name, kind in _MODULES.items():
-            if isinstance(kind, HostKind) or hasattr(kind, "recent"):
-                attempt(name, partial(add_projects, kind))
-        self._projects = set(projects)
-        present = sorted(Path(each) for each in self._projects if each and files.signature(each))
-        found = [Target(it.name or str(it), it, is_listed=True) for it in present]
-        # OmO names a project only by a hash, so one that is not known otherwise opens as its store.
-        stores: list[Path] = []
-        attempt("omo", lambda: stores.extend(omo.recent_stores(since)))
-        keys = {omo.project_key(str(project)) for project in present} if stores else set()
-        found += [Target(s.parent.name[:-13], s) for s in stores if s.parent.name not in keys]
-        if len(present) < len(self._projects):
-            found.append(ELSEWHERE)
-        return found + failures
+
+def _projects(source_type: SourceType, search: ProjectSearch) -> Iterable[tuple[str, str | None]]:
+    """Each folder that a source type reports, and its project, or None if it does not exist."""
+    assert source_type.recent_projects is not None
+    seen = set()
+    for folder in map(str, source_type.recent_projects(search)):
+        if folder not in seen:
+            seen.add(folder)
+            yield folder, _project_of(folder)
+
+
+def _project_of(folder: str) -> str | None:
+    if os.path.isabs(folder) and files.signature(real := os.path.realpath(folder)):
+        return git.main_tree(real) or real
+    return None
+
+
+def _collect(source_name: str, find: Callable[[], Iterable[T]], failures: list[Target]) -> list[T]:
+    """What `find` yields before it ends, fails or hangs.
+
+    A failure is added to `failures` as a tab of its own, since it may hide projects that need you.
+    """
+    found: list[T] = []
+    try:
+        within(HUNG, lambda: found.extend(find()))
+    except Overdue:
+        path, cause = Path.home(), "a read has not returned"
+    except Exception as error:
+        problem = as_problem(error, source_name, Target(source_name, Path.home()))
+        path, cause = Path(problem.path), problem.message
+    else:
+        return found
+    failures.append(Target(source_name, path, fault=f"its projects cannot be listed: {cause}"))
+    return list(found)  # a copy, since a hung search may still add to it

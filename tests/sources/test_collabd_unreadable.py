@@ -129,7 +129,11 @@ def test_recent_workspaces_are_found_and_one_that_cannot_be_read_is_reported(sit
     site.session("second")
     second_user.own(second_user.home)
     closed.chmod(0)
-    done = second_user.python("for each in collab_tui.sources.collabd.recent(0): print(each)")
+    done = second_user.python(
+        "from collab_tui.sources.project_search import ProjectSearch\n"
+        "for each in collab_tui.sources.collabd.recent_projects(ProjectSearch(0, None, None)):\n"
+        "    print(each)"
+    )
     closed.chmod(0o755)
     assert done.stdout.split() == [str(site.root)]
     assert f"Unreadable: {closed / CONFIG}: permission denied" in done.stderr

@@ -9,6 +9,7 @@ import pytest
 from collab_tui.demo.memory import json_lines, write_memories, write_node, write_pitfalls
 from collab_tui.model.target import Target
 from collab_tui.sources import memory_graph, pitfall, snapshot
+from collab_tui.sources.project_search import ProjectSearch
 from collab_tui.system.files import Unreadable
 from tests.support.driving import problems, read, refresh
 
@@ -170,7 +171,7 @@ def test_recent_projects_are_found_after_a_rotation_and_an_unreadable_log_says_s
     write_pitfalls(store, "/srv/shop", os.getpid(), now)
     log = store / "observations.ndjson"
     log.rename(f"{log}.1")
-    assert set(pitfall.recent(now - 3600)) == {"/srv/shop"}
+    assert set(pitfall.recent_projects(ProjectSearch(now - 3600, None, None))) == {"/srv/shop"}
     log.symlink_to(store / "unmounted")
     with pytest.raises(Unreadable, match="link"):
-        pitfall.recent(now - 3600)
+        pitfall.recent_projects(ProjectSearch(now - 3600, None, None))

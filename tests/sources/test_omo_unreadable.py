@@ -11,6 +11,7 @@ from collab_tui.demo.omo import Step, write
 from collab_tui.model.records import MOST_NODES
 from collab_tui.sources import omo
 from collab_tui.sources.omo.formats import Summary, parse_checkpoint
+from collab_tui.sources.project_search import ProjectSearch
 from collab_tui.workspace.workspace import discover
 from tests.support.driving import needs, problems, read, refresh
 from tests.support.omo import DEAD, edit, put_run, task_files
@@ -93,7 +94,8 @@ def test_one_store_out_of_reach_hides_no_other_recent_one(home):
     good, bad = (home / "omo-agent/projects" / name / "senpi-task" for name in ("a", "b"))
     (good / "dag/runs").mkdir(parents=True)
     bad.parent.symlink_to(home / "unmounted")
-    assert omo.recent_stores(0) == [good, bad]
+    found = omo.recent_stores(ProjectSearch(0, None, None), [])
+    assert [target.path for target in found] == [good, bad]
 
 
 _PEAK = """

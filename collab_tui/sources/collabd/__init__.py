@@ -9,6 +9,7 @@ from typing import NamedTuple
 from collab_tui.model.target import Target
 from collab_tui.sources.base import Source
 from collab_tui.sources.collabd.options import CALL_CAP, HANDOFF_GLOB, HOST_HOME, TRUST_EXTENSIONS
+from collab_tui.sources.project_search import ProjectSearch
 from collab_tui.system import files, folders
 
 OPTIONS = (HOST_HOME, HANDOFF_GLOB, CALL_CAP, TRUST_EXTENSIONS)
@@ -70,7 +71,7 @@ def host_home() -> Path:
     return folders.from_environment("CODEBUDDY_CONFIG_DIR") or Path.home() / ".workbuddy"
 
 
-def recent(since: float) -> Iterator[str]:
+def recent_projects(search: ProjectSearch) -> Iterator[str]:
     """The workspaces of recent sessions. Raises Unreadable, but only after all that it can find."""
     path = host_home() / "workbuddy.db"
     if not files.exists(path):
@@ -80,7 +81,9 @@ def recent(since: float) -> Iterator[str]:
     def fetch(opened: database.Database) -> list[str]:
         sessions = opened.view("sessions", "cwd updated_at", "")
         sql = f"select distinct cast(cwd as text) from {sessions} where updated_at > ?"
-        return [cwd for (cwd,) in opened.query(sql, [since * 1000]) if cwd and os.path.isabs(cwd)]
+        return [
+            cwd for (cwd,) in opened.query(sql, [search.since * 1000]) if cwd and os.path.isabs(cwd)
+        ]
 
     fault = None
     for cwd in map(Path, database.read(path, fetch)):

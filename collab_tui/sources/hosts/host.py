@@ -13,7 +13,7 @@ from collab_tui.sources.hosts.summary import Parser
 from collab_tui.system.processes import Process
 
 if TYPE_CHECKING:
-    from collab_tui.sources.hosts import HostKind
+    from collab_tui.sources.hosts import HostType
     from collab_tui.sources.hosts.threads import Conversation, Threads
 
 POLL = 2.0
@@ -47,7 +47,7 @@ class Observer(ABC):
     project_files: "ProjectFiles | None" = None
     """A reader of what the host keeps inside a project, if it keeps anything there."""
 
-    def __init__(self, kind: "HostKind", basis: ByPid, threads: "Threads") -> None:
+    def __init__(self, kind: "HostType", basis: ByPid, threads: "Threads") -> None:
         self.kind = kind
         self.home = kind.home()
         self.basis = basis

@@ -12,7 +12,7 @@ from collab_tui.model.records import Problem
 from collab_tui.model.target import Target
 from collab_tui.sources import hosts
 from collab_tui.sources.base import Changed, Watch, problem
-from collab_tui.sources.hosts import HostKind, entries
+from collab_tui.sources.hosts import HostType, entries
 from collab_tui.sources.hosts.entries import Entry, Spending
 from collab_tui.sources.hosts.index.indexer import Indexer, Progress
 from collab_tui.sources.hosts.index.reading import Task
@@ -34,7 +34,7 @@ Listener = Callable[[set[Placement] | None], None]
 
 
 class Monitor(SharedReader):
-    def __init__(self, kind: HostKind, shared: Shared, local_pids: bool | None) -> None:
+    def __init__(self, kind: HostType, shared: Shared, local_pids: bool | None) -> None:
         self.kind = kind
         self.host = hosts.load(kind.name)
         self.label = f"{self.host.label}'s sessions"

@@ -10,7 +10,7 @@ from collab_tui.model.target import Target
 from collab_tui.model.times import parse_time
 from collab_tui.model.usage import ESTIMATE
 from collab_tui.sources.base import FLUSH, Changed, Part, Source, Watch, failed
-from collab_tui.sources.hosts import HostKind, usage
+from collab_tui.sources.hosts import HostType, usage
 from collab_tui.sources.hosts.decoding import version_numbers
 from collab_tui.sources.hosts.entries import Entry
 from collab_tui.sources.hosts.monitor import Monitor
@@ -24,7 +24,7 @@ _INDEX_STALLED_AFTER = 30.0
 
 
 class HostSource(Source):
-    def __init__(self, kind: HostKind, target: Target) -> None:
+    def __init__(self, kind: HostType, target: Target) -> None:
         self._kind = kind
         self._target = target
         self._scope: Scope | None = None

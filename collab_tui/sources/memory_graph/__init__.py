@@ -16,22 +16,24 @@ LAYERS = (
     "unresolved",
     "goals",
 )
-_SIGNS = ("_index.json", "_index_log", "hippocampus/inbox.jsonl")
+_INDEX = "_index.json"
+_STORE_FILES = (_INDEX, "_index_log", "hippocampus/inbox.jsonl")
+_LAYERS_OF_EVERY_STORE = LAYERS[:4]
 
 
 def places(target: Target) -> list[Path]:
-    return [target.path / _SIGNS[0]] if target.path else []
+    return [target.path / _INDEX] if target.path else []
 
 
 def recognise(target: Target) -> Path | None:
     root = target.path
     if root is None or not files.is_folder(root):
         return None
-    # A store that has never been indexed has only its layers.
-    found = any(files.exists(root / sign) for sign in _SIGNS) or all(
-        files.is_folder(root / layer) for layer in LAYERS[:4]
-    )
-    return root if found else None
+    if any(files.exists(root / name) for name in _STORE_FILES):
+        return root
+    # A store that has never been indexed has only its layers' folders.
+    has_layers = all(files.is_folder(root / layer) for layer in _LAYERS_OF_EVERY_STORE)
+    return root if has_layers else None
 
 
 def open(target: Target, location: Path) -> Source:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +11,16 @@ from collab_tui.model.records import Problem
 from collab_tui.model.target import Target
 from collab_tui.sources.base import Source, problem
 from collab_tui.sources.omo import config
+from collab_tui.sources.project_search import ProjectSearch
 from collab_tui.system import files, folders
+
+_HASH_LENGTH = 12
 
 
 class Location(NamedTuple):
     store: Path
     problems: tuple[Problem, ...] = ()
+    """The OmO config files that could not be read."""
 
 
 def places(target: Target) -> list[Path]:
@@ -23,8 +28,8 @@ def places(target: Target) -> list[Path]:
         return []
     project = target.path
     values = filter(None, config.configured(project).state_dirs)
-    stores = [store for value in values for store in _meanings(value, project)]
-    stores += [_in_project(project), _in_agent(project)]
+    stores = [store for value in values for store in _interpretations(value, project)]
+    stores += [_project_store(project), _per_user_store(project)]
     return [store / "dag" for store in stores] + [project / ".omo" / n for n in config.NAMES]
 
 
@@ -36,7 +41,7 @@ def recognise(target: Target) -> Location | None:
         return Location(store)
     values, errors = config.configured(folder)
     stores = [_store_for(value, folder) for value in values]
-    # Where builds of the engine would choose differently, the one in use wrote last.
+    # Versions of the engine read different configs. The one in use wrote its store last.
     store = max(stores, key=lambda store: files.mtime(store / "dag/runs") or 0)
     if errors and not files.is_folder(store / "dag"):
         raise errors[0]  # the runs may be wherever that config says
@@ -50,6 +55,7 @@ def open(target: Target, location: Location) -> Source:
 
 
 def _store_itself(folder: Path) -> Path | None:
+    """The store, if the folder is a store, a part of one, or the `.omo` folder that holds one."""
     if folder.parts[-2:] == ("dag", "runs"):
         return folder.parent.parent
     if folder.name == "dag" and files.is_folder(folder / "runs"):
@@ -61,41 +67,57 @@ def _store_itself(folder: Path) -> Path | None:
 
 def _store_for(state_dir: str | None, project: Path) -> Path:
     """The configured store, unless only a default one has been used."""
-    configured = _meanings(state_dir, project) if state_dir else []
+    configured = _interpretations(state_dir, project) if state_dir else []
     for store in configured:
         if files.is_folder(store / "dag"):
             return store
-    # Late engines leave the project's own folder once it holds no file; early ones never do.
-    default = _in_project(project)
-    if not _holds_a_file(default) and files.is_folder(_in_agent(project)):
-        default = _in_agent(project)
+    # Newer engines use the per-user folder unless the project's own holds a file.
+    default = _project_store(project)
+    if not _holds_a_file(default) and files.is_folder(_per_user_store(project)):
+        default = _per_user_store(project)
     return configured[-1] if configured and not files.is_folder(default / "dag") else default
 
 
-def _meanings(state_dir: str, project: Path) -> list[Path]:
-    """The engine takes the value verbatim, so a literal `~` folder comes first."""
+def _interpretations(state_dir: str, project: Path) -> list[Path]:
+    """The folders that a configured `state_dir` may mean.
+
+    The engine does not expand `~`, so a folder with that literal name comes first.
+    """
     literal = Path(os.path.abspath(project / state_dir))
     return list(dict.fromkeys([literal, folders.absolute(state_dir, project)]))
 
 
-def _in_project(project: Path) -> Path:
+def _project_store(project: Path) -> Path:
     return project / ".omo/senpi-task"
 
 
-def agent_projects() -> Path:
+def _agent_projects() -> Path:
+    """The per-user folder in which newer engines keep one store for each project."""
     names = ("OMO_CODING_AGENT_DIR", "SENPI_CODING_AGENT_DIR", "PI_CODING_AGENT_DIR")
     return (folders.from_environment(*names) or Path.home() / ".omo/agent") / "projects"
 
 
-def _in_agent(project: Path) -> Path:
-    return agent_projects() / project_key(os.path.realpath(project)) / "senpi-task"
+def _per_user_store(project: Path) -> Path:
+    return _agent_projects() / project_key(os.path.realpath(project)) / "senpi-task"
 
 
-def recent_stores(since: float) -> list[Path]:
-    stores = (
-        agent_projects() / name / "senpi-task" for name in sorted(files.names_in(agent_projects()))
-    )
-    return [store for store in stores if _may_be_recent(store, since)]
+def recent_places() -> list[Path]:
+    return [_agent_projects()]
+
+
+def recent_stores(search: ProjectSearch, known_projects: list[Path]) -> Iterator[Target]:
+    """The recently active stores of other projects.
+
+    OmO names a project only by a hash, so the store itself becomes the target.
+    """
+    root = _agent_projects()
+    keys = set(files.names_in(root))
+    if keys:
+        keys -= {project_key(str(project)) for project in known_projects}
+    for key in sorted(keys):
+        store = root / key / "senpi-task"
+        if _may_be_recent(store, search.since):
+            yield Target(key[: -_HASH_LENGTH - 1], store)
 
 
 def _may_be_recent(store: Path, since: float) -> bool:
@@ -106,12 +128,13 @@ def _may_be_recent(store: Path, since: float) -> bool:
 
 
 def project_key(real_path: str) -> str:
+    """The name of a project's folder in the per-user folder: its own name and a hash."""
     name = re.sub(r"[^\w.-]", "_", os.path.basename(real_path)) or "root"
-    return f"{name}-{hashlib.sha256(os.fsencode(real_path)).hexdigest()[:12]}"
+    return f"{name}-{hashlib.sha256(os.fsencode(real_path)).hexdigest()[:_HASH_LENGTH]}"
 
 
 def _holds_a_file(folder: str | Path) -> bool:
-    """Stops at the first file, where `os.walk` would list a whole folder of checkpoints."""
+    """Whether there is a file at any depth. Unlike `os.walk`, it stops at the first one."""
     try:
         with os.scandir(folder) as entries:
             return any(

@@ -10,6 +10,7 @@ from collab_tui.model.times import parse_time
 from collab_tui.sources.base import Source
 from collab_tui.sources.pitfall.actions import MUTE, REACTIVATE, REFRESH, RESOLVE
 from collab_tui.sources.pitfall.options import PITFALL_STORE, PITFALL_URL
+from collab_tui.sources.project_search import ProjectSearch
 from collab_tui.system import files, folders
 from collab_tui.system.tail import last_lines
 
@@ -94,12 +95,15 @@ def project_key(folder: Path) -> str:
     return project.as_posix().rstrip("/").lower()
 
 
-def recent(since: float) -> list[str]:
-    """Keys are lower case, so where case matters only an all-lower-case project is found."""
+def recent_projects(search: ProjectSearch) -> list[str]:
+    """The projects with recent failures.
+
+    Their keys are lower case, so on a case-sensitive disk only lower-case paths are found.
+    """
     store = shared_store(Target(""))
     # After a rotation the newest failures are in the older file, and the other is missing.
     logs = [store / "observations.ndjson.1", store / "observations.ndjson"]
-    logs = [log for log in logs if (files.mtime(log) or 0) >= since]
+    logs = [log for log in logs if (files.mtime(log) or 0) >= search.since]
     if not logs:
         return []
     from collab_tui.sources.parsing import each_line
@@ -109,5 +113,5 @@ def recent(since: float) -> list[str]:
         it.project
         for log in logs
         for it in each_line(Observation, last_lines(log, files.MIB))
-        if (parse_time(it.at) or 0) > since
+        if (parse_time(it.at) or 0) > search.since
     ]

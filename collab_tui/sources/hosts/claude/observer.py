@@ -7,7 +7,7 @@ from pathlib import Path
 
 from collab_tui.model.records import ByPid, Detail, Key, Record, Run
 from collab_tui.sources.base import Changed, Watch
-from collab_tui.sources.hosts import HostKind, entries
+from collab_tui.sources.hosts import HostType, entries
 from collab_tui.sources.hosts.claude import schedules, states, teammates, workflows
 from collab_tui.sources.hosts.claude.jobs import JOB, Job
 from collab_tui.sources.hosts.claude.names import is_made_from_a_prompt
@@ -28,7 +28,7 @@ _REGISTERS_WITHIN = 5.0
 class ClaudeObserver(Observer):
     project_files = schedules.DurableSchedules()
 
-    def __init__(self, kind: HostKind, basis: ByPid, threads: Threads) -> None:
+    def __init__(self, kind: HostType, basis: ByPid, threads: Threads) -> None:
         super().__init__(kind, basis, threads)
         self._registry = Registry(self.home, basis)
         self._job_files = FilePerSubfolder(self.home / "jobs", "state.json", JOB)

@@ -18,7 +18,7 @@ from collab_tui.model.attention import NEEDS_YOU_FOR
 from collab_tui.model.records import ByPid
 from collab_tui.model.verdict import Probe, judge_pid
 from collab_tui.sources.base import Changed, Watch, problem
-from collab_tui.sources.hosts import HostKind
+from collab_tui.sources.hosts import HostType
 from collab_tui.sources.hosts import states as shared_states
 from collab_tui.sources.hosts.codex import holders, states, terminals
 from collab_tui.sources.hosts.codex.holders import Holder
@@ -47,7 +47,7 @@ _NAMINGS = Decoder(_Naming)
 
 
 class CodexObserver(Observer):
-    def __init__(self, kind: HostKind, basis: ByPid, threads: Threads) -> None:
+    def __init__(self, kind: HostType, basis: ByPid, threads: Threads) -> None:
         super().__init__(kind, basis, threads)
         self._namings = Tail(self.home / "session_index.jsonl", complete=is_whole)
         self._names: dict[str, str] = {}
