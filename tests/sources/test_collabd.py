@@ -11,7 +11,7 @@ import pytest
 from collab_tui.demo.library import Library
 from collab_tui.demo.omo import write
 from collab_tui.sources.collabd import CONFIG
-from collab_tui.sources.collabd.logs import stamp
+from collab_tui.sources.collabd.logs import parse_line_time
 from collab_tui.views.claims import reaping
 from tests.support.collabd import make_site, panel_text, verdicts
 from tests.support.driving import needs, operate, problems, read, refresh, tree
@@ -109,7 +109,7 @@ def test_a_sessions_state_comes_from_the_log(site):
     ],
 )
 def test_log_stamps_in_each_locale(line, expected):
-    assert stamp(line, date(2026, 3, 4)) == datetime.fromisoformat(expected).timestamp()
+    assert parse_line_time(line, date(2026, 3, 4)) == datetime.fromisoformat(expected).timestamp()
 
 
 def test_a_stuck_message_lasts_until_it_is_taken_or_half_an_hour_has_passed(site):

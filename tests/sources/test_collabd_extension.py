@@ -106,7 +106,7 @@ def test_the_app_answers_while_one_hangs_and_takes_it_along(trusted, tmp_path, t
 
 
 async def test_it_reloads_when_saved(trusted, monkeypatch):
-    monkeypatch.setattr(source, "EVERY", 3600)
+    monkeypatch.setattr(source, "INTERVAL", 3600)
     write(trusted, "def build(ws): return {'title': 'first'}")
     async with operate() as operator:
         await operator.press("n")

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from collab_tui.demo.omo import write
-from collab_tui.sources.collabd.schedules import firings_a_day
+from collab_tui.sources.collabd.automations import runs_per_day
 from collab_tui.views.cost import per_call
 from tests.support.collabd import make_site, panel_text
 from tests.support.driving import details, needs, operate, read, refresh
@@ -96,7 +96,7 @@ def test_credits_per_call(site, calls, credits, each):
     ],
 )
 def test_how_often_a_rule_fires(rule, rate):
-    assert firings_a_day(rule) == pytest.approx(rate)
+    assert runs_per_day(rule) == pytest.approx(rate)
 
 
 def test_a_recurring_schedules_cost_a_day(site):

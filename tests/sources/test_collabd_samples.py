@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from collab_tui.actions.service import ActionService
-from collab_tui.sources.collabd.layout import last_segment
+from collab_tui.sources.collabd.paths import last_segment
 from collab_tui.views.claims import reaping
 from collab_tui.views.cost import total
 from tests.support.collabd import panel_text, sample_workspaces, verdicts

@@ -1,4 +1,4 @@
-"""Claims on disk: one folder each, with a `holder` file that is written afterwards."""
+"""Claims on disk. Each is a folder, in which the claimant then writes a `holder` file."""
 
 import hashlib
 import os
@@ -9,15 +9,19 @@ from typing import NamedTuple
 
 from collab_tui.model.records import Problem
 from collab_tui.sources.base import Changed, problem
-from collab_tui.sources.collabd.layout import Layout
+from collab_tui.sources.collabd.paths import Paths
 from collab_tui.system import files
 
-LIFETIME = 1200.0
+CLAIM_LIFETIME = 1200.0
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
-class Held(NamedTuple):
-    """`token` is the folder's mtime and the holder's bytes, since inodes get reused."""
+class ClaimFolder(NamedTuple):
+    """One claim as it is on disk. `unreadable_reason` is set if its holder file is unreadable.
+
+    `token` changes whenever the claim is taken again. It is made from the folder's mtime and the
+    holder file's bytes, because inodes get reused.
+    """
 
     id: str
     token: str
@@ -25,73 +29,88 @@ class Held(NamedTuple):
     holder: str
     line: str
     session: str
-    unreadable: str = ""
+    unreadable_reason: str = ""
 
 
-def read_claim(folder: Path) -> Held | None:
-    """None if there is no such folder. Raises Unreadable."""
+def read_claim(folder: Path) -> ClaimFolder | None:
+    """Read the claim in a folder, or return None if there is no such folder. Raises Unreadable."""
     status = files.status_of(folder)
     if status is None or not stat.S_ISDIR(status.st_mode):
         return None
-    data, unreadable = b"", ""
+    data, unreadable_reason = b"", ""
     try:
         data = files.read(folder / "holder", files.MIB)[0]
     except FileNotFoundError:
         pass
     except files.Unreadable as error:
-        unreadable = error.reason
+        unreadable_reason = error.reason
     # PowerShell's `>` writes UTF-16; without its NULs, the session id in it can still be found.
     text = data.decode("utf-8-sig", "replace").replace("\0", "").strip()
     name, _, rest = text.partition("@")
-    session = _UUID.search(text)
+    match = _UUID.search(text)
     token = f"{status.st_mtime_ns} {hashlib.sha256(data).hexdigest()[:24]}"
     line = rest.partition("@")[0].strip()
-    found = session[0].lower() if session else ""
-    return Held(folder.name, token, status.st_mtime, name or "?", line, found, unreadable)
+    session_id = match[0].lower() if match else ""
+    return ClaimFolder(
+        id=folder.name,
+        token=token,
+        taken_at=status.st_mtime,
+        holder=name or "?",
+        line=line,
+        session=session_id,
+        unreadable_reason=unreadable_reason,
+    )
 
 
 class ClaimFolders:
-    def __init__(self, layout: Layout) -> None:
-        self.held: dict[str, Held] = {}
-        self.set_aside: list[str] = []
+    """All of a workspace's claims, by the id of the node that each one claims."""
+
+    def __init__(self, paths: Paths) -> None:
+        self.held: dict[str, ClaimFolder] = {}
+        self.stale_names: list[str] = []
         """The names in claims-stale/."""
         self.unexpirable: set[str] = set()
         """Claims whose expiry fails, because their name in claims-stale/ is taken."""
         self.problems: list[Problem] = []
-        self.paths: dict[str, Path] = {}
-        self._layout = layout
-        self._seen: dict[str, object] = {}
+        self.folders: dict[str, Path] = {}
+        self._paths = paths
+        self._signatures: dict[str, object] = {}
 
     def refresh(self, changed: Changed) -> bool:
-        claims, stale = self._layout.claims, self._layout.stale
+        """Read the claims that have changed, and return whether anything is different."""
+        claims, stale = self._paths.claims, self._paths.stale_claims
         if changed is not None and not any(
-            {claims, stale} & {p.parent, p.parent.parent} for p in changed
+            {claims, stale} & {path.parent, path.parent.parent} for path in changed
         ):
             return False
-        named = {path.parent.name for path in changed or ()}
-        before = self.held, self.set_aside, self.unexpirable, self.problems
+        before = self.held, self.stale_names, self.unexpirable, self.problems
+        self._read_claims(always_read={path.parent.name for path in changed or ()})
+        self.folders = {name: self.folders.get(name) or claims / name for name in self.held}
+        self.stale_names = sorted(files.names_in(stale))
+        self.unexpirable = {
+            name for name in self.held.keys() & self.stale_names if _blocks_rename(stale / name)
+        }
+        return before != (self.held, self.stale_names, self.unexpirable, self.problems)
+
+    def _read_claims(self, always_read: set[str]) -> None:
+        folder = self._paths.claims
         self.problems = []
         held = {}
-        seen: dict[str, object] = {}
-        for name, found in files.signatures_in(claims).items():
-            seen[name] = found, files.signature(f"{claims}/{name}/holder")
-            same = name in self.held and seen[name] == self._seen.get(name) and name not in named
-            try:
-                claim = self.held[name] if same else read_claim(claims / name)
-            except files.Unreadable as error:
-                claim, seen[name] = self.held.get(name), None
-                self.problems.append(problem(error))
+        signatures: dict[str, object] = {}
+        for name, signature in files.signatures_in(folder).items():
+            signatures[name] = signature, files.signature(f"{folder}/{name}/holder")
+            claim = self.held.get(name)
+            if not claim or signatures[name] != self._signatures.get(name) or name in always_read:
+                try:
+                    claim = read_claim(folder / name)
+                except files.Unreadable as error:
+                    signatures[name] = None  # keep the last good claim, and try again next time
+                    self.problems.append(problem(error))
             if claim:
                 held[name] = claim
-        self.held, self._seen = held, seen
-        self.paths = {name: self.paths.get(name) or claims / name for name in held}
-        self.set_aside = sorted(files.names_in(stale))
-        self.unexpirable = {
-            name for name in held.keys() & self.set_aside if _in_the_way(stale / name)
-        }
-        return before != (self.held, self.set_aside, self.unexpirable, self.problems)
+        self.held, self._signatures = held, signatures
 
 
-def _in_the_way(path: Path) -> bool:
-    """A rename replaces an empty folder, except on Windows."""
+def _blocks_rename(path: Path) -> bool:
+    """Return whether a rename onto this path fails. Only Windows refuses an empty folder."""
     return os.name == "nt" or not files.is_folder(path) or bool(files.names_in(path))

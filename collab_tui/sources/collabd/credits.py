@@ -1,4 +1,4 @@
-"""What sessions cost. Credits follow the number of tool calls in a turn."""
+"""What sessions and schedules cost, in the host's credits."""
 
 import heapq
 from collections.abc import Iterator
@@ -7,290 +7,306 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, RootModel
 
-from collab_tui.model.blocks import Block, Cell, fields, gauge, scatter, table, when
-from collab_tui.model.records import Alert, Detail, Problem, Session, Severity, Tokens, Usage
-from collab_tui.model.text import compact_number
+from collab_tui.model.records import Alert, Detail, Problem, Session, Tokens, Usage
 from collab_tui.model.times import parse_time
 from collab_tui.model.usage import CREDITS, total_cost
-from collab_tui.sources.base import problem
-from collab_tui.sources.caching import first_problem
-from collab_tui.sources.collabd import database, transcripts
+from collab_tui.sources.base import FLUSH, Changed, Part, problem
+from collab_tui.sources.caching import ChangeDetector, first_problem
+from collab_tui.sources.collabd import database, transcripts, turn_costs
+from collab_tui.sources.collabd.automations import Automation, runs_per_day
 from collab_tui.sources.collabd.database import SessionRow
 from collab_tui.sources.collabd.host import Host
-from collab_tui.sources.collabd.schedules import Automation, firings_a_day
-from collab_tui.sources.collabd.transcripts import Transcript
+from collab_tui.sources.collabd.state import WorkspaceState
+from collab_tui.sources.collabd.transcripts import Transcript, add_counts
+from collab_tui.sources.collabd.turn_costs import (
+    CONTEXT_CRITICAL,
+    CONTEXT_HIGH,
+    TurnCost,
+    credits_per_call,
+    total_calls,
+)
 from collab_tui.sources.parsing import each_line
 from collab_tui.system.files import Unreadable
 
-CONTEXT_MARKS = (120_000, 200_000, 300_000)
-RECENT_SESSIONS = 200
+_RECENT_SESSIONS = 200
 """Older sessions' transcripts are read only when their details are opened."""
-ALL_TURNS = "all turns"
+_TRANSCRIPTS_PER_FLUSH = 20
+_RUNS_AVERAGED = 20
+_ALL_TURNS = "all turns"
+"""The id of the usage row that sums every session's turns."""
 
 
-class _ByTurn(RootModel[dict[str, Any]]):
+class _CreditsByTurn(RootModel[dict[str, Any]]):
     model_config = ConfigDict(defer_build=True)
 
 
-class TurnCost(NamedTuple):
-    at: float | None
-    credits: float | None
-    calls: int | None
-    tokens: tuple[int, ...] | None
-
-
-def per_call(turns: list[TurnCost]) -> float | None:
-    """Over the turns whose credits and calls are both known."""
-    both = [turn for turn in turns if turn.credits is not None and turn.calls is not None]
-    calls = sum(turn.calls or 0 for turn in both)
-    return sum(turn.credits or 0 for turn in both) / calls if calls else None
-
-
-def _hit_rate(turns: list[TurnCost]) -> str:
-    given, hits = (sum(turn.tokens[n] for turn in turns if turn.tokens) for n in (0, 2))
-    return f"{hits / given:.1%}" if given else ""
+class _CachedUsage(NamedTuple):
+    inputs: object
+    usage: Usage
 
 
 class Credits:
-    def __init__(self, host: Path) -> None:
+    """Joins the credits in the host's database with the turns in the sessions' transcripts."""
+
+    def __init__(self, host_home: Path, call_cap: int) -> None:
+        self._host_home = host_home
+        self._call_cap = call_cap
+        self._inputs = ChangeDetector()
+        self._query_problem: Problem | None = None
         self._listing_problem: Problem | None = None
-        self._host = host
-        self._recorded: dict[str, str] = {}
-        self._paths: dict[str, str] = {}
-        self._known: set[str] = set()
+        self._credit_json: dict[str, str] = {}
+        self._transcript_paths: dict[str, str] = {}
+        self._listed_ids: set[str] = set()
+        """Every session that had a transcript at the last listing, in any workspace."""
         self._transcripts: dict[str, Transcript] = {}
-        self._rows: dict[str, tuple[object, Usage]] = {}
+        self._usage: dict[str, _CachedUsage] = {}
         self._open_folders: set[Path] = set()
 
     @property
-    def problem(self) -> Problem | None:
-        unread = (each.problem for each in self._transcripts.values())
-        return first_problem(self._listing_problem, *unread)
-
-    @property
     def folders(self) -> list[Path]:
-        return [self._host / "projects", *sorted(self._open_folders)]
+        """The folders to watch: the root of all transcripts, and those of open sessions."""
+        return [self._host_home / "projects", *sorted(self._open_folders)]
 
-    def follows(self, path: Path) -> bool:
-        """Whether this is a file that has been seen, ours or not."""
-        return path.stem.lower() in self._known
+    def parts(
+        self,
+        workspace: WorkspaceState,
+        automations: list[Automation],
+        changed: Changed,
+        is_new_state: bool,
+    ) -> Iterator[Part]:
+        """Yield the usage rows and the alerts about spending, if they may have changed."""
+        host = workspace.host
+        must_query = self._inputs.changed("database", host.query_version)
+        if must_query:
+            self._query(workspace.paths.database, host)
+        folders = self.folders
+        changed_ids = {path.stem.lower() for path in changed or () if path.parent in folders}
+        must_list = changed is None or must_query or not changed_ids <= self._listed_ids
+        grown_count = 0
+        if must_list or changed_ids:
+            for has_grown in self._read_transcripts(host, must_list):
+                if has_grown:
+                    grown_count += 1
+                    if grown_count % _TRANSCRIPTS_PER_FLUSH == 0:
+                        yield FLUSH
+        if must_query or grown_count or changed is None:
+            unread = (transcript.problem for transcript in self._transcripts.values())
+            failure = first_problem(
+                host.problem, self._query_problem, self._listing_problem, *unread
+            )
+            yield Part("usage", self._usage_rows(host, automations), failure)
+        if is_new_state or grown_count:
+            yield Part("spending", tuple(self._alerts(workspace)), host.problem)
 
-    def query(self, path: Path, host: Host) -> None:
-        """Raises Unreadable."""
-
-        def fetch(opened: database.Database) -> dict[str, str]:
-            source = opened.view("session_usage", "session_id", "credit_json")
-            rows = opened.query(
+    def _query(self, path: Path, host: Host) -> None:
+        def fetch(db: database.Database) -> dict[str, str]:
+            source = db.view("session_usage", "session_id", "credit_json")
+            rows = db.query(
                 f"select lower(session_id), credit_json from {source} where credit_json is not null"
             )
             return {session: str(text) for session, text in rows if session in host.rows}
 
-        self._recorded = database.read(path, fetch)
-
-    def follow(self, host: Host, everything: bool) -> Iterator[bool]:
-        """Read what is new in the transcripts, one at a time. Yields whether each had any."""
-        followed = [row.id for row in host.open.values() if row.ours]
+        self._query_problem = None
+        if host.problem:
+            return
         try:
-            if everything:
-                self._listing_problem, self._paths = None, transcripts.find_all(self._host)
-                ours = (row for row in host.rows.values() if row.ours and row.id in self._paths)
-                recent = heapq.nlargest(
-                    RECENT_SESSIONS,
-                    ours,
-                    key=lambda row: parse_time(row.active_at, per_second=1000) or 0,
-                )
-                self._known = set(self._paths)
-                self._paths = {
-                    name: path for name, path in self._paths.items() if name in host.rows
-                }
-                self._open_folders = {
-                    Path(self._paths[name]).parent for name in followed if name in self._paths
-                }
-                followed = list(dict.fromkeys([*followed, *(row.id for row in recent)]))
-                self._transcripts = {
-                    name: each for name, each in self._transcripts.items() if name in followed
-                }
-            for session in filter(self._paths.__contains__, followed):
-                if session not in self._transcripts:
-                    self._transcripts[session] = Transcript(Path(self._paths[session]))
-                yield self._transcripts[session].refresh()
+            self._credit_json = database.read(path, fetch)
+        except Unreadable as error:
+            self._query_problem = problem(error)._replace(id="credits")
+
+    def _read_transcripts(self, host: Host, must_list: bool) -> Iterator[bool]:
+        """Read what is new, one transcript at a time, and yield whether each had anything."""
+        session_ids = [row.id for row in host.open_rows.values() if row.is_ours]
+        try:
+            if must_list:
+                session_ids = self._list_transcripts(host, session_ids)
+            for session_id in session_ids:
+                if path := self._transcript_paths.get(session_id):
+                    if session_id not in self._transcripts:
+                        self._transcripts[session_id] = Transcript(Path(path))
+                    yield self._transcripts[session_id].refresh()
         except Unreadable as error:
             self._listing_problem = problem(error)
 
-    def _turns(self, session: str, transcript: Transcript | None) -> list[TurnCost]:
-        """The database has the last word on credits; only the transcript has a turn in progress."""
-        recorded = next(each_line(_ByTurn, [self._recorded.get(session, "").encode()]), None)
-        given, seen = recorded.root if recorded else {}, transcript.turns if transcript else {}
-        credits = {
-            name: value if type(value) in (int, float) and abs(value) < 1e12 else None
-            for name, value in given.items()
-        }
-        unseen = [
-            TurnCost(None, value, None, None) for name, value in credits.items() if name not in seen
-        ]
-        return unseen + [
-            TurnCost(t.at, credits.get(name, t.credits), len(t.calls), t.tokens)
-            for name, t in seen.items()
-        ]
-
-    def usage(self, host: Host, automations: list[Automation]) -> tuple[Usage, ...]:
-        known, self._rows = self._rows, {}
-        for row in host.rows.values():
-            if row.ours:
-                transcript = self._transcripts.get(row.id)
-                inputs = row, self._recorded.get(row.id), transcript and transcript.version
-                same = row.id in known and known[row.id][0] == inputs
-                self._rows[row.id] = (
-                    known[row.id] if same else (inputs, self._of_session(row, transcript))
-                )
-        extra = [self._a_day(each) for each in automations if each.recurring]
-        if turns := self._all_turns():
-            cost, calls = (
-                total_cost(turn.credits for turn in turns),
-                sum(turn.calls or 0 for turn in turns),
-            )
-            extra.append(
-                Usage(
-                    ALL_TURNS,
-                    "calls against credits",
-                    "turns",
-                    None,
-                    cost,
-                    CREDITS,
-                    "",
-                    calls,
-                    per_call(turns),
-                    False,
-                )
-            )
-        return (*(usage for _, usage in self._rows.values()), *extra)
-
-    def _all_turns(self) -> list[TurnCost]:
-        every = (
-            turn for name, each in self._transcripts.items() for turn in self._turns(name, each)
+    def _list_transcripts(self, host: Host, open_ids: list[str]) -> list[str]:
+        """Find the transcripts, and return the open and recent sessions. Raises Unreadable."""
+        all_paths = transcripts.find_all(self._host_home)
+        self._listing_problem = None
+        self._listed_ids = set(all_paths)
+        paths = {name: path for name, path in all_paths.items() if name in host.rows}
+        self._transcript_paths = paths
+        self._open_folders = {Path(paths[name]).parent for name in open_ids if name in paths}
+        recent = heapq.nlargest(
+            _RECENT_SESSIONS,
+            (row for row in host.rows.values() if row.is_ours and row.id in paths),
+            key=lambda row: parse_time(row.active_at, per_second=1000) or 0,
         )
-        return [turn for turn in every if turn.calls is not None and turn.credits is not None]
+        followed = dict.fromkeys([*open_ids, *(row.id for row in recent)])
+        self._transcripts = {
+            name: transcript for name, transcript in self._transcripts.items() if name in followed
+        }
+        return list(followed)
 
-    def _of_session(self, row: SessionRow, transcript: Transcript | None) -> Usage:
-        turns = self._turns(row.id, transcript)
-        cost, tokens, calls = total_cost(turn.credits for turn in turns), None, None
-        if counted := [turn.tokens for turn in turns if turn.tokens]:
-            given, made, hits = map(sum, zip(*counted, strict=True))
-            tokens, calls = (
-                Tokens(max(given - hits, 0), made, hits),
-                sum(turn.calls or 0 for turn in turns),
+    def _turns(self, session_id: str, transcript: Transcript | None) -> list[TurnCost]:
+        """Return a session's turns.
+
+        The database's credits win, but only the transcript has those of a turn in progress.
+        """
+        credit_json = self._credit_json.get(session_id, "").encode()
+        recorded = next(each_line(_CreditsByTurn, [credit_json]), None)
+        credits = {
+            turn_id: value if type(value) in (int, float) and abs(value) < 1e12 else None
+            for turn_id, value in (recorded.root if recorded else {}).items()
+        }
+        turns = transcript.turns if transcript else {}
+        only_recorded = [TurnCost(value) for name, value in credits.items() if name not in turns]
+        return only_recorded + [
+            TurnCost(
+                credits=credits.get(turn_id, turn.credits),
+                at=turn.at,
+                calls=len(turn.calls),
+                tokens=turn.tokens,
             )
-        partial = "no credits are recorded" if cost is None else ""
-        if cost is not None and any(turn.credits is None for turn in turns):
-            partial = "some turns have no credits recorded"
+            for turn_id, turn in turns.items()
+        ]
+
+    def _complete_turns(self) -> list[TurnCost]:
+        """Return every followed session's turns whose calls and credits are both known."""
+        return [
+            turn
+            for session_id, transcript in self._transcripts.items()
+            for turn in self._turns(session_id, transcript)
+            if turn.is_complete
+        ]
+
+    def _usage_rows(self, host: Host, automations: list[Automation]) -> tuple[Usage, ...]:
+        previous, self._usage = self._usage, {}
+        for row in host.rows.values():
+            if row.is_ours:
+                transcript = self._transcripts.get(row.id)
+                inputs = row, self._credit_json.get(row.id), transcript and transcript.version
+                cached = previous.get(row.id)
+                if cached is None or cached.inputs != inputs:
+                    cached = _CachedUsage(inputs, self._session_usage(row, transcript))
+                self._usage[row.id] = cached
+        rows = [cached.usage for cached in self._usage.values()]
+        rows += [
+            self._daily_usage(automation) for automation in automations if automation.recurring
+        ]
+        if turns := self._complete_turns():
+            all_turns = Usage(
+                id=_ALL_TURNS,
+                name="calls against credits",
+                group="turns",
+                cost=total_cost(turn.credits for turn in turns),
+                unit=CREDITS,
+                calls=total_calls(turns),
+                per_call=credits_per_call(turns),
+                counted=False,
+            )
+            rows.append(all_turns)
+        return tuple(rows)
+
+    def _session_usage(self, row: SessionRow, transcript: Transcript | None) -> Usage:
+        turns = self._turns(row.id, transcript)
+        cost = total_cost(turn.credits for turn in turns)
+        tokens = calls = None
+        if counts := [turn.tokens for turn in turns if turn.tokens]:
+            total = add_counts(counts)
+            uncached = max(total.input - total.cache_hits, 0)
+            tokens = Tokens(input=uncached, output=total.output, cache_read=total.cache_hits)
+            calls = total_calls(turns)
         if transcript and transcript.problem:
             partial = "part of its transcript cannot be read"
-        at = parse_time(row.active_at, per_second=1000)
+        elif cost is None:
+            partial = "no credits are recorded"
+        elif any(turn.credits is None for turn in turns):
+            partial = "some turns have no credits recorded"
+        else:
+            partial = ""
         return Usage(
-            row.id,
-            row.title,
-            "session",
-            tokens,
-            cost,
-            CREDITS,
-            partial,
-            calls,
-            per_call(turns),
-            at=at,
+            id=row.id,
+            name=row.title,
+            group="session",
+            tokens=tokens,
+            cost=cost,
+            unit=CREDITS,
+            partial=partial,
+            calls=calls,
+            per_call=credits_per_call(turns),
+            at=parse_time(row.active_at, per_second=1000),
         )
 
-    def _a_day(self, it: Automation) -> Usage:
-        """Its last runs' mean cost, times how often its rule fires."""
-        costs = [
-            self._rows[each.session][1].cost
-            for each in it.firings[-20:]
-            if each.session in self._rows
-        ]
-        known, rate = [cost for cost in costs if cost is not None], firings_a_day(it.rule)
-        cost = sum(known) / len(known) * rate if known and rate else None
-        why = (
-            ""
-            if cost is not None
-            else "no run has a cost yet"
-            if rate
-            else "its rule is not understood"
-        )
+    def _daily_usage(self, automation: Automation) -> Usage:
+        """Estimate a day's cost: the mean cost of its last runs, times its runs in a day."""
+        cached = (self._usage.get(run.session) for run in automation.runs[-_RUNS_AVERAGED:])
+        costs = [run.usage.cost for run in cached if run and run.usage.cost is not None]
+        rate = runs_per_day(automation.rule)
+        if not rate:
+            cost, partial = None, "its rule is not understood"
+        elif not costs:
+            cost, partial = None, "no run has a cost yet"
+        else:
+            cost, partial = sum(costs) / len(costs) * rate, ""
         return Usage(
-            f"schedule/{it.id}",
-            f"a day of {it.name}",
-            "schedule",
-            None,
-            cost,
-            CREDITS,
-            why,
+            id=f"schedule/{automation.id}",
+            name=f"a day of {automation.name}",
+            group="schedule",
+            cost=cost,
+            unit=CREDITS,
+            partial=partial,
             counted=False,
         )
 
-    def alerts(self, host: Host, sessions: dict[str, Session], call_cap: int) -> Iterator[Alert]:
-        for session in sessions.values():
-            about = 0, "sessions", session.id
-            context = 0 if session.state == "ended" else session.context or 0
-            if mark := next((mark for mark in CONTEXT_MARKS[:0:-1] if context >= mark), None):
-                severity: Severity = "critical" if mark == CONTEXT_MARKS[-1] else "info"
-                step = "hand off to a new session" if severity == "critical" else "plan a handoff"
-                yield Alert(
-                    f"context/{session.id}",
-                    severity,
-                    session.title,
-                    f"context past {mark // 1000}k",
-                    step,
-                    None,
-                    *about,
-                )
+    def _alerts(self, workspace: WorkspaceState) -> Iterator[Alert]:
+        for session in workspace.current_sessions.values():
+            if alert := _context_alert(session):
+                yield alert
             transcript = self._transcripts.get(session.id)
-            turn = transcript.current if transcript and session.state == "busy" else None
-            if turn and host.rows[session.id].unattended and len(turn.calls) > call_cap:
-                cause = f"unattended turn past the cap of {call_cap} tool calls"
+            turn = transcript.current_turn if transcript and session.state == "busy" else None
+            if (
+                turn
+                and workspace.host.rows[session.id].unattended
+                and len(turn.calls) > self._call_cap
+            ):
                 yield Alert(
-                    f"calls/{session.id}",
-                    "warning",
-                    session.title,
-                    cause,
-                    "look in on it, or stop it",
-                    turn.at,
-                    *about,
+                    id=f"calls/{session.id}",
+                    code="call_cap_passed",
+                    severity="warning",
+                    subject=session.title,
+                    cause=f"unattended turn past the cap of {self._call_cap} tool calls",
+                    step="look in on it, or stop it",
+                    since_at=turn.at,
+                    kind="sessions",
+                    about=session.id,
                 )
 
-    def detail(self, name: str, host: Host) -> Detail:
-        if name == ALL_TURNS:
-            return Detail((_chart(self._all_turns()),))
-        transcript = self._transcripts.get(name)
-        if transcript is None and name in self._paths:
-            transcript = Transcript(Path(self._paths[name]))
+    def detail(self, record_id: str, host: Host) -> Detail:
+        """Return the details of a session, or of the row that sums all turns."""
+        if record_id == _ALL_TURNS:
+            return Detail((turn_costs.chart(self._complete_turns()),))
+        transcript = self._transcripts.get(record_id)
+        if transcript is None and record_id in self._transcript_paths:
+            transcript = Transcript(Path(self._transcript_paths[record_id]))
             transcript.refresh()
-        turns, row = self._turns(name, transcript), host.rows.get(name)
-        context = row.context if row else None
-        rows: list[tuple[Cell | str, ...]] = [
-            (
-                when(turn.at, "muted") or "",
-                "unknown" if turn.credits is None else f"{turn.credits:.2f}",
-                compact_number(turn.calls),
-                "" if (each := per_call([turn])) is None else f"{each:.3f}",
-                _hit_rate([turn]),
-            )
-            for turn in reversed(turns[-50:])
-        ]
-        return Detail(
-            (
-                gauge(f"Context {compact_number(context)}", context, CONTEXT_MARKS)
-                if context
-                else fields(""),
-                fields("", ("cache hits", _hit_rate(turns))),
-                table("Turns", ("began", "credits", "calls", "each", "cache"), rows),
-                _chart(turns),
-            )
-        )
+        row = host.rows.get(record_id)
+        turns = self._turns(record_id, transcript)
+        return turn_costs.session_detail(turns, row.context if row else None)
 
 
-def _chart(turns: list[TurnCost]) -> Block:
-    points = [
-        (turn.calls, turn.credits)
-        for turn in turns
-        if turn.calls is not None and turn.credits is not None
-    ]
-    return scatter("Each turn", ("calls", "credits"), points if len(points) > 1 else [])
+def _context_alert(session: Session) -> Alert | None:
+    context = session.context or 0
+    if session.state == "ended" or context < CONTEXT_HIGH:
+        return None
+    is_critical = context >= CONTEXT_CRITICAL
+    threshold = CONTEXT_CRITICAL if is_critical else CONTEXT_HIGH
+    return Alert(
+        id=f"context/{session.id}",
+        code="context_large",
+        severity="critical" if is_critical else "info",
+        subject=session.title,
+        cause=f"context past {threshold // 1000}k",
+        step="hand off to a new session" if is_critical else "plan a handoff",
+        kind="sessions",
+        about=session.id,
+    )

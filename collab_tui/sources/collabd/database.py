@@ -1,4 +1,4 @@
-"""The host's SQLite database, opened anew for each reading."""
+"""Queries of the host's SQLite database, which is opened again for each reading."""
 
 import json
 import sqlite3
@@ -12,21 +12,37 @@ from collab_tui.system.files import Unreadable
 
 T = TypeVar("T")
 
-ENDED = frozenset({"completed", "error", "archived"})
+ENDED_STATUSES = frozenset({"completed", "error", "archived"})
 _TITLE = "cast(coalesce(nullif(custom_title, ''), title, '') as text)"
-_LISTED = "(select value from json_each(?))"
+_JSON_LIST = "(select value from json_each(?))"
 
 
-class Scope(NamedTuple):
-    """What makes a session this workspace's, and which others hold its claims."""
+class SessionScope(NamedTuple):
+    """Which sessions to read: those that belong to the workspace, and its claims' `holders`.
+
+    A session belongs if its id is `main`, its title has the `tag`, or it runs in one of `folders`.
+    """
 
     main: str
     tag: str
     folders: tuple[str, ...]
     holders: frozenset[str]
 
+    def has_same_members_as(self, other: "SessionScope") -> bool:
+        """Return whether both make the same sessions the workspace's, whoever holds claims."""
+        return (self.main, self.tag, self.folders) == (other.main, other.tag, other.folders)
+
+
+class RecentRows(NamedTuple):
+    """Narrows a query to rows updated `since` then, rows with these `ids`, and working rows."""
+
+    since: int
+    ids: list[str]
+
 
 class SessionRow(NamedTuple):
+    """A session as the database has it. Times are in milliseconds, and are not yet checked."""
+
     id: str
     title: str
     status: str
@@ -36,7 +52,7 @@ class SessionRow(NamedTuple):
     updated_at: Any
     active_at: Any
     context: int | None
-    ours: int
+    is_ours: int
 
 
 class NearMiss(NamedTuple):
@@ -48,6 +64,8 @@ class NearMiss(NamedTuple):
 
 
 class Database:
+    """An open connection to the host's database."""
+
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self._connection = connection
         self._path = path
@@ -56,79 +74,88 @@ class Database:
         return self._connection.execute(sql, parameters).fetchall()
 
     def _columns(self, table: str) -> set[str]:
-        return {row[1] for row in self.query(f"pragma table_info({table})")}
+        return {name for _, name, *_ in self.query(f"pragma table_info({table})")}
 
     def view(self, table: str, required: str, optional: str) -> str:
-        """SQL for a table's live rows. Hosts differ, so an optional column may be all NULL."""
+        """Return a subquery for a table's undeleted rows. Column names are separated by spaces.
+
+        Versions of the host differ, so a missing optional column reads as NULL. Raises Unreadable
+        if a required one is missing.
+        """
         present = self._columns(table)
         if missing := [column for column in required.split() if column not in present]:
-            lacks = (
+            fault = (
                 f"its {table} table has no {', '.join(missing)}"
                 if present
                 else f"it has no {table} table"
             )
-            raise Unreadable(self._path, f"not the database that was expected: {lacks}")
-        columns = [c if c in present else f"null as {c}" for c in f"{required} {optional}".split()]
-        live = " where coalesce(deleted_at, '') = ''" if "deleted_at" in present else ""
-        return f"(select {', '.join(columns)} from {table}{live})"
+            raise Unreadable(self._path, f"not the database that was expected: {fault}")
+        columns = [
+            column if column in present else f"null as {column}"
+            for column in f"{required} {optional}".split()
+        ]
+        not_deleted = " where coalesce(deleted_at, '') = ''" if "deleted_at" in present else ""
+        return f"(select {', '.join(columns)} from {table}{not_deleted})"
 
-    def sessions(self, scope: Scope, recent: tuple[int, list[str]] | None) -> Iterator[SessionRow]:
-        """Ours, the holders of our claims, and every working one, since those occupy lines.
-
-        `recent` narrows that to those updated since a time, those with given ids, and the working.
-        """
+    def sessions(self, scope: SessionScope, recent: RecentRows | None) -> Iterator[SessionRow]:
+        """Yield the sessions in scope, and every working one, since those occupy work lines."""
         optional = "custom_title model is_background_automation updated_at last_activity_at"
         source = self.view("sessions", "id title status cwd", optional)
         context = "null"
         if {"session_id", "used"} <= self._columns("session_usage"):
             context = "(select cast(used as integer) from session_usage where session_id = id)"
-        under, folders = folder_test("cwd", scope.folders)
+        in_folders, folders = _in_folders_sql("cwd", scope.folders)
         sql = f"""
             select * from (
                 select lower(id) as key, {_TITLE}, lower(trim(coalesce(status, ''))) as state,
                     cast(coalesce(cwd, '') as text), cast(coalesce(model, '') as text),
                     is_background_automation, updated_at, coalesce(last_activity_at, updated_at),
                     {context},
-                    (? != '' and instr({_TITLE}, ?) > 0) or lower(id) = ? or {under} as ours
+                    (? != '' and instr({_TITLE}, ?) > 0) or lower(id) = ? or
+                        {in_folders} as ours
                 from {source} where id is not null
-                    and (? or updated_at >= ? or status like 'working' or lower(id) in {_LISTED})
-            ) where ours or state = 'working' or key in {_LISTED}"""
+                    and (? or updated_at >= ? or status like 'working' or lower(id) in {_JSON_LIST})
+            ) where ours or state = 'working' or key in {_JSON_LIST}"""
         since, ids = recent or (0, [])
         narrowing = [recent is None, since, json.dumps(ids), json.dumps([*scope.holders, *ids])]
         parameters = [scope.tag, scope.tag, scope.main.lower(), *folders, *narrowing]
         for key, title, status, cwd, model, *rest in self._connection.execute(sql, parameters):
+            # Positional, and interned, because a host can have thousands of similar rows.
             yield SessionRow(key, title, intern(status), intern(cwd), intern(model), *rest)
 
     def near_misses(self, tag: str) -> list[NearMiss]:
+        """Return the sessions whose titles have the tag, but only if case and spaces are ignored."""
         if not tag:
             return []
         wanted = f"[{tag[1:-1].strip()}]".casefold()
-        fold = "lower"
+        lower = "lower"
         if any(not letter.isascii() and letter.upper() != letter for letter in wanted):
-            fold = "casefold"  # SQLite's own lower() is far quicker, but knows only ASCII
-            self._connection.create_function(fold, 1, str.casefold)
+            lower = "casefold"  # SQLite's own lower() is far quicker, but knows only ASCII
+            self._connection.create_function(lower, 1, str.casefold)
         source = self.view("sessions", "id title status", "custom_title")
         rows = self.query(
             f"""select lower(id), {_TITLE}, lower(trim(coalesce(status, ''))) from {source}
-            where id is not null and instr({fold}({_TITLE}), ?) and not instr({_TITLE}, ?)""",
+            where id is not null and instr({lower}({_TITLE}), ?) and not instr({_TITLE}, ?)""",
             [wanted, tag],
         )
-        return [NearMiss(key, title, status in ENDED) for key, title, status in rows]
+        return [NearMiss(key, title, status in ENDED_STATUSES) for key, title, status in rows]
 
 
-def folder_test(column: str, folders: Sequence[str]) -> tuple[str, list[str]]:
-    """SQL for whether a path is one of the folders or below it, and its parameters."""
+def _in_folders_sql(column: str, folders: Sequence[str]) -> tuple[str, list[str]]:
+    """Return SQL for whether a path is in or below one of the folders, and its parameters."""
     path = f"replace(coalesce({column}, ''), '\\', '/') || '/'"
     tests = [
-        f"instr({f'lower({path})' if not f.startswith('/') else path}, ?) = 1" for f in folders
+        # Windows paths are compared in lower case.
+        f"instr({path}, ?) = 1" if folder.startswith("/") else f"instr(lower({path}), ?) = 1"
+        for folder in folders
     ]
-    return f"({' or '.join(tests)})", [
-        f"{folder}/".encode(errors="replace").decode() for folder in folders
-    ]
+    # SQLite refuses the lone surrogates that stand for undecodable bytes in a path.
+    prefixes = [f"{folder}/".encode(errors="replace").decode() for folder in folders]
+    return f"({' or '.join(tests)})", prefixes
 
 
 def read(path: Path, query: Callable[[Database], T]) -> T:
-    """One consistent reading, for which `query` may be called again. Raises Unreadable."""
+    """Run `query` on a consistent view of the database, perhaps twice. Raises Unreadable."""
     try:
         return sqlite.read(path, lambda connection: query(Database(connection, path)))
     except FileNotFoundError:

@@ -1,84 +1,90 @@
-"""Every place where the graph, the ledger and the claims do not say the same."""
+"""The panel that lists where the graph, the ledger and the claims disagree about a task."""
 
 from collections import Counter
 
 from collab_tui.model.blocks import prose
 from collab_tui.model.records import Panel
 from collab_tui.model.text import join_limited, plural
-from collab_tui.sources.collabd.scene import Scene
+from collab_tui.sources.collabd.state import WorkspaceState
 
 
-def disagreements(scene: Scene) -> Panel:
-    inbox = scene.inbox
-    if any(
-        kept.problem and kept.value is None for kept in (inbox.graph, inbox.ledger, inbox.blocked)
-    ):
-        return Panel("disagreements", "Work", "Disagreements", "unknown", "warn", order=21)
-    reasons, placed = inbox.reasons, {name for wave in scene.plan.waves for name in wave}
-    names = dict.fromkeys([*scene.plan.nodes, *inbox.entries, *scene.folders.held, *reasons])
-    found = [
-        f"{name}: {fault}" for name in names for fault in _faults(scene, name, reasons, placed)
+def disagreements_panel(workspace: WorkspaceState) -> Panel:
+    panel = Panel(id="disagreements", view="Work", title="Disagreements", order=21)
+    inbox, plan = workspace.inbox, workspace.plan
+    inputs = inbox.graph, inbox.ledger, inbox.blocked
+    if any(file.problem and file.value is None for file in inputs):
+        return panel._replace(summary="unknown", tone="warn")
+    block_reasons = inbox.block_reasons
+    in_a_wave = {name for wave in plan.waves for name in wave}
+    names = dict.fromkeys([*plan.nodes, *inbox.entries, *workspace.claims.held, *block_reasons])
+    lines = [
+        f"{name}: {fault}"
+        for name in names
+        for fault in _faults(workspace, name, name in block_reasons, name in in_a_wave)
     ]
-    ids = Counter(node.id for node in inbox.graph.value.nodes) if inbox.graph.value else Counter()
-    found += [
+    nodes = inbox.graph.value.nodes if inbox.graph.value else ()
+    lines += [
         f"{name}: in the graph {count} times; the last is shown"
-        for name, count in ids.items()
+        for name, count in Counter(node.id for node in nodes).items()
         if count > 1
     ]
-    agreed = (
-        "graph, ledger and claims agree" if inbox.graph.value else "there is no graph to compare"
-    )
-    summary = plural(len(found), "place") if found else agreed
-    return Panel(
-        "disagreements",
-        "Work",
-        "Disagreements",
-        summary,
-        "warn" if found else "good",
-        (prose("", *found),),
-        order=21,
+    if lines:
+        summary = plural(len(lines), "place")
+    elif inbox.graph.value:
+        summary = "graph, ledger and claims agree"
+    else:
+        summary = "there is no graph to compare"
+    return panel._replace(
+        summary=summary, tone="warn" if lines else "good", blocks=(prose("", *lines),)
     )
 
 
-def _faults(scene: Scene, name: str, reasons: dict[str, str], placed: set[str]) -> list[str]:
-    node, entry, held = (
-        scene.plan.nodes.get(name),
-        scene.inbox.entries.get(name),
-        scene.folders.held.get(name),
-    )
+def _faults(
+    workspace: WorkspaceState, name: str, is_in_blocked_file: bool, is_in_a_wave: bool
+) -> list[str]:
+    """Return what is inconsistent about one task."""
     if name.startswith("sess:"):  # an adopted session, which only the ledger knows
         return []
-    says = {}
+    plan = workspace.plan
+    node = plan.nodes.get(name)
+    entry = workspace.inbox.entries.get(name)
+    claim = workspace.claims.held.get(name)
+    states, statements = set(), []
     if node:
-        says["the graph"] = "pending" if node.status == "todo" else node.status or "nothing"
+        # The graph's `todo` is the ledger's `pending`.
+        is_pending = node.status in ("todo", "pending")
+        states.add("pending" if is_pending else node.status)
+        statements.append(f"the graph says {'todo' if is_pending else node.status or 'nothing'}")
     if entry:
-        says["the ledger"] = entry.state or "nothing"
-    account = " and ".join(
-        f"{who} says {'todo' if (who, word) == ('the graph', 'pending') else word}"
-        for who, word in says.items()
-    )
-    words = set(says.values())
-    faults = ["not in the graph"] if node is None and scene.inbox.graph.value else []
-    if held and words - {"running"}:
-        faults.append(f"claimed, but {account}")
-    elif not held and "running" in words:
-        faults.append(f"not claimed, but {account}")
-    elif len(words) > 1:
-        faults.append(account)
-    if entry is None and (held or "done" in words):
-        faults.append(f"{'claimed' if held else 'done'}, but not in the ledger")
-    if held and name in scene.plan.waiting:
-        faults.append(f"claimed while it waits for {join_limited(scene.plan.waiting[name])}")
-    if "blocked" in words and name not in reasons:
+        states.add(entry.state)
+        statements.append(f"the ledger says {entry.state or 'nothing'}")
+    statement = " and ".join(statements)
+
+    faults = []
+    if node is None and workspace.inbox.graph.value:
+        faults.append("not in the graph")
+    if claim and states - {"running"}:
+        faults.append(f"claimed, but {statement}")
+    elif not claim and "running" in states:
+        faults.append(f"not claimed, but {statement}")
+    elif len(states) > 1:
+        faults.append(statement)
+    if entry is None and claim:
+        faults.append("claimed, but not in the ledger")
+    elif entry is None and "done" in states:
+        faults.append("done, but not in the ledger")
+    if claim and name in plan.waiting:
+        faults.append(f"claimed while it waits for {join_limited(plan.waiting[name])}")
+    if "blocked" in states and not is_in_blocked_file:
         faults.append("marked blocked, but not in blocked.json, so it can be handed out")
-    if name in reasons and words - {"blocked"}:
-        faults.append(f"in blocked.json, but {account}")
-    if len(on := {each.line for each in (node, entry, held) if each and each.line}) > 1:
-        faults.append(f"on different lines: {join_limited(sorted(on))}")
-    if node and (
-        missing := [needed for needed in node.deps or () if needed not in scene.plan.nodes]
-    ):
+    if is_in_blocked_file and states - {"blocked"}:
+        faults.append(f"in blocked.json, but {statement}")
+    work_lines = {record.line for record in (node, entry, claim) if record and record.line}
+    if len(work_lines) > 1:
+        faults.append(f"on different lines: {join_limited(sorted(work_lines))}")
+    dependencies = node.deps if node and node.deps else ()
+    if missing := [needed for needed in dependencies if needed not in plan.nodes]:
         faults.append(f"waits for ever: {join_limited(missing)} is not in the graph")
-    if name in scene.plan.waiting and name not in placed:
+    if name in plan.waiting and not is_in_a_wave:
         faults.append("in or behind a dependency cycle")
     return faults

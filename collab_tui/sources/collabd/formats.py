@@ -1,5 +1,6 @@
 """The JSON files of a collabd workspace. Several are edited by hand."""
 
+import re
 from typing import Any
 
 from pydantic import ConfigDict, Field, RootModel
@@ -9,6 +10,8 @@ from collab_tui.sources.parsing import CamelModel, Count, Loose, Model
 
 
 class Config(Model):
+    """collabd.config.json. `lines` maps the id of each work line to its display name."""
+
     workspace: str | None = None
     inbox: str | None = None
     taskgraph: str | None = None
@@ -19,6 +22,8 @@ class Config(Model):
 
 
 class Goal(Model):
+    """goal.json. Sessions that belong to the goal have `[short]` in their titles."""
+
     title: Loose[str] = ""
     short: Loose[str] = ""
     lines: Loose[tuple[str, ...]] = ()
@@ -26,12 +31,17 @@ class Goal(Model):
 
     @property
     def criteria(self) -> dict[str, str]:
+        """The acceptance criteria and their results. Names that start with `_` are comments."""
         return {
-            k: str(v) for k, v in (self.acceptance_state or {}).items() if not k.startswith("_")
+            name: str(result)
+            for name, result in (self.acceptance_state or {}).items()
+            if not name.startswith("_")
         }
 
 
-class Entry(Model):
+class LedgerEntry(Model):
+    """One task in tasks.json. `t` is when it last changed."""
+
     state: Loose[str] = ""
     by: Loose[str] = ""
     t: Any = None
@@ -42,7 +52,7 @@ class Entry(Model):
     t_end: Any = None
 
 
-class Ledger(RootModel[dict[str, Entry]]):
+class Ledger(RootModel[dict[str, LedgerEntry]]):
     model_config = ConfigDict(defer_build=True)
 
 
@@ -62,15 +72,19 @@ class Graph(Model):
 
 
 class Blocked(RootModel[dict[str, Any]]):
+    """blocked.json, which maps a node's id to why it is blocked."""
+
     model_config = ConfigDict(defer_build=True)
 
 
-class Head(Model):
+class QueueHead(Model):
     id: str
 
 
 class Queue(Model):
-    head: Loose[Head | None] = None
+    """queue.json, which holds the outcome of the last round."""
+
+    head: Loose[QueueHead | None] = None
     gate: Loose[str] = "unknown"
 
 
@@ -78,20 +92,24 @@ class Wake(CamelModel):
     session_id: Loose[str] = ""
 
 
-class State(Model):
-    """The file also holds a password's fingerprint, which is never read."""
+class DaemonState(Model):
+    """collabd-state.json. It also holds a password's fingerprint, which is never read."""
 
     roles: Loose[dict[str, str]] = {}  # noqa: RUF012
     wake: Loose[Wake | None] = None
 
     @property
     def main_session(self) -> str:
-        declared = (key for key, role in self.roles.items() if role == "main")
-        first = next((key for key in declared if key[:1] in tuple("0123456789abcdef")), "")
-        return first or (self.wake.session_id if self.wake else "")
+        """The id of the coordinating session, or else of the session that collabd wakes."""
+        for key, role in self.roles.items():
+            if role == "main" and re.match("[0-9a-f]", key):  # other keys are not session ids
+                return key
+        return self.wake.session_id if self.wake else ""
 
 
 class Delivery(CamelModel):
+    """A line of wakeups.jsonl: one attempt to send a message to a session."""
+
     ts: Any = None
     epoch: Any = None
     session_id: Loose[str] = ""

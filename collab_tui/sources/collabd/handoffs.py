@@ -1,196 +1,151 @@
-"""Handoff packets (v2): what one session leaves for the next. Their commands are never run."""
+"""The Handoffs view: a panel for each recent packet. The commands in a packet are never run."""
 
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from collab_tui.model.blocks import Cell, Tone, fields, prose
 from collab_tui.model.records import Alert, Command, Panel, Problem, Record
-from collab_tui.model.times import parse_time
-from collab_tui.sources.base import Changed, problem
+from collab_tui.sources.base import Changed, Part, problem
 from collab_tui.sources.caching import CachedFile
-from collab_tui.sources.collabd.layout import Layout
-from collab_tui.sources.collabd.patterns import matching
+from collab_tui.sources.collabd.globbing import matching
+from collab_tui.sources.collabd.packets import Packet, broken_rules, parse_packet
+from collab_tui.sources.collabd.paths import Paths
 from collab_tui.system import files, git
 
-SHOWN = 30
-_LARGEST = 3 * 1024
-_HEADING = re.compile(r"^#{1,6}\s?接续点.*$", re.MULTILINE)
-_FIELD = re.compile(
-    r"^[-*]\s{1,4}\**(?:⛔\ufe0f?\s?)?([^:：*\n]{1,40})\** ?[:：]\**(.*(?:\n[ \t]+\S.*)*)",
-    re.MULTILINE,
-)
-_VAGUE = re.compile(r"(继续(处理|推进|做)?|无)?[。.]?")
-
-
-class Packet(NamedTuple):
-    text: str
-    size: int
-    heading: str
-    values: dict[str, str]
-
-    @property
-    def written_at(self) -> float | None:
-        found = re.search(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d", self.heading)
-        return parse_time(found[0]) if found else None
-
-
-def parse_packet(data: bytes, path: Path) -> Packet:
-    """The last packet in a file."""
-    text = files.decode(data, path).strip()
-    if not text:
-        raise files.Unreadable(path, "the file is empty")
-    *_, heading = None, *_HEADING.finditer(text)
-    text = text[heading.start() :] if heading else text
-    values = {label.strip(): value.strip() for label, value in _FIELD.findall(text)}
-    return Packet(
-        text, len(text.encode()), heading[0].lstrip("# ").strip() if heading else "", values
-    )
-
-
-def broken_rules(packet: Packet) -> list[str]:
-    values, broken = packet.values, []
-    if packet.written_at is None:
-        broken.append("no heading of the form '## 接续点 · line · time'")
-    command, _, expected = values.get("校验命令", "").partition("期望输出")
-    if not command.strip(" →->`") or command.strip() == "无":
-        broken.append("no check command (校验命令)")
-    elif not expected.strip(":： "):
-        broken.append("the check command has no expected output (期望输出)")
-    broken += [
-        f"{label} is blank" for label in ("产物", "未完成", "不要重做") if not values.get(label)
-    ]
-    action = re.match(r"第\s*[1一]\s*个动作\s*[=＝](.*)", values.get("下一步", ""), re.DOTALL)
-    if action is None or _VAGUE.fullmatch(action[1].strip()):
-        broken.append("the next step (下一步) is vague: it must be 第 1 个动作 = <command>")
-    if packet.size > _LARGEST:
-        broken.append("it is larger than 3 KB")
-    return broken
+_PACKETS_SHOWN = 30
+_BASELINE = re.compile(r"HEAD *= *`?([0-9a-f]{4,64})", re.IGNORECASE)
 
 
 class Handoffs:
-    def __init__(self, layout: Layout, pattern: str) -> None:
-        self.folders: list[Path] = []
-        self.problem: Problem | None = None
-        self._layout, self._pattern = layout, pattern
-        self._packets: dict[Path, CachedFile[Packet]] = {}
-        self._head = ""
+    """Follows the newest files that match a glob pattern, and checks them against git's HEAD."""
 
-    def refresh(self, changed: Changed) -> bool:
+    def __init__(self, paths: Paths, pattern: str) -> None:
+        self.folders: list[Path] = []
+        """The folders to watch."""
+        self._problem: Problem | None = None
+        self._paths, self._pattern = paths, pattern
+        self._files: dict[Path, CachedFile[Packet]] = {}
+        self._git_head = ""
+
+    def parts(self, changed: Changed) -> Iterator[Part]:
+        """Yield the panels, if they may have changed."""
+        if self._refresh(changed) or changed is None:
+            yield Part("handoffs", tuple(self._records()), self._problem)
+
+    def _refresh(self, changed: Changed) -> bool:
+        """Find and read the packets, and return whether anything is different."""
         if changed is not None and not any(path.parent in self.folders for path in changed):
             return False
-        root, before = self._layout.root, (list(self._packets), self._head, self.problem)
+        root = self._paths.root
+        before = list(self._files), self._git_head, self._problem
         try:
-            newest, self.problem = self._newest(), None
+            newest, self._problem = self._newest_files(), None
         except files.Unreadable as error:
-            newest, self.problem = list(self._packets), problem(error)
-        self._packets = {
-            path: self._packets.get(path) or CachedFile(path, parse_packet, files.MIB)
+            newest, self._problem = list(self._files), problem(error)
+        self._files = {
+            path: self._files.get(path) or CachedFile(path, parse_packet, files.MIB)
             for path in newest
         }
-        self._head, repository = git.head(root) if newest else ("", [])
-        fixed = root / re.split(r"[^/]*[*?\[]|[^/]*$", self._pattern)[0]
-        self.folders = sorted({fixed, *(path.parent for path in newest), *repository})
-        return sum(kept.refresh(changed) for kept in self._packets.values()) > 0 or before != (
-            list(self._packets),
-            self._head,
-            self.problem,
+        self._git_head, git_folders = git.head(root) if newest else ("", [])
+        before_any_wildcard = root / re.split(r"[^/]*[*?\[]|[^/]*$", self._pattern)[0]
+        self.folders = sorted(
+            {before_any_wildcard, *(path.parent for path in newest), *git_folders}
         )
+        differences = [file.refresh(changed) for file in self._files.values()]
+        return any(differences) or before != (list(self._files), self._git_head, self._problem)
 
-    def _newest(self) -> list[Path]:
-        """Raises Unreadable."""
-        root = self._layout.root
-        real = os.path.realpath(root)
-        found = {
+    def _newest_files(self) -> list[Path]:
+        """Return the newest matching files that are inside the workspace. Raises Unreadable."""
+        root = self._paths.root
+        real_root = os.path.realpath(root)
+        inside = {
             path
             for path in matching(root, Path(self._pattern).parts)
-            if Path(os.path.realpath(path)).is_relative_to(real)
+            if Path(os.path.realpath(path)).is_relative_to(real_root)
         }
 
         def newest_first(path: Path) -> tuple[int, Path]:
-            signature = files.signature(path) or files.UNREADABLE
-            return -signature[0], path
+            modified_ns, *_ = files.signature(path) or files.UNREADABLE
+            return -modified_ns, path
 
-        return sorted(found, key=newest_first)[:SHOWN]
+        return sorted(inside, key=newest_first)[:_PACKETS_SHOWN]
 
-    def records(self) -> Iterator[Record]:
-        yield from filter(None, (kept.problem for kept in self._packets.values()))
-        dated = [
-            (k.value.written_at or k.modified_at or 0, k.path, k.value)
-            for k in self._packets.values()
-            if k.value
-        ]
-        for rank, (at, path, packet) in enumerate(sorted(dated, key=lambda each: -each[0])):
-            name = path.relative_to(self._layout.root).as_posix()
-            broken, notes = broken_rules(packet), self._notes(packet)
-            moved = any("moved on" in note for note in notes)
-            tone: Tone = "bad" if broken else "warn" if moved else "good"
-            summary = (
-                "invalid" if broken else "outdated" if moved else "well-formed"
-            ) + f" · {packet.heading}"
-            blocks = (
-                prose(
-                    "",
-                    *(Cell(f"✗ {rule}", "bad") for rule in broken),
-                    *(Cell(f"! {note}", "warn") for note in notes),
-                ),
-                fields(
-                    "",
-                    *(
-                        (label, value or Cell("(blank)", "muted"))
-                        for label, value in packet.values.items()
-                    ),
-                ),
-            )
-            prompt = Command("continuation prompt", text=_prompt(name, packet, broken + notes))
-            yield Panel(
-                f"handoff/{name}",
-                "Handoffs",
-                path.name,
-                summary,
-                tone,
-                blocks,
-                (prompt,),
-                order=50 + rank,
-            )
+    def _records(self) -> Iterator[Record]:
+        yield from filter(None, (file.problem for file in self._files.values()))
+        packets = {path: file.value for path, file in self._files.items() if file.value}
+        written_at = {
+            path: packet.written_at or self._files[path].modified_at or 0
+            for path, packet in packets.items()
+        }
+        for rank, path in enumerate(sorted(packets, key=lambda path: -written_at[path])):
+            broken = broken_rules(packets[path])
+            panel = self._panel(path, packets[path], broken)
+            yield panel._replace(order=50 + rank)
             if broken and rank == 0:
-                step = "mend it before the next session starts"
                 yield Alert(
-                    "handoff",
-                    "warning",
-                    path.name,
-                    f"invalid handoff: {broken[0]}",
-                    step,
-                    at,
-                    0,
-                    "panels",
-                    f"handoff/{name}",
+                    id="handoff",
+                    code="handoff_invalid",
+                    severity="warning",
+                    subject=path.name,
+                    cause=f"invalid handoff: {broken[0]}",
+                    step="mend it before the next session starts",
+                    since_at=written_at[path],
+                    kind="panels",
+                    about=panel.id,
                 )
 
-    def _notes(self, packet: Packet) -> list[str]:
-        notes = []
-        base = re.search(
-            r"HEAD *= *`?([0-9a-f]{4,64})", packet.values.get("基线", ""), re.IGNORECASE
+    def _panel(self, path: Path, packet: Packet, broken: list[str]) -> Panel:
+        name = path.relative_to(self._paths.root).as_posix()
+        is_outdated, baseline_note = self._check_baseline(packet)
+        notes = [baseline_note] if baseline_note else []
+        notes += self._artifact_notes(packet)
+        tone: Tone
+        if broken:
+            verdict, tone = "invalid", "bad"
+        elif is_outdated:
+            verdict, tone = "outdated", "warn"
+        else:
+            verdict, tone = "well-formed", "good"
+        remarks = [Cell(f"✗ {rule}", "bad") for rule in broken]
+        remarks += [Cell(f"! {note}", "warn") for note in notes]
+        blank = Cell("(blank)", "muted")
+        values = [(label, value or blank) for label, value in packet.values.items()]
+        prompt = _continuation_prompt(name, packet, broken + notes)
+        return Panel(
+            id=f"handoff/{name}",
+            view="Handoffs",
+            title=path.name,
+            summary=f"{verdict} · {packet.heading}",
+            tone=tone,
+            blocks=(prose("", *remarks), fields("", *values)),
+            commands=(Command("continuation prompt", text=prompt),),
         )
-        if base is None:
-            notes.append("it names no git baseline")
-        elif not re.fullmatch(r"[0-9a-f]{40,64}", self._head):
-            notes.append("its baseline cannot be checked: no git HEAD was found")
-        elif not self._head.startswith(base[1].lower()):
-            notes.append(f"the baseline has moved on: HEAD was {base[1]} and is {self._head[:7]}")
-        artifacts = (each.strip(" `") for each in packet.values.get("产物", "").split("|"))
-        for artifact in artifacts:
+
+    def _check_baseline(self, packet: Packet) -> tuple[bool, str]:
+        """Return whether HEAD has left the packet's commit, and a note unless all is well."""
+        match, head = _BASELINE.search(packet.values.get("基线", "")), self._git_head
+        if match is None:
+            return False, "it names no git baseline"
+        if not re.fullmatch(r"[0-9a-f]{40,64}", head):
+            return False, "its baseline cannot be checked: no git HEAD was found"
+        if not head.startswith(match[1].lower()):
+            return True, f"the baseline has moved on: HEAD was {match[1]} and is {head[:7]}"
+        return False, ""
+
+    def _artifact_notes(self, packet: Packet) -> Iterator[str]:
+        for listed in packet.values.get("产物", "").split("|"):
+            artifact = listed.strip(" `")
             try:
-                if artifact not in ("", "无") and self._layout.lacks(artifact):
-                    notes.append(f"artifact not found: {artifact}")
+                if artifact not in ("", "无") and self._paths.is_missing(artifact):
+                    yield f"artifact not found: {artifact}"
             except files.Unreadable as error:
-                notes.append(f"artifact cannot be checked: {artifact} ({error.reason})")
-        return notes
+                yield f"artifact cannot be checked: {artifact} ({error.reason})"
 
 
-def _prompt(name: str, packet: Packet, faults: list[str]) -> str:
+def _continuation_prompt(name: str, packet: Packet, faults: list[str]) -> str:
+    """Return the text that the operator can paste into the next session."""
     caution = f"Take care: {'; '.join(faults)}.\n" if faults else ""
     return (
         f"Continue the work in this handoff packet, from {name}.\n"

@@ -14,61 +14,104 @@ from collab_tui.sources.caching import DeadlineTracker
 from collab_tui.system import files
 from collab_tui.system.tail import Tail, last_lines
 
-FIRST_READING = 16 * files.MIB
-"""A session can wait for hours while others fill its log, so collabd's 400 KB is too little."""
+_FIRST_READ_BYTES = 16 * files.MIB
+"""How much of a log's end is read at first. A session may wait for hours while others log."""
 
-_RECENT = 6
-_MOST_DAYS = 14
+_TRANSITIONS_KEPT = 6
+_PROMPTS_KEPT = 99
+_MAX_DAYS = 14
+_STUCK_PROMPT_SHOWN_FOR = 1800
 _TRANSITION = re.compile(rb"\[SessionRunStateMachine\] transition[ |]+sessionId=([\w-]+)[^\n]*")
 _PROMPT = re.compile(rb"\[AcpView\]\[PromptIterator\] received prompt[^\n]*?session=([\w-]+)[^\n]*")
 _CAPPED = re.compile(rb"\S+ diagnostic-log:dropped \{")
-_STAMP = re.compile(
+_TIMESTAMP = re.compile(
     r"\ufeff?\[(\d{1,4})\D{1,2}(\d\d?)\D{1,2}(\d{1,4})(\D*)(\d\d?):(\d\d):(\d\d)([^\]\d]*)(\d{0,3})"
 )
 
 
-class Signal(NamedTuple):
+class LogEvent(NamedTuple):
     """A log line's time and its `key=value` fields."""
 
     at: float
     values: dict[str, str]
 
 
-def stamp(line: str, day: date) -> float | None:
-    """A line's local time, in any locale's order. The folder's day settles 3/4 against 4/3."""
-    found = _STAMP.match(line)
-    if found is None:
+def parse_line_time(line: str, day: date) -> float | None:
+    """Return the local time at the start of a log line, whose date may be in any locale's order.
+
+    Where 3/4 could be either of two dates, the one nearer to `day`, the log's folder, is taken.
+    """
+    match = _TIMESTAMP.match(line)
+    if match is None:
         return None
-    a, b, c, hour, minute, second = map(int, found.group(1, 2, 3, 5, 6, 7))
-    half = (found[4] + found[8]).upper()
-    if re.search("PM|下午|晚上", half):
+    first, middle, last, hour, minute, second = map(int, match.group(1, 2, 3, 5, 6, 7))
+    half_of_day = (match[4] + match[8]).upper()
+    if re.search("PM|下午|晚上", half_of_day):
         hour = hour % 12 + 12
-    elif re.search("AM|上午|凌晨", half):
+    elif re.search("AM|上午|凌晨", half_of_day):
         hour %= 12
-    readings = []
-    for parts in [(a, b, c)] if a > 31 else [(c, a, b), (c, b, a)]:
+    candidates = []
+    orders = (
+        [(first, middle, last)] if first > 31 else [(last, first, middle), (last, middle, first)]
+    )
+    for year_month_day in orders:
         with suppress(ValueError):
-            readings.append(datetime(*parts, hour, minute, second))
-    near = [reading for reading in readings if abs(reading.date() - day).days < 400]
-    best = min(near, key=lambda reading: abs(reading.date() - day), default=None)
-    return None if best is None else best.timestamp() + int(found[9].ljust(3, "0")) / 1000
+            candidates.append(datetime(*year_month_day, hour, minute, second))
+    near = [candidate for candidate in candidates if abs(candidate.date() - day).days < 400]
+    best = min(near, key=lambda candidate: abs(candidate.date() - day), default=None)
+    return None if best is None else best.timestamp() + int(match[9].ljust(3, "0")) / 1000
+
+
+class CappedLog(NamedTuple):
+    """A conversation log that has reached its size limit, so that the host drops its output."""
+
+    path: Path
+    modified_at: float
+
+
+class _RecentLines:
+    """Each session's last lines of one kind. They are parsed only when they are asked for."""
+
+    def __init__(self, pattern: re.Pattern[bytes], limit: int) -> None:
+        self.pattern = pattern
+        self.by_session: dict[str, list[tuple[bytes, date]]] = defaultdict(list)
+        self._limit = limit
+        self._events: dict[str, list[LogEvent]] = {}
+
+    def add(self, session: str, line: bytes, day: date) -> None:
+        lines = self.by_session[session]
+        lines.append((line[:1000], day))
+        del lines[: -self._limit]
+        self._events.pop(session, None)
+
+    def events(self, session: str) -> list[LogEvent]:
+        """Return the session's events in order of time, and in the log's order for equal times."""
+        if session not in self._events:
+            events = []
+            for line, day in self.by_session.get(session, ()):
+                text = line.decode(errors="replace")
+                if (at := parse_line_time(text, day)) is not None:
+                    events.append(LogEvent(at, dict(re.findall(r"(\w+)=([^\s|]*)", text))))
+            self._events[session] = sorted(events, key=lambda event: event.at)
+        return self._events[session]
 
 
 class HostLogs:
+    """Follows the logs of the last few days for state changes, prompts and capped logs."""
+
     def __init__(self, host: Path) -> None:
         self.root = host / "logs"
         self.problem: Problem | None = None
         self.is_absent = False
         """Whether the problem is only that this host has no logs."""
-        self.capped: dict[str, tuple[Path, float]] = {}
+        self.capped: dict[str, CappedLog] = {}
         self._tails: dict[Path, Tail] = {}
-        self._conversations: dict[Path, tuple[files.Signature | None, bool]] = {}
-        # Lines are kept as they are, and parsed only for the sessions that are asked about.
-        self._transitions: dict[str, list[tuple[bytes, date]]] = defaultdict(list)
-        self._prompts: dict[str, list[tuple[bytes, date]]] = defaultdict(list)
-        self._parsed: dict[tuple[bool, str], list[Signal]] = {}
-        self._has_spoken = False
-        self._passed_over: Container[str] = ()
+        self._conversation_logs: dict[Path, tuple[files.Signature | None, bool]] = {}
+        """For each conversation log, its signature and whether it was capped then."""
+        self._transitions = _RecentLines(_TRANSITION, _TRANSITIONS_KEPT)
+        self._prompts = _RecentLines(_PROMPT, _PROMPTS_KEPT)
+        self._names_a_session = False
+        self._skipped_sessions: Container[str] = ()
         self._days: dict[Path, date] = {}
 
     @property
@@ -77,22 +120,27 @@ class HostLogs:
 
     @property
     def prompted(self) -> Iterable[str]:
-        return self._prompts.keys()
+        """The ids of the sessions that the logs show being sent a prompt."""
+        return self._prompts.by_session.keys()
 
     def refresh(
-        self, now: float, sessions: Container[str], ended: Container[str], active: Iterable[float]
+        self,
+        now: float,
+        sessions: Container[str],
+        ended: Container[str],
+        active_times: Iterable[float],
     ) -> bool:
-        """Read what has been appended. Whether any of it concerns these sessions.
+        """Read what has been appended, and return whether any of it concerns these sessions.
 
-        The first reading passes over the transitions of `ended` sessions, which are most.
-        A session can wait for days, so the days on which open ones were last `active` are read too.
+        The first reading skips the state changes of `ended` sessions, which are most of them. A
+        session can wait for days, so the logs of the days around `active_times` are read too.
         """
-        self._passed_over = () if self._days else ended
+        self._skipped_sessions = () if self._days else ended
         today = date.fromtimestamp(now)
-        latest = {today, *(min(date.fromtimestamp(at), today) for at in active)}
-        days = {day - timedelta(n) for day in latest for n in (0, 1)}
-        self._days = {self.root / day.isoformat(): day for day in sorted(days)[-_MOST_DAYS:]}
-        before, self.problem = (self.problem, self.capped, self._has_spoken), None
+        active_days = {today, *(min(date.fromtimestamp(at), today) for at in active_times)}
+        days = {day - timedelta(days_before) for day in active_days for days_before in (0, 1)}
+        self._days = {self.root / day.isoformat(): day for day in sorted(days)[-_MAX_DAYS:]}
+        before, self.problem = (self.problem, self.capped, self._names_a_session), None
         touched: set[str] = set()
         try:
             self.is_absent = files.signature(self.root) is None
@@ -104,11 +152,8 @@ class HostLogs:
             self._find_capped(sessions)
         except files.Unreadable as error:
             self.problem = problem(error)
-        return any(session in sessions for session in touched) or before != (
-            self.problem,
-            self.capped,
-            self._has_spoken,
-        )
+        after = self.problem, self.capped, self._names_a_session
+        return before != after or any(session in sessions for session in touched)
 
     def _read_logs(self, touched: set[str]) -> None:
         paths = [
@@ -117,7 +162,9 @@ class HostLogs:
             for name in sorted(files.names_in(day))
             if name.endswith(".log")
         ]
-        self._tails = {path: self._tails.get(path) or Tail(path, FIRST_READING) for path in paths}
+        self._tails = {
+            path: self._tails.get(path) or Tail(path, _FIRST_READ_BYTES) for path in paths
+        }
         for path, tail in self._tails.items():
             try:
                 for lines in tail.read() if tail.changed() else ():
@@ -126,62 +173,49 @@ class HostLogs:
                 self.problem = problem(error)
 
     def _scan(self, lines: bytes, day: date, touched: set[str]) -> None:
-        for pattern, kept in ((_TRANSITION, self._transitions), (_PROMPT, self._prompts)):
-            for found in pattern.finditer(lines):
-                session, self._has_spoken = found[1].decode().lower(), True
-                if kept is self._transitions and session in self._passed_over:
+        for recent in (self._transitions, self._prompts):
+            for match in recent.pattern.finditer(lines):
+                session, self._names_a_session = match[1].decode().lower(), True
+                if recent is self._transitions and session in self._skipped_sessions:
                     continue
-                line = lines[lines.rfind(b"\n", 0, found.start()) + 1 : found.end()]
-                # Commands and their output are echoed into these logs.
+                line = lines[lines.rfind(b"\n", 0, match.start()) + 1 : match.end()]
+                # Commands and their output are echoed into these logs, and may quote a log line.
                 if b"ProcessOutput" not in line and b"content=" not in line:
-                    kept[session].append((line[:1000], day))
-                    del kept[session][: -_RECENT if kept is self._transitions else -99]
-                    self._parsed.pop((kept is self._prompts, session), None)
+                    recent.add(session, line, day)
                     touched.add(session)
 
     def _find_capped(self, sessions: Container[str]) -> None:
-        known, self._conversations, self.capped = self._conversations, {}, {}
+        known, self._conversation_logs, self.capped = self._conversation_logs, {}, {}
         for folder in (day / "sdk/conversations" for day in self._days):
-            for session, found in files.signatures_in(folder, ".log").items():
-                if session not in sessions or found is None:
+            for session, signature in files.signatures_in(folder, ".log").items():
+                if session not in sessions or signature is None:
                     continue
                 path = folder / f"{session}.log"
-                if path in known and known[path][0] == found:
-                    capped = known[path][1]
-                else:
-                    last = next(filter(bytes.strip, reversed(last_lines(path, 4096))), b"")
-                    capped = _CAPPED.match(last) is not None
-                self._conversations[path] = found, capped
-                if capped:
-                    self.capped[session] = path, found[0] / 1e9
+                known_signature, is_capped = known.get(path, (None, False))
+                if signature != known_signature:
+                    last_line = next(filter(bytes.strip, reversed(last_lines(path, 4096))), b"")
+                    is_capped = _CAPPED.match(last_line) is not None
+                self._conversation_logs[path] = signature, is_capped
+                if is_capped:
+                    modified_ns, *_ = signature
+                    self.capped[session] = CappedLog(path, modified_ns / 1e9)
                 else:
                     self.capped.pop(session, None)  # it has moved on to a new day's file
 
-    def _signals(self, prompts: bool, session: str) -> list[Signal]:
-        """In order of time, then of the lines."""
-        if (prompts, session) not in self._parsed:
-            signals = []
-            for line, day in (self._prompts if prompts else self._transitions).get(session, ()):
-                text = line.decode(errors="replace")
-                if (at := stamp(text, day)) is not None:
-                    signals.append(Signal(at, dict(re.findall(r"(\w+)=([^\s|]*)", text))))
-            self._parsed[prompts, session] = sorted(signals, key=lambda signal: signal.at)
-        return self._parsed[prompts, session]
+    def last_transition(self, session: str) -> LogEvent | None:
+        return next(reversed(self._transitions.events(session)), None)
 
-    def last_transition(self, session: str) -> Signal | None:
-        return next(reversed(self._signals(False, session)), None)
+    def can_tell_state(self, session: str) -> bool:
+        """Return False if the logs are unreadable, name no session, or have unreadable times."""
+        undated = session in self._transitions.by_session and not self._transitions.events(session)
+        return self._names_a_session and not (self.problem or undated)
 
-    def can_tell(self, session: str) -> bool:
-        """False if the logs are unreadable, name no session at all, or have unreadable times."""
-        undated = session in self._transitions and not self._signals(False, session)
-        return self._has_spoken and not (self.problem or undated)
-
-    def stuck(self, session: str, horizon: DeadlineTracker) -> list[float]:
-        """When each message was parked with nothing waiting for it, in the last 30 minutes."""
+    def stuck_prompts(self, session: str, deadlines: DeadlineTracker) -> list[float]:
+        """Return the times of recent prompts that were queued with nothing waiting to take them."""
         parked: list[float] = []
-        for at, values in self._signals(True, session):
+        for at, values in self._prompts.events(session):
             if values.get("route") == "resolveWaiter":
                 parked = []
             elif "parkInQueue" in values.values() and values.get("hasWaiter") == "false":
                 parked.append(at)
-        return [at for at in parked if not horizon.reached(at + 1800)]
+        return [at for at in parked if not deadlines.reached(at + _STUCK_PROMPT_SHOWN_FOR)]

@@ -1,17 +1,18 @@
-"""Slips in hand-edited files, which collabd passes over in silence."""
+"""Alerts for mistakes in hand-edited files, which collabd ignores without a word."""
 
 from collections.abc import Iterator
 
 from collab_tui.model.blocks import prose
 from collab_tui.model.records import Alert, Panel, Record
 from collab_tui.model.text import join_limited, plural
-from collab_tui.sources.collabd.scene import Scene
+from collab_tui.sources.collabd.state import WorkspaceState
 
 
-def byte_order_marks(scene: Scene) -> Iterator[Alert]:
-    for path in sorted(scene.inbox.with_bom):
+def byte_order_marks(workspace: WorkspaceState) -> Iterator[Alert]:
+    for path in sorted(workspace.inbox.files_with_bom):
         yield Alert(
             id=f"bom/{path.name}",
+            code="byte_order_mark",
             severity="warning",
             subject=path.name,
             cause="collabd cannot read it, because it starts with a byte order mark",
@@ -19,9 +20,9 @@ def byte_order_marks(scene: Scene) -> Iterator[Alert]:
         )
 
 
-def near_misses(scene: Scene) -> Iterator[Record]:
-    """Sessions that would be this workspace's if the tag's letter case or spacing matched."""
-    missed, tag = scene.host.near_misses, scene.host.scope.tag
+def near_misses(workspace: WorkspaceState) -> Iterator[Record]:
+    """Report the sessions that would be this workspace's but for their tag's case or spacing."""
+    missed, tag = workspace.host.near_misses, workspace.host.scope.tag
     if not missed:
         return
     yield Panel(
@@ -43,6 +44,7 @@ def near_misses(scene: Scene) -> Iterator[Record]:
         yield Alert(
             id="near-misses",
             severity="warning",
+            code="tag_mismatch",
             subject=join_limited(still_open, 2),
             cause=f"not counted, because the tag is not exactly {tag}",
             step="correct the title, or short in goal.json",

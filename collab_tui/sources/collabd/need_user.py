@@ -7,14 +7,14 @@ from collab_tui.model.blocks import Cell, fields, when
 from collab_tui.model.records import Alert, Panel, Record
 from collab_tui.model.times import parse_time
 from collab_tui.sources.caching import CachedFile
-from collab_tui.sources.collabd.scene import Scene
+from collab_tui.sources.collabd.state import WorkspaceState
 from collab_tui.system import replies
 from collab_tui.system.replies import Exchange
 
 REPLY_HEADING = "## 解除条件"
 _TIME = re.compile(r"^-\s?时间[：:](.*)", re.MULTILINE)
 _REASON = re.compile(r"^-\s?原因[：:](.*?)(?=^#|\Z)", re.MULTILINE | re.DOTALL)
-_SAME_MOMENT = 2.0
+_SAME_WRITE_WITHIN = 2.0
 _HOW_TO_REPLY = (
     f"Write your reply under '{REPLY_HEADING}'. You edit a private copy, and the reply goes into "
     "the file when the editor ends. If collabd overwrites it there, it is offered again."
@@ -25,22 +25,24 @@ _HOW_TO_RESTORE = (
 )
 
 
-def records(scene: Scene) -> Iterator[Record]:
-    file = scene.inbox.need_user
-    current, copy = _exchange(file), _exchange(scene.inbox.reply_copy)
+def records(workspace: WorkspaceState) -> Iterator[Record]:
+    """Yield the file's panel, and an alert unless the request has a current reply."""
+    file = workspace.inbox.need_user
+    current, private_copy = _exchange(file), _exchange(workspace.inbox.reply_copy)
     if current is None:
         return
-    if copy:
-        scene.horizon.reached(copy.written_at + replies.OFFERED_FOR)  # so as to be read again then
-    lost = replies.lost_reply(current, copy, scene.horizon.now)
+    if private_copy:
+        # This registers a deadline, so that the source is read again when the copy expires.
+        workspace.deadlines.reached(private_copy.written_at + replies.OFFERED_FOR)
+    lost_reply = replies.lost_reply(current, private_copy, workspace.deadlines.now)
     reason = _reason(current)
     asked_at = _stated_time(current) or current.written_at
 
-    if lost:
+    if lost_reply:
         step = "your reply is not in the file; reply again to put it back"
     elif not current.reply:
         step = "reply in the file"
-    elif _reply_is_older(current, copy):
+    elif _reply_is_older(current, private_copy):
         step = "the reply in the file is older than this request; reply again"
     else:
         step = ""
@@ -49,8 +51,13 @@ def records(scene: Scene) -> Iterator[Record]:
         ("asked", when(asked_at)),
         ("reason", reason),
         ("your reply", current.reply or Cell("none yet", "muted")),
-        ("not in the file", Cell(lost, "warn") if lost else None),
-        ("written for", _reason(copy) if lost and copy and _reason(copy) != reason else None),
+        ("not in the file", Cell(lost_reply, "warn") if lost_reply else None),
+        (
+            "written for",
+            _reason(private_copy)
+            if lost_reply and private_copy and _reason(private_copy) != reason
+            else None,
+        ),
     )
     yield Panel(
         id="need-user",
@@ -60,13 +67,14 @@ def records(scene: Scene) -> Iterator[Record]:
         tone="warn" if step else "good",
         blocks=(block,),
         editable="" if file.path.is_symlink() else str(file.path),
-        edit_warning=_HOW_TO_RESTORE if lost else _HOW_TO_REPLY,
+        edit_warning=_HOW_TO_RESTORE if lost_reply else _HOW_TO_REPLY,
         order=31,
         reply_heading=REPLY_HEADING,
     )
     if step:
         yield Alert(
             id="need-user",
+            code="reply_wanted",
             severity="warning",
             subject=file.path.name,
             cause=reason[:300],
@@ -78,24 +86,29 @@ def records(scene: Scene) -> Iterator[Record]:
 
 
 def _exchange(file: CachedFile[str]) -> Exchange | None:
+    """Split a file into its question and its reply, or return None if it is absent."""
     if file.value is None:
         return None
     return replies.split(file.value, REPLY_HEADING, file.modified_at or 0)
 
 
 def _reason(exchange: Exchange) -> str:
-    found = _REASON.search(exchange.question)
-    return found[1].strip() if found else "no reason is given"
+    match = _REASON.search(exchange.question)
+    return match[1].strip() if match else "no reason is given"
 
 
 def _stated_time(exchange: Exchange) -> float | None:
-    found = _TIME.search(exchange.question)
-    return parse_time(found[1]) if found else None
+    match = _TIME.search(exchange.question)
+    return parse_time(match[1]) if match else None
 
 
 def _reply_is_older(current: Exchange, copy: Exchange | None) -> bool:
-    """The newer collabd keeps the last reply when it asks something else."""
+    """Return whether the reply answers an earlier request.
+
+    The newer collabd keeps the last reply when it asks something else. Without a private copy to
+    compare, a file that has not been written since the request was made cannot hold a new reply.
+    """
     if copy and copy.reply == current.reply:
         return not copy.asks_the_same_as(current)
     stated = _stated_time(current)
-    return stated is not None and abs(current.written_at - stated) < _SAME_MOMENT
+    return stated is not None and abs(current.written_at - stated) < _SAME_WRITE_WITHIN

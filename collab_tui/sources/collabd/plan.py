@@ -7,22 +7,27 @@ from typing import NamedTuple
 
 from collab_tui.model import graph
 from collab_tui.model.records import Node
-from collab_tui.sources.collabd.claims import Held
+from collab_tui.sources.collabd.claims import ClaimFolder
 from collab_tui.sources.collabd.formats import Graph
 
 
 class Round(NamedTuple):
+    """What one scheduling round finds. `head` is the node that it hands out, if any."""
+
     pending: list[str]
-    occupied: list[str]
+    occupied_lines: list[str]
     head: str | None
 
 
 class Plan:
-    """The ready set ignores the ledger, the claims, and every node status but `done`."""
+    """The task graph's nodes, sorted into done, waiting, blocked and ready.
 
-    def __init__(self, source: Graph | None, reasons: dict[str, str]) -> None:
-        self.nodes = {node.id: node for node in source.nodes} if source else {}
-        self.critical_path = source.critical_path if source else ()
+    As in collabd, this ignores the ledger, the claims, and every node status except `done`.
+    """
+
+    def __init__(self, task_graph: Graph | None, block_reasons: dict[str, str]) -> None:
+        self.nodes = {node.id: node for node in task_graph.nodes} if task_graph else {}
+        self.critical_path = task_graph.critical_path if task_graph else ()
         self.done = {name for name, node in self.nodes.items() if node.status == "done"}
         self.waiting: dict[str, list[str]] = {}
         self.blocked: dict[str, str] = {}
@@ -32,39 +37,44 @@ class Plan:
                 continue
             if unmet := [needed for needed in node.deps or () if needed not in self.done]:
                 self.waiting[name] = unmet
-            elif name in reasons:
-                self.blocked[name] = reasons[name]
+            elif name in block_reasons:
+                self.blocked[name] = block_reasons[name]
             else:
                 self.ready.append(name)
-        self._shape = [Node(name, "", node.deps or ()) for name, node in self.nodes.items()]
-        self._after = graph.dependents(self._shape)
-        self._behind: dict[str, int] = {}
+        self._bare_nodes = [Node(name, "", node.deps or ()) for name, node in self.nodes.items()]
+        self._dependents = graph.dependents(self._bare_nodes)
+        self._dependent_counts: dict[str, int] = {}
 
     @cached_property
     def waves(self) -> list[list[str]]:
-        return graph.waves(self._shape)
+        return graph.waves(self._bare_nodes)
 
     @cached_property
     def _by_priority(self) -> list[str]:
-        """The critical path and its descendants first, then by the digits in the id."""
-        urgent = graph.descendants(self._after, self.critical_path).union(self.critical_path)
+        """The ready nodes: the critical path and its descendants first, then by their numbers."""
+        urgent = graph.descendants(self._dependents, self.critical_path).union(self.critical_path)
 
         def priority(name: str) -> tuple[bool, int]:
-            return name not in urgent, int("".join(re.findall(r"\d", name))[:99] or 9999)
+            digits = "".join(re.findall(r"\d", name))[:99]
+            return name not in urgent, int(digits) if digits else 9999
 
         return sorted(self.ready, key=priority)
 
-    def behind(self, name: str) -> int:
-        """How many unfinished nodes depend on this one."""
-        if name not in self._behind:
-            self._behind[name] = len(graph.descendants(self._after, [name]) - self.done - {name})
-        return self._behind[name]
+    def count_dependents(self, name: str) -> int:
+        """Return how many unfinished nodes depend on this one, directly or not."""
+        if name not in self._dependent_counts:
+            self._dependent_counts[name] = len(
+                graph.descendants(self._dependents, [name]) - self.done - {name}
+            )
+        return self._dependent_counts[name]
 
-    def line_of(self, claim: Held) -> str:
+    def line_of(self, claim: ClaimFolder) -> str:
+        """Return the work line that a claim occupies: the one it names, or else its node's."""
         return claim.line or (self.nodes[claim.id].line if claim.id in self.nodes else "")
 
-    def round(self, claims: dict[str, Held], working_lines: Iterable[str]) -> Round:
+    def round(self, claims: dict[str, ClaimFolder], working_lines: Iterable[str]) -> Round:
+        """Predict a round, given the claims and the lines on which sessions are working."""
         pending = [name for name in self._by_priority if name not in claims]
-        occupied = {*working_lines, *map(self.line_of, claims.values())} - {""}
-        head = next((name for name in pending if self.nodes[name].line not in occupied), None)
-        return Round(pending, sorted(occupied), head)
+        occupied_lines = {*working_lines, *map(self.line_of, claims.values())} - {""}
+        head = next((name for name in pending if self.nodes[name].line not in occupied_lines), None)
+        return Round(pending, sorted(occupied_lines), head)

@@ -1,6 +1,7 @@
-"""Releasing a claim: one rename into claims-stale/, which collabd never reads.
+"""Releases a claim by renaming its folder into claims-stale/, which collabd never reads.
 
-There is no lock to take, so: check, rename, then verify what moved.
+collabd has no lock to take. So a release checks the claim, renames it, and then verifies that what
+moved is the claim that was checked.
 """
 
 import itertools
@@ -19,97 +20,106 @@ from collab_tui.sources.base import Receipt
 from collab_tui.sources.caching import first_problem
 from collab_tui.sources.collabd import scripts
 from collab_tui.sources.collabd.claims import read_claim
-from collab_tui.sources.collabd.scene import Scene
+from collab_tui.sources.collabd.state import WorkspaceState
+from collab_tui.sources.collabd.task_graph import claim_record
 from collab_tui.system import files, writing
 from collab_tui.system.rename import rename_folder
 
-_RELEASED = re.compile(r"(.+)-released-(\d{8}T\d{6}Z)(?:-\d+)?", re.DOTALL)
+_RELEASED_NAME = re.compile(r"(?P<claim>.+)-released-(?P<time>\d{8}T\d{6}Z)(?:-\d+)?", re.DOTALL)
 
 
 def release(
-    scene: Scene,
+    workspace: WorkspaceState,
     claim_id: str,
     approve: Callable[[Claim | None], Verdict],
     journal: Callable[[Receipt], None],
 ) -> Outcome:
-    layout = scene.layout
-    folder = layout.claims / claim_id
-    held = read_claim(folder)
-    approve(scene.claim(held, gate=True) if held else None)
-    if held is None:
+    paths = workspace.paths
+    folder = paths.claims / claim_id
+    claim = read_claim(folder)
+    approve(claim_record(workspace, claim, gate=True) if claim else None)
+    if claim is None:
         raise Refused("the claim is gone")
-    aside = next(
-        path for path in _names(layout.stale, claim_id, scene.horizon.now) if not files.exists(path)
+    released_path = next(
+        path
+        for path in _released_paths(paths.stale_claims, claim_id, workspace.deadlines.now)
+        if not files.exists(path)
     )
-    receipt = {"claim": claim_id, "token": held.token, "moved_to": aside.name}
-    journal(receipt | {"inbox": str(layout.inbox), "round": scene.inbox.last_round_at})
-    if read_claim(folder) != held:  # syncing the journal takes long enough for a round to run
+    receipt = {"claim": claim_id, "token": claim.token, "moved_to": released_path.name}
+    journal(receipt | {"inbox": str(paths.inbox), "round": workspace.inbox.last_round_at})
+    if read_claim(folder) != claim:  # syncing the journal takes long enough for a round to run
         raise Refused("the claim has changed")
-    writing.make_store_folder(layout.stale)
+    writing.make_store_folder(paths.stale_claims)
     try:
-        rename_folder(folder, aside)
+        rename_folder(folder, released_path)
     except (FileNotFoundError, FileExistsError):
         raise Refused("the claim is gone: someone else has just moved it") from None
-    moved = read_claim(aside)
-    if moved is None or moved.token != held.token:
+    moved = read_claim(released_path)
+    if moved is None or moved.token != claim.token:
         try:
-            rename_folder(aside, folder)
+            rename_folder(released_path, folder)
         except OSError:
             return Outcome(
-                "uncertain", f"{claim_id} was retaken twice; a newer claim is now in {aside}"
+                "uncertain",
+                f"{claim_id} was retaken twice; a newer claim is now in {released_path}",
             )
         raise Refused("the claim was retaken at that instant, and has been put back")
-    writing.sync_folder(layout.claims)
-    commands, note = _next_steps(scene, [claim_id])
+    writing.sync_folder(paths.claims)
+    commands, note = _next_steps(workspace, [claim_id])
     message = f"Released {claim_id}. It waits for the next round"
     return Outcome("done", f"{message}. {note}" if note else message, commands)
 
 
-def _names(stale: Path, claim_id: str, now: float) -> Iterator[Path]:
+def _released_paths(stale: Path, claim_id: str, now: float) -> Iterator[Path]:
+    """Yield, without end, the paths that a released claim could be moved to."""
     short = os.fsencode(claim_id)[:220].decode(errors="ignore")  # a name holds 255 bytes
     name = f"{short}-released-{datetime.fromtimestamp(now, UTC):%Y%m%dT%H%M%SZ}"
-    return (stale / (f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
+    return (stale / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
 
 
-def check_undo(scene: Scene, receipt: Receipt) -> None:
-    """Raises Refused if anything has happened to the claim or its task since the release."""
-    layout, inbox, claim_id = scene.layout, scene.inbox, receipt["claim"]
-    entry, aside = inbox.entries.get(claim_id), layout.stale / receipt["moved_to"]
-    if os.path.realpath(receipt["inbox"]) != os.path.realpath(layout.inbox):
+def check_undo(workspace: WorkspaceState, receipt: Receipt) -> None:
+    """Raise Refused if anything has happened to the claim or its task since the release."""
+    paths, inbox, claim_id = workspace.paths, workspace.inbox, receipt["claim"]
+    entry, released_path = inbox.entries.get(claim_id), paths.stale_claims / receipt["moved_to"]
+    if os.path.realpath(receipt["inbox"]) != os.path.realpath(paths.inbox):
         raise Refused(f"the workspace's inbox is no longer {receipt['inbox']}")
     needed = inbox.graph, inbox.ledger, inbox.queue, inbox.round_stamp
-    if fault := first_problem(*(each.problem for each in needed)):
+    if fault := first_problem(*(file.problem for file in needed)):
         raise Refused(f"{fault.path} cannot be read: {fault.message}")
-    if claim_id in scene.plan.done or (entry and entry.state == "done"):
+    if claim_id in workspace.plan.done or (entry and entry.state == "done"):
         raise Refused(f"{claim_id} is done")
     if inbox.last_round_at != receipt["round"]:
         raise Refused("a round has run since the release")
-    held = read_claim(aside)
-    if held is None or held.token != receipt["token"]:
-        raise Refused(f"{aside} is gone or has changed")
-    if files.exists(layout.claims / claim_id):
+    claim = read_claim(released_path)
+    if claim is None or claim.token != receipt["token"]:
+        raise Refused(f"{released_path} is gone or has changed")
+    if files.exists(paths.claims / claim_id):
         raise Refused(f"{claim_id} is claimed again")
 
 
-def undo(scene: Scene, receipt: Receipt) -> Outcome:
-    check_undo(scene, receipt)
-    layout, claim_id = scene.layout, receipt["claim"]
-    aside = layout.stale / receipt["moved_to"]
+def undo(workspace: WorkspaceState, receipt: Receipt) -> Outcome:
+    check_undo(workspace, receipt)
+    paths, claim_id = workspace.paths, receipt["claim"]
+    released_path = paths.stale_claims / receipt["moved_to"]
     try:
-        rename_folder(aside, layout.claims / claim_id)
+        rename_folder(released_path, paths.claims / claim_id)
     except FileExistsError:
         raise Refused(f"{claim_id} is claimed again") from None
-    writing.sync_folder(layout.claims)
+    writing.sync_folder(paths.claims)
     return Outcome("done", f"Restored the claim on {claim_id}")
 
 
-def awaiting_a_round(scene: Scene) -> Iterator[Panel]:
-    """Claims that were released, by anyone, since the last round."""
-    last = int(scene.inbox.last_round_at or 0)
-    found = (_RELEASED.fullmatch(name) for name in scene.folders.set_aside)
-    names = {each[1] for each in found if each and (parse_time(each[2]) or 0) > last}
-    if waiting := sorted(names - scene.folders.held.keys()):
-        commands, note = _next_steps(scene, waiting)
+def awaiting_round_panels(workspace: WorkspaceState) -> Iterator[Panel]:
+    """Yield a panel for the claims that anyone has released since the last round, if any."""
+    last_round_at = int(workspace.inbox.last_round_at or 0)
+    matches = (_RELEASED_NAME.fullmatch(name) for name in workspace.claims.stale_names)
+    names = {
+        match["claim"]
+        for match in matches
+        if match and (parse_time(match["time"]) or 0) > last_round_at
+    }
+    if waiting := sorted(names - workspace.claims.held.keys()):
+        commands, note = _next_steps(workspace, waiting)
         yield Panel(
             id="released",
             view="Claims",
@@ -122,23 +132,25 @@ def awaiting_a_round(scene: Scene) -> Iterator[Panel]:
         )
 
 
-def _next_steps(scene: Scene, claim_ids: list[str]) -> tuple[tuple[Command, ...], str]:
-    """The commands that follow a release, and a note on any that cannot be offered."""
-    layout, inbox = scene.layout, scene.inbox
-    if why := scripts.why_not_runnable(layout, scripts.DAEMON):
+def _next_steps(workspace: WorkspaceState, claim_ids: list[str]) -> tuple[tuple[Command, ...], str]:
+    """Return the commands to run after a release, and a note on any that cannot be offered."""
+    paths, inbox = workspace.paths, workspace.inbox
+    if reason := scripts.why_not_runnable(paths, scripts.DAEMON):
         return (), (
-            f"No command is offered: {why}. "
+            f"No command is offered: {reason}. "
             "Where collabd runs, use its --report <id> --state pending, and then --once"
         )
 
     def daemon_command(label: str, *arguments: str) -> Command:
-        return scripts.command(layout, label, scripts.DAEMON, *arguments)
+        return scripts.command(paths, label, scripts.DAEMON, *arguments)
 
     run_round = daemon_command("run a round now", "--once")
-    if inbox.ledger.problem or inbox.ledger.path in inbox.with_bom:
+    if inbox.ledger.problem or inbox.ledger.path in inbox.files_with_bom:
         note = "Mend tasks.json first: a report would replace a ledger that collabd cannot read"
         return (run_round,), note
-    done = scene.plan.done | {name for name, each in inbox.entries.items() if each.state == "done"}
+    done = workspace.plan.done | {
+        name for name, entry in inbox.entries.items() if entry.state == "done"
+    }
     reports = [
         daemon_command(f"tell the ledger of {name}", "--report", name, "--state", "pending")
         for name in claim_ids

@@ -7,7 +7,7 @@ from pathlib import Path
 from collab_tui.model.blocks import Cell, prose
 from collab_tui.model.records import Command, Panel
 from collab_tui.sources.collabd import host_home
-from collab_tui.sources.collabd.layout import Layout
+from collab_tui.sources.collabd.paths import Paths
 from collab_tui.system import files
 from collab_tui.system.shell import with_environment
 
@@ -15,27 +15,28 @@ DAEMON = "collabd.py"
 _LOCK_GUARD = "handoff-guard.sh"
 
 
-def why_not_runnable(layout: Layout, script: str) -> str:
-    """Why no command can be offered for a script; empty if one can."""
-    if layout.elsewhere:
-        return f"the config is for {layout.elsewhere}, so {script} would act there"
-    path = _path(layout, script)
+def why_not_runnable(paths: Paths, script: str) -> str:
+    """Return why no command can be offered for a script, or an empty string if one can."""
+    if paths.other_root:
+        return f"the config is for {paths.other_root}, so {script} would act there"
+    path = _path(paths, script)
     try:
         return "" if files.exists(path) else f"there is no {path}"
     except files.Unreadable as error:
         return str(error)
 
 
-def command(layout: Layout, label: str, script: str, *arguments: str) -> Command:
-    variables = {"COLLABD_WORKSPACE": str(layout.root), "COLLABD_CONFIG": str(layout.config_path)}
-    if layout.host != host_home():
-        variables["CODEBUDDY_CONFIG_DIR"] = str(layout.host)
+def command(paths: Paths, label: str, script: str, *arguments: str) -> Command:
+    """Return a command that runs a script on this workspace."""
+    variables = {"COLLABD_WORKSPACE": str(paths.root), "COLLABD_CONFIG": str(paths.config_path)}
+    if paths.host != host_home():
+        variables["CODEBUDDY_CONFIG_DIR"] = str(paths.host)
     interpreter = _python() if script.endswith(".py") else "bash"
-    words = (interpreter, str(_path(layout, script)), *arguments)
+    words = (interpreter, str(_path(paths, script)), *arguments)
     return Command(label, with_environment(variables, words))
 
 
-def locks_panel(layout: Layout) -> Panel:
+def locks_panel(paths: Paths) -> Panel:
     panel = Panel(
         id="locks",
         view="Claims",
@@ -44,15 +45,15 @@ def locks_panel(layout: Layout) -> Panel:
         tone="muted",
         order=41,
     )
-    if why_not_runnable(layout, _LOCK_GUARD):
+    if why_not_runnable(paths, _LOCK_GUARD):
         advice = Cell(f"collabd's {_LOCK_GUARD} --status lists them.", "muted")
         return panel._replace(blocks=(prose("", advice),))
-    return panel._replace(commands=(command(layout, "list them", _LOCK_GUARD, "--status"),))
+    return panel._replace(commands=(command(paths, "list them", _LOCK_GUARD, "--status"),))
 
 
-def _path(layout: Layout, script: str) -> Path:
-    """The host runs the skill's own scripts. A copy inside a workspace is out of date."""
-    return layout.host / "skills/multi-session-collab/scripts" / script
+def _path(paths: Paths, script: str) -> Path:
+    """Return the script that the host runs. A copy inside a workspace may be out of date."""
+    return paths.host / "skills/multi-session-collab/scripts" / script
 
 
 def _python() -> str:

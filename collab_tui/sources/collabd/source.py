@@ -1,108 +1,179 @@
-"""Reading a collabd workspace: refresh each file by signature, then join them."""
+"""The source for a collabd workspace. It refreshes each file's reader, and then joins them."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import ByPid, Claim, Detail, Key, Problem, Verdict
+from collab_tui.model.records import ByPid, Claim, Detail, Key, Problem, Record, Verdict
 from collab_tui.model.target import Target
 from collab_tui.sources.base import FLUSH, Changed, Part, Receipt, Source, Watch, problem
 from collab_tui.sources.caching import CachedFile, ChangeDetector, DeadlineTracker, first_problem
-from collab_tui.sources.collabd import health, is_for, mistakes, need_user, release, scripts, work
+from collab_tui.sources.collabd import (
+    goal,
+    health,
+    is_for,
+    mistakes,
+    need_user,
+    release,
+    scripts,
+    sessions,
+    task_graph,
+    work,
+)
 from collab_tui.sources.collabd.claims import ClaimFolders
-from collab_tui.sources.collabd.database import Scope
-from collab_tui.sources.collabd.disagreements import disagreements
+from collab_tui.sources.collabd.database import SessionScope
+from collab_tui.sources.collabd.disagreements import disagreements_panel
 from collab_tui.sources.collabd.formats import Config
 from collab_tui.sources.collabd.host import Host
 from collab_tui.sources.collabd.inbox import Inbox
-from collab_tui.sources.collabd.layout import Layout
+from collab_tui.sources.collabd.options import CALL_CAP, HANDOFF_GLOB
+from collab_tui.sources.collabd.paths import Paths
 from collab_tui.sources.collabd.plan import Plan
-from collab_tui.sources.collabd.scene import Scene
+from collab_tui.sources.collabd.state import WorkspaceState
 from collab_tui.sources.parsing import parser
 from collab_tui.system import files, folders, pids
 
 if TYPE_CHECKING:
-    from collab_tui.sources.collabd.extras import Extras
+    from collab_tui.sources.collabd.credits import Credits
+    from collab_tui.sources.collabd.handoffs import Handoffs
+    from collab_tui.sources.collabd.schedules import Schedules
+
+
+class _SlowReaders(NamedTuple):
+    """The readers that the first rows do not need. They are imported and run after the rest."""
+
+    schedules: "Schedules"
+    handoffs: "Handoffs"
+    credits: "Credits"
 
 
 class CollabdSource(Source):
     def __init__(self, target: Target, root: Path, config: Path) -> None:
         self._target, self._root = target, root
         self._config = CachedFile(config, parser(Config), files.MIB)
-        self._scene: Scene | None = None
-        self._memo = ChangeDetector()
-        self._extras: Extras | None = None
-        self._daemon: int | None = None
+        self._workspace: WorkspaceState | None = None
+        self._inputs = ChangeDetector()
+        self._past_sessions = sessions.PastSessions()
+        self._slow_readers: _SlowReaders | None = None
+        self._daemon_pid: int | None = None
         self._named_config_problem: Problem | None = None
-        self._due = True
+        self._is_outdated = True
+        """Whether a file has changed since the records were last made."""
 
     @cached_property
-    def _basis(self) -> ByPid:
+    def _local_basis(self) -> ByPid:
         return pids.basis(self._target, self._root)
 
     def watched(self) -> Watch:
-        if self._scene is None:
+        workspace = self._workspace
+        if workspace is None:
             return Watch((self._config.path.parent,))
-        layout, host = self._scene.layout, self._scene.host
-        paths = [
+        paths = workspace.paths
+        watched = [
             self._config.path.parent,
-            layout.inbox,
-            layout.graph.parent,
-            layout.heartbeat.parent,
+            paths.inbox,
+            paths.graph.parent,
+            paths.heartbeat.parent,
+            paths.claims,
+            paths.stale_claims,
+            paths.database.parent,
+            *workspace.host.logs.folders,
+            *workspace.claims.folders.values(),
         ]
-        paths += [layout.claims, layout.stale, layout.database.parent, *host.logs.folders]
-        paths += self._scene.folders.paths.values()
-        paths += self._extras.folders if self._extras else []
-        at = min(filter(None, (host.whole_query_at, self._scene.horizon.next)), default=None)
-        return Watch(tuple(paths), frozenset([self._daemon] if self._daemon else []), at)
+        if self._slow_readers:
+            watched += [*self._slow_readers.credits.folders, *self._slow_readers.handoffs.folders]
+        deadlines = workspace.host.full_query_at, workspace.deadlines.next
+        return Watch(
+            paths=tuple(watched),
+            pids=frozenset([self._daemon_pid] if self._daemon_pid else []),
+            at=min(filter(None, deadlines), default=None),
+        )
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
-        first = self._scene is None
-        scene = self._refresh_workspace(changed, now)
-        if first:
-            yield from (Part("graph", scene.run(None)), FLUSH)  # the host can take a while
-        self._refresh_host(scene, now)
-        daemon_left = self._daemon is not None and not pids.running(self._daemon)
-        if anew := self._due or daemon_left or scene.horizon.outdated(now):
-            self._due, scene = False, self._at(scene, now)
-            yield from self._parts(scene)
+        is_first_reading = self._workspace is None
+        workspace = self._refresh_workspace(changed, now)
+        if is_first_reading:  # show the graph now, since reading the host can take a while
+            yield Part("graph", task_graph.run_records(workspace, head=None))
             yield FLUSH
-        if self._extras is None or self._extras.layout is not scene.layout:
-            from collab_tui.sources.collabd.extras import Extras  # the first rows need none of it
+        self._refresh_host(workspace, now)
+        daemon_exited = self._daemon_pid is not None and not pids.running(self._daemon_pid)
+        is_new_state = self._is_outdated or daemon_exited or workspace.deadlines.outdated(now)
+        if is_new_state:
+            self._is_outdated = False
+            workspace = self._renew(workspace, now)
+            yield from self._urgent_parts(workspace)
+            yield FLUSH
+            yield from self._work_parts(workspace)
+            yield from self._health_parts(workspace)
+            yield FLUSH
+        if self._slow_readers is None:
+            self._slow_readers, changed = self._open_slow_readers(workspace.paths), None
+        schedules, handoffs, credits = self._slow_readers
+        yield from schedules.parts(workspace, changed, is_new_state)
+        yield from handoffs.parts(changed)
+        yield from credits.parts(workspace, schedules.automations, changed, is_new_state)
 
-            self._extras, changed = Extras(scene.layout, self._target), None
-        yield from self._extras.parts(scene, changed, anew)
+    def _open_slow_readers(self, paths: Paths) -> _SlowReaders:
+        from collab_tui.sources.collabd.credits import Credits
+        from collab_tui.sources.collabd.handoffs import Handoffs
+        from collab_tui.sources.collabd.schedules import Schedules
+
+        return _SlowReaders(
+            schedules=Schedules(paths.host / "logs"),
+            handoffs=Handoffs(paths, HANDOFF_GLOB.value_for(self._target)),
+            credits=Credits(paths.host, CALL_CAP.value_for(self._target)),
+        )
 
     def detail(self, key: Key, section: str) -> Detail:
-        return self._extras.detail(key, self._scene) if self._extras and self._scene else Detail()
+        if self._slow_readers is None or self._workspace is None:
+            return Detail()
+        kind, record_id = key
+        if kind == "schedules" or record_id.startswith("schedule/"):
+            return self._slow_readers.schedules.detail(record_id.removeprefix("schedule/"))
+        if kind in ("sessions", "usage"):
+            return self._slow_readers.credits.detail(record_id, self._workspace.host)
+        return Detail()
 
-    def _refresh_workspace(self, changed: Changed, now: float) -> Scene:
-        self._due |= self._config.refresh(changed)
-        config, scene = self._config.value, self._scene
+    def _refresh_workspace(self, changed: Changed, now: float) -> WorkspaceState:
+        """Refresh the config, the inbox and the claims. Raises Unreadable."""
+        self._is_outdated |= self._config.refresh(changed)
+        config, workspace = self._config.value, self._workspace
         if config is None:
             fault = self._config.problem
             raise files.Unreadable(
                 self._config.path, fault.message if fault else "the file is gone"
             )
-        if scene is None or changed is None or config != scene.layout.config:
-            layout = Layout(self._target, self._root, self._config.path, config)
-            if scene is None or vars(layout) != vars(scene.layout):
-                parts = Inbox(layout), ClaimFolders(layout), Host(layout), Plan(None, {})
-                scene = self._scene = Scene(layout, *parts, DeadlineTracker(now))
-                changed, self._memo, self._due = None, ChangeDetector(), True
-        self._due |= scene.inbox.refresh(changed) | scene.folders.refresh(changed)
+        if workspace is None or changed is None or config != workspace.paths.config:
+            paths = Paths(self._target, self._root, self._config.path, config)
+            if workspace is None or vars(paths) != vars(workspace.paths):
+                workspace, changed = self._start_over(paths, now), None
+        self._is_outdated |= workspace.inbox.refresh(changed) | workspace.claims.refresh(changed)
         if changed is None:
             self._named_config_problem = self._check_named_config()
-        has_inbox = files.signature(scene.layout.inbox) is not None
-        self._due |= self._memo.changed("inbox", has_inbox, self._named_config_problem)
-        if self._memo.changed("plan", scene.inbox.graph.value, scene.inbox.blocked.value):
-            scene.plan = Plan(scene.inbox.graph.value, scene.inbox.reasons)
-        return scene
+        has_inbox = files.signature(workspace.paths.inbox) is not None
+        self._is_outdated |= self._inputs.changed("inbox", has_inbox, self._named_config_problem)
+        if self._inputs.changed("plan", workspace.inbox.graph.value, workspace.inbox.blocked.value):
+            workspace.plan = Plan(workspace.inbox.graph.value, workspace.inbox.block_reasons)
+        return workspace
+
+    def _start_over(self, paths: Paths, now: float) -> WorkspaceState:
+        """Replace every reader, because the config is new or has changed."""
+        self._workspace = WorkspaceState(
+            paths=paths,
+            inbox=Inbox(paths),
+            claims=ClaimFolders(paths),
+            host=Host(paths),
+            plan=Plan(None, {}),
+            deadlines=DeadlineTracker(now),
+        )
+        self._inputs, self._slow_readers, self._is_outdated = ChangeDetector(), None, True
+        return self._workspace
 
     def _check_named_config(self) -> Problem | None:
-        """An unreadable $COLLABD_CONFIG may be the config that collabd uses for this folder."""
+        """Return a problem if $COLLABD_CONFIG is unreadable, since it may be for this folder."""
         try:
             if named := folders.from_environment("COLLABD_CONFIG"):
                 is_for(named, self._root)
@@ -110,82 +181,110 @@ class CollabdSource(Source):
             return problem(error)
         return None
 
-    def _refresh_host(self, scene: Scene, now: float) -> None:
-        goal, state = scene.inbox.goal.value, scene.inbox.roles
-        tag = f"[{goal.short}]" if goal and goal.short else ""
-        holders = frozenset(held.session for held in scene.folders.held.values() if held.session)
-        scope = Scope(state.main_session, tag, scene.layout.folders_of_sessions, holders)
-        self._due |= scene.host.refresh(scope, now)
-
-    def _at(self, old: Scene, now: float) -> Scene:
-        self._scene = Scene(
-            old.layout, old.inbox, old.folders, old.host, old.plan, DeadlineTracker(now)
+    def _refresh_host(self, workspace: WorkspaceState, now: float) -> None:
+        declared_goal, claims = workspace.inbox.goal.value, workspace.claims.held.values()
+        scope = SessionScope(
+            main=workspace.inbox.daemon_state.main_session,
+            tag=f"[{declared_goal.short}]" if declared_goal and declared_goal.short else "",
+            folders=workspace.paths.session_folders,
+            holders=frozenset(claim.session for claim in claims if claim.session),
         )
-        return self._scene
+        self._is_outdated |= workspace.host.refresh(scope, now)
 
-    def _parts(self, scene: Scene) -> Iterator[Part]:
-        inbox, host, config = scene.inbox, scene.host, self._config.problem
-        plan = first_problem(inbox.graph.problem, inbox.blocked.problem)
-        unreadable = [
-            Problem(
-                f"holder/{held.id}", held.unreadable, str(scene.layout.claims / held.id / "holder")
-            )
-            for held in scene.folders.held.values()
-            if held.unreadable
-        ]
-        named = [scene.layout.inbox]
-        if scene.layout.config.taskgraph:
-            named.append(scene.layout.graph)
-        unreadable += [
+    def _renew(self, workspace: WorkspaceState, now: float) -> WorkspaceState:
+        """Replace the state with one for this moment, which has no cached results."""
+        self._workspace = replace(workspace, deadlines=DeadlineTracker(now))
+        return self._workspace
+
+    def _problems(self, workspace: WorkspaceState) -> tuple[Problem, ...]:
+        paths, host = workspace.paths, workspace.host
+        problems = [self._config.problem, self._named_config_problem]
+        if not host.logs.is_absent or any(row.is_ours for row in host.working):
+            problems.append(host.logs.problem)
+        problems += [*workspace.inbox.problems, *workspace.claims.problems]
+        for claim in workspace.claims.held.values():
+            if claim.unreadable_reason:
+                holder_file = str(paths.claims / claim.id / "holder")
+                problems.append(Problem(f"holder/{claim.id}", claim.unreadable_reason, holder_file))
+        required = [paths.inbox, paths.graph] if paths.config.taskgraph else [paths.inbox]
+        problems += [
             Problem(str(path), "the config leads here, but there is nothing", str(path))
-            for path in named
+            for path in required
             if files.signature(path) is None
         ]
-        logs_matter = not host.logs.is_absent or any(row.ours for row in host.working)
-        faults = config, self._named_config_problem, host.logs.problem if logs_matter else None
-        problems = [*filter(None, faults), *inbox.problems, *scene.folders.problems, *unreadable]
-        yield Part("problems", tuple(dict.fromkeys(problems)))
-        locks = scripts.locks_panel(scene.layout)
-        yield Part("claims", (*scene.claims(), locks, *release.awaiting_a_round(scene)))
-        yield Part("byte-order-marks", tuple(mistakes.byte_order_marks(scene)))
-        yield Part("near-misses", tuple(mistakes.near_misses(scene)), host.problem)
-        yield Part(
-            "sessions", (*scene.sessions.values(), *host.alerts(scene.horizon)), host.problem
-        )
-        changed = self._memo.changed
-        if changed("past", host, host.endings, host.notable(inbox.roles), host.problem):
-            yield Part("past", host.past_sessions(inbox.roles, scene.horizon), host.problem)
-        yield FLUSH
-        head = None if host.problem else scene.next_round.head
-        work_files = scene.plan, scene.folders.held, inbox.ledger.value, plan, inbox.ledger.problem
-        if changed("graph", work_files, head, inbox.goal.value, inbox.graph.modified_at):
-            yield Part("graph", scene.run(head), plan)
-        if changed("ledger", work_files):
-            yield Part("ledger", (work.ledger(scene),), inbox.ledger.problem)
-            yield Part("disagreements", (disagreements(scene),), plan or inbox.ledger.problem)
-        yield Part("goal", (work.goal(scene),), inbox.goal.problem)
-        yield Part("lines", (work.lines(scene),), inbox.ledger.problem)
-        yield Part("queue", (work.queue(scene),), plan)
-        yield Part("deliveries", (work.deliveries(scene),), inbox.deliveries.problem)
-        foreign = scene.layout.elsewhere and self._target.local_pids is None
-        basis = ByPid(f"the config is for {scene.layout.elsewhere}") if foreign else self._basis
-        daemon, self._daemon = health.daemon(scene, basis)
-        yield Part("daemon", tuple(daemon), inbox.heartbeat.problem)
-        yield Part(
-            "alerts",
-            (health.alert_files(scene),),
-            first_problem(*(k.problem for k in inbox.alerts)),
-        )
-        yield Part("need-user", tuple(need_user.records(scene)), inbox.need_user.problem)
+        return tuple(dict.fromkeys(filter(None, problems)))
 
-    def _afresh(self, now: float) -> Scene:
-        """For an action, which must not rest on last good data."""
-        scene = self._refresh_workspace(None, now)
+    def _urgent_parts(self, workspace: WorkspaceState) -> Iterator[Part]:
+        """Yield the problems, the claims and the sessions."""
+        host, deadlines = workspace.host, workspace.deadlines
+        yield Part("problems", self._problems(workspace))
+        claims: tuple[Record, ...] = (
+            *task_graph.claim_records(workspace),
+            scripts.locks_panel(workspace.paths),
+            *release.awaiting_round_panels(workspace),
+        )
+        yield Part("claims", claims)
+        yield Part("byte-order-marks", tuple(mistakes.byte_order_marks(workspace)))
+        yield Part("near-misses", tuple(mistakes.near_misses(workspace)), host.problem)
+        current: tuple[Record, ...] = (
+            *workspace.current_sessions.values(),
+            *sessions.alerts(host, deadlines),
+        )
+        yield Part("sessions", current, host.problem)
+        daemon_state = workspace.inbox.daemon_state
+        never_past = sessions.ids_with_role_or_log(host, daemon_state)
+        if self._inputs.changed("past", host, host.ended_row_changes, never_past, host.problem):
+            past = self._past_sessions.records(host, daemon_state, deadlines)
+            yield Part("past", past, host.problem)
+
+    def _work_parts(self, workspace: WorkspaceState) -> Iterator[Part]:
+        """Yield the task graph, and the panels of the Goal and Work views."""
+        inbox = workspace.inbox
+        plan_problem = first_problem(inbox.graph.problem, inbox.blocked.problem)
+        ledger_problem = inbox.ledger.problem
+        head = None if workspace.host.problem else workspace.next_round.head
+        # These parts can have thousands of rows, so they are made only when their inputs change.
+        tasks = (
+            workspace.plan,
+            workspace.claims.held,
+            inbox.ledger.value,
+            plan_problem,
+            ledger_problem,
+        )
+        if self._inputs.changed("graph", tasks, head, inbox.goal.value, inbox.graph.modified_at):
+            yield Part("graph", task_graph.run_records(workspace, head), plan_problem)
+        if self._inputs.changed("ledger", tasks):
+            yield Part("ledger", (goal.ledger_panel(workspace),), ledger_problem)
+            disagreements = disagreements_panel(workspace)
+            yield Part("disagreements", (disagreements,), plan_problem or ledger_problem)
+        yield Part("goal", (goal.goal_panel(workspace),), inbox.goal.problem)
+        yield Part("lines", (goal.lines_panel(workspace),), ledger_problem)
+        yield Part("queue", (work.next_round_panel(workspace),), plan_problem)
+        yield Part("deliveries", (work.deliveries_panel(workspace),), inbox.deliveries.problem)
+
+    def _health_parts(self, workspace: WorkspaceState) -> Iterator[Part]:
+        inbox, other_root = workspace.inbox, workspace.paths.other_root
+        if other_root and self._target.local_pids is None:
+            basis = ByPid(f"the config is for {other_root}")
+        else:
+            basis = self._local_basis
+        daemon = health.daemon_status(workspace, basis)
+        self._daemon_pid = daemon.live_pid
+        yield Part(
+            "daemon", tuple(health.daemon_records(workspace, daemon)), inbox.heartbeat.problem
+        )
+        alerts_problem = first_problem(*(file.problem for file in inbox.alerts))
+        yield Part("alerts", (health.alert_files_panel(workspace),), alerts_problem)
+        yield Part("need-user", tuple(need_user.records(workspace)), inbox.need_user.problem)
+
+    def _read_for_action(self, now: float) -> WorkspaceState:
+        """Read everything again, since an action must not rest on last good data."""
+        workspace = self._refresh_workspace(None, now)
         if self._config.problem:
             raise Refused(f"{self._config.path} cannot be read: {self._config.problem.message}")
-        scene.host.whole_query_at, self._due = 0.0, True
-        self._refresh_host(scene, now)
-        return self._at(scene, now)
+        workspace.host.full_query_at, self._is_outdated = 0.0, True
+        self._refresh_host(workspace, now)
+        return self._renew(workspace, now)
 
     def release(
         self,
@@ -194,10 +293,10 @@ class CollabdSource(Source):
         approve: Callable[[Claim | None], Verdict],
         journal: Callable[[Receipt], None],
     ) -> Outcome:
-        return release.release(self._afresh(now), claim_id, approve, journal)
+        return release.release(self._read_for_action(now), claim_id, approve, journal)
 
     def check_undo(self, receipt: Receipt, now: float) -> None:
-        release.check_undo(self._afresh(now), receipt)
+        release.check_undo(self._read_for_action(now), receipt)
 
     def undo(self, receipt: Receipt, now: float) -> Outcome:
-        return release.undo(self._afresh(now), receipt)
+        return release.undo(self._read_for_action(now), receipt)

@@ -1,4 +1,4 @@
-"""A read-only tab on `/board.json`, which is only as fresh as the board's last good build."""
+"""A read-only source for a board's `/board.json`, which is a snapshot that the board rebuilds."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,16 +10,17 @@ from collab_tui.model.records import Panel, Problem, Record, Session
 from collab_tui.model.times import local, parse_time
 from collab_tui.sources.base import Changed, Part, Source, Watch, failed
 from collab_tui.sources.caching import Backoff
-from collab_tui.sources.collabd import work
-from collab_tui.sources.collabd.database import ENDED
-from collab_tui.sources.collabd.formats import Delivery, Entry
-from collab_tui.sources.collabd.front import Front, notice, panel_of
+from collab_tui.sources.collabd import goal, work
+from collab_tui.sources.collabd.criteria import criterion_cell
+from collab_tui.sources.collabd.database import ENDED_STATUSES
+from collab_tui.sources.collabd.extension.panel import ExtensionContent, content_panel, notice_panel
+from collab_tui.sources.collabd.formats import Delivery, LedgerEntry
 from collab_tui.sources.parsing import Count, Loose, Model, parse
 from collab_tui.sources.web import Web
 from collab_tui.system.files import Unreadable
 
 FROZEN_AFTER = 15.0
-_EVERY = 0.5
+_POLL_INTERVAL = 0.5
 _LIMITS = (
     "The board has no claims, graph, schedules or cost, and lists at most 8 sessions. "
     "It shows an unreadable database or ledger as empty. Open the folder itself for all of it."
@@ -31,7 +32,7 @@ class _Goal(Model):
     acceptance: Loose[dict[str, Any]] = {}  # noqa: RUF012
 
 
-class _Line(Model):
+class _WorkLine(Model):
     line: Loose[str] = ""
     name: Loose[str] = ""
     state: Loose[str] = "unknown"
@@ -53,7 +54,7 @@ class _Program(Model):
     label: Loose[str] = ""
 
 
-class _Front(Front):
+class _Extension(ExtensionContent):
     missing: Any = Field(None, alias="_missing")
     error: Any = Field(None, alias="_err")
 
@@ -63,23 +64,24 @@ class _Board(Model):
     epoch: Any = None
     warn: tuple[str, ...] = ()
     goal: Loose[_Goal | None] = None
-    labor: tuple[_Line, ...] = ()
-    tasks: Loose[dict[str, Entry] | None] = None
+    labor: tuple[_WorkLine, ...] = ()
+    tasks: Loose[dict[str, LedgerEntry] | None] = None
     sessions: tuple[_Session, ...] = ()
     wakeups: tuple[Delivery, ...] = ()
     runtime: Loose[dict[str, Any]] = {}  # noqa: RUF012
-    front: Loose[_Front | None] = None
+    front: Loose[_Extension | None] = None
 
 
 class BoardSource(Source):
     def __init__(self, url: str, path: str) -> None:
         self._web, self._path = Web(url), path
-        self._pace = Backoff(_EVERY)
+        self._backoff = Backoff(_POLL_INTERVAL)
         self._built_at: float | None = None
         self._advanced_at = 0.0
+        """When the snapshot last changed, by our clock, since the board's clock may differ."""
 
     def watched(self) -> Watch:
-        return Watch(at=self._pace.at)
+        return Watch(at=self._backoff.at)
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
         address = self._web.address
@@ -89,15 +91,15 @@ class BoardSource(Source):
             if built_at is None and not board.warming:
                 raise Unreadable(address, "not a collabd board: its answer has no epoch")
         except Unreadable as error:
-            self._pace.failed(now)
+            self._backoff.failed(now)
             yield failed("board", error)._replace(as_of=self._built_at)
             return
-        self._pace.succeeded(now)
+        self._backoff.succeeded(now)
         if built_at is None:
             warming = Problem(address, "the board is warming up and has no snapshot yet", address)
-            yield Part("board", None, warming, self._built_at)
+            yield Part(name="board", records=None, failure=warming, as_of=self._built_at)
             return
-        if built_at != self._built_at:  # its clock may be behind or ahead of ours
+        if built_at != self._built_at:
             self._advanced_at = min(built_at, now) if self._built_at is None else now
         self._built_at = built_at
         frozen = None
@@ -106,61 +108,78 @@ class BoardSource(Source):
                 address, f"the board's snapshot is frozen at {local(built_at)}", address
             )
         yield Part(
-            "board",
-            tuple(_records(board, built_at, now, frozen is not None)),
-            frozen,
-            min(built_at, self._advanced_at) if frozen else None,
+            name="board",
+            records=tuple(_records(board, built_at, now, frozen is not None)),
+            failure=frozen,
+            as_of=min(built_at, self._advanced_at) if frozen else None,
         )
 
     def close(self) -> None:
         self._web.close()
 
 
-def _records(board: _Board, built_at: float, now: float, frozen: bool) -> Iterator[Record]:
+def _records(board: _Board, built_at: float, now: float, is_frozen: bool) -> Iterator[Record]:
     programs = [
-        (name, _Program.model_validate(it))
-        for name, it in board.runtime.items()
-        if isinstance(it, dict)
+        (name, _Program.model_validate(value))
+        for name, value in board.runtime.items()
+        if isinstance(value, dict)
     ]
     states = [
-        (name, Cell(it.label or str(it.up), "good" if it.up else "warn")) for name, it in programs
+        (name, Cell(program.label or str(program.up), "good" if program.up else "warn"))
+        for name, program in programs
     ]
     blocks = (
-        fields("", ("snapshot", when(built_at, "bad" if frozen else "plain")), *states),
-        prose("", *(Cell(f"! {each}", "warn") for each in board.warn), Cell(_LIMITS, "muted")),
+        fields("", ("snapshot", when(built_at, "bad" if is_frozen else "plain")), *states),
+        prose(
+            "", *(Cell(f"! {warning}", "warn") for warning in board.warn), Cell(_LIMITS, "muted")
+        ),
     )
     yield Panel(
-        "board",
-        "Board",
-        "Board",
-        "frozen" if frozen else "read-only",
-        "bad" if frozen else "muted",
-        blocks,
+        id="board",
+        view="Board",
+        title="Board",
+        summary="frozen" if is_frozen else "read-only",
+        tone="bad" if is_frozen else "muted",
+        blocks=blocks,
     )
     if board.goal and board.goal.title:
         criteria = [
-            (k, work.criterion(str(v)))
-            for k, v in board.goal.acceptance.items()
-            if not k.startswith("_")
+            (name, criterion_cell(str(result)))
+            for name, result in board.goal.acceptance.items()
+            if not name.startswith("_")
         ]
-        yield Panel("goal", "Board", board.goal.title, blocks=(fields("", *criteria),), order=1)
+        yield Panel(
+            id="goal",
+            view="Board",
+            title=board.goal.title,
+            blocks=(fields("", *criteria),),
+            order=1,
+        )
     lines: list[tuple[Cell | str, ...]] = [
-        (it.name or it.line, work.toned(it.state), f"{it.done}/{it.total}") for it in board.labor
+        (line.name or line.line, goal.state_cell(line.state), f"{line.done}/{line.total}")
+        for line in board.labor
     ]
-    yield Panel("lines", "Board", "Work lines", blocks=(table("", (), lines),), order=2)
-    yield work.ledger_of(board.tasks, "unknown")._replace(view="Board")
-    yield work.deliveries_of(board.wakeups, lambda _: False)._replace(view="Board")
-    for it in board.sessions:
+    yield Panel(
+        id="lines", view="Board", title="Work lines", blocks=(table("", (), lines),), order=2
+    )
+    yield goal.ledger_panel_from(board.tasks, "unknown")._replace(view="Board")
+    yield work.deliveries_panel_from(board.wakeups, lambda _: False)._replace(view="Board")
+    for session in board.sessions:
+        active_at = None
+        if session.age_min is not None:
+            active_at = parse_time(min(built_at, now) - session.age_min * 60)
         yield Session(
-            id=it.id8,
-            title=it.title,
-            state="ended" if it.status.lower() in ENDED else "unknown",
-            evidence=f"its status is {it.status}; the board does not tell busy from idle",
-            role="main" if it.role == "主会话" else "worker",
-            folder=it.cwd_tail,
-            active_at=None
-            if it.age_min is None
-            else parse_time(min(built_at, now) - it.age_min * 60),
+            id=session.id8,
+            title=session.title,
+            state="ended" if session.status.lower() in ENDED_STATUSES else "unknown",
+            evidence=f"its status is {session.status}; the board does not tell busy from idle",
+            role="main" if session.role == "主会话" else "worker",
+            folder=session.cwd_tail,
+            active_at=active_at,
         )
     if board.front and not board.front.missing:
-        yield notice(f"failed: {board.front.error}") if board.front.error else panel_of(board.front)
+        yield (
+            notice_panel(f"failed: {board.front.error}")
+            if board.front.error
+            else content_panel(board.front)
+        )

@@ -7,25 +7,28 @@ from collab_tui.sources import collabd
 from collab_tui.sources.base import Source
 from collab_tui.system import files
 
-_DEFAULT = ".workbuddy/collab/board_ext.py"
+_DEFAULT_PATH = ".workbuddy/collab/board_ext.py"
 
 
 def places(target: Target) -> list[Path]:
-    found = collabd.recognise(target)
-    return [found.root / _DEFAULT] if found else []
+    location = collabd.recognise(target)
+    return [location.root / _DEFAULT_PATH] if location else []
 
 
 def recognise(target: Target) -> collabd.Location | None:
-    found = collabd.recognise(target)
+    location = collabd.recognise(target)
     return (
-        found
-        if found and (files.exists(found.root / _DEFAULT) or _is_moved(found.config))
+        location
+        if location
+        and (
+            files.exists(location.root / _DEFAULT_PATH) or _config_names_extension(location.config)
+        )
         else None
     )
 
 
-def _is_moved(config: Path) -> bool:
-    """Raises Unreadable."""
+def _config_names_extension(config: Path) -> bool:
+    """Return whether the config gives the extension another path. Raises Unreadable."""
     try:
         return b'"board_ext"' in files.read(config, files.MIB)[0]
     except FileNotFoundError:

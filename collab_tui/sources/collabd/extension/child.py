@@ -10,7 +10,7 @@ import traceback
 
 
 def _end_with_parent() -> None:
-    """Our input closes when the dashboard ends, however it ends."""
+    """Wait until standard input closes, as it does when the dashboard ends, and then exit."""
     os.read(0, 1)
     if sys.platform != "win32":
         os.killpg(0, signal.SIGKILL)
@@ -26,14 +26,14 @@ def main(path: str, workspace: str) -> None:
             answer = json.dumps({"front": runpy.run_path(path)["build"](workspace)}, default=str)
         except BaseException as error:
             lines = [
-                each.lineno
-                for each in traceback.extract_tb(error.__traceback__)
-                if each.filename == path
+                frame.lineno
+                for frame in traceback.extract_tb(error.__traceback__)
+                if frame.filename == path
             ]
-            where = f"line {lines[-1]}: " if lines else ""
-            answer = json.dumps({"error": f"{where}{type(error).__name__}: {error}"[:300]})
+            location = f"line {lines[-1]}: " if lines else ""
+            answer = json.dumps({"error": f"{location}{type(error).__name__}: {error}"[:300]})
         result.write(answer + "\n")
-    _end_with_parent()  # stays until it is ended, so that its children can still be found
+    _end_with_parent()  # stay alive, so that the parent can still find and end our children
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Running a trusted extension afresh for each reading, in a child process with a time limit."""
+"""Runs a trusted extension again and again, each time in a child process with a time limit."""
 
 import os
 import signal
@@ -15,21 +15,21 @@ from collab_tui.model.target import Target
 from collab_tui.sources.base import FLUSH, Changed, Part, Source, Watch, failed, problem
 from collab_tui.sources.caching import Backoff, CachedFile
 from collab_tui.sources.collabd import Location
+from collab_tui.sources.collabd.extension.panel import ExtensionContent, content_panel, notice_panel
 from collab_tui.sources.collabd.formats import Config
-from collab_tui.sources.collabd.front import Front, notice, panel_of
-from collab_tui.sources.collabd.layout import Layout
 from collab_tui.sources.collabd.options import TRUST_EXTENSIONS
+from collab_tui.sources.collabd.paths import Paths
 from collab_tui.sources.parsing import Model, parse, parser
 from collab_tui.system import files
 from collab_tui.system.files import Unreadable
 
 TIME_LIMIT = 5.0
-EVERY = 5.0
+INTERVAL = 5.0
 _UNTRUSTED = "not run: it is code from the workspace. Your config can set trust_extensions = true"
 
 
-class _Answer(Model):
-    front: Front | None = None
+class _ChildResult(Model):
+    front: ExtensionContent | None = None
     error: str = "build() returned nothing"
 
 
@@ -37,41 +37,45 @@ class ExtensionSource(Source):
     def __init__(self, target: Target, location: Location) -> None:
         self._target, self._root = target, location.root
         self._config = CachedFile(location.config, parser(Config), files.MIB)
-        self._paths = [location.config]
-        self._pace = Backoff(EVERY)
+        self._watched_paths = [location.config]
+        self._backoff = Backoff(INTERVAL)
         self._child: subprocess.Popen[bytes] | None = None
-        self._built = self._closed = False
+        self._has_built = self._closed = False
 
     def watched(self) -> Watch:
-        return Watch(tuple(self._paths), at=self._pace.at)
+        return Watch(tuple(self._watched_paths), at=self._backoff.at)
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
         self._config.refresh(changed)
-        self._pace.at = None
+        self._backoff.at = None
         if self._config.value is None and self._config.problem:
             yield Part("panel", None, self._config.problem)  # only the config says which file runs
             return
         try:
-            path = Layout(
-                self._target, self._root, self._config.path, self._config.value or Config()
-            ).extension()
-            self._paths[1:] = [path]
+            config = self._config.value or Config()
+            path = Paths(self._target, self._root, self._config.path, config).extension()
+            self._watched_paths[1:] = [path]
             if not files.exists(path):
-                self._built = False
+                self._has_built = False
                 yield Part("panel")
             elif not TRUST_EXTENSIONS.value_for(self._target):
-                yield Part("panel", (notice(_UNTRUSTED),))
+                yield Part("panel", (notice_panel(_UNTRUSTED),))
             else:
-                yield from [] if self._built else [Part("panel", (notice("running"),)), FLUSH]
-                panel, self._built = panel_of(self._build(path)), True
-                self._pace.succeeded(now)
+                if not self._has_built:
+                    yield Part("panel", (notice_panel("running"),))
+                    yield FLUSH
+                panel, self._has_built = content_panel(self._build(path)), True
+                self._backoff.succeeded(now)
                 yield Part("panel", (panel,))
         except Unreadable as error:
-            self._pace.failed(now + EVERY)
-            never_built = Part("panel", (notice(f"failed: {error.reason}"), problem(error)))
-            yield failed("panel", error) if self._built else never_built
+            self._backoff.failed(now + INTERVAL)
+            failure_notice = Part(
+                "panel", (notice_panel(f"failed: {error.reason}"), problem(error))
+            )
+            yield failed("panel", error) if self._has_built else failure_notice
 
-    def _build(self, path: Path) -> Front:
+    def _build(self, path: Path) -> ExtensionContent:
+        """Run the extension in a child process, and return its content. Raises Unreadable."""
         # -B: watching writes nothing in a workspace. -P: our own folder stays off its path.
         command = [
             sys.executable,
@@ -81,7 +85,7 @@ class ExtensionSource(Source):
             "utf8",
             str(Path(__file__).with_name("child.py")),
         ]
-        pipe, answer = subprocess.PIPE, []
+        pipe, lines = subprocess.PIPE, []
         with subprocess.Popen(
             [*command, str(path), str(self._root)],
             cwd=self._root,
@@ -93,20 +97,19 @@ class ExtensionSource(Source):
             self._child, output = child, child.stdout
             assert output is not None
             reader = threading.Thread(
-                target=lambda: answer.append(output.readline(files.MIB)), daemon=True
+                target=lambda: lines.append(output.readline(files.MIB)), daemon=True
             )
             reader.start()
             reader.join(0 if self._closed else TIME_LIMIT)
-            late = not answer
+            timed_out = not lines
             self._end_child()
-            child.stdout = (
-                None if reader.is_alive() else output
-            )  # closing would wait for the reader
-        if late:
+            if reader.is_alive():
+                child.stdout = None  # Popen would close it, and that would wait for the reader
+        if timed_out:
             raise Unreadable(path, f"it did not finish within {TIME_LIMIT:g} s")
-        if not answer[0].endswith(b"\n"):
-            raise Unreadable(path, "its result is over 1 MiB" if answer[0] else "it crashed")
-        result = parse(_Answer, answer[0], path)
+        if not lines[0].endswith(b"\n"):
+            raise Unreadable(path, "its result is over 1 MiB" if lines[0] else "it crashed")
+        result = parse(_ChildResult, lines[0], path)
         if result.front is None:
             raise Unreadable(path, result.error)
         return result.front
@@ -115,14 +118,14 @@ class ExtensionSource(Source):
         child, self._child = self._child, None
         if child is None:
             return
-        family = []
+        descendants = []
         with suppress(psutil.Error):
-            family = psutil.Process(child.pid).children(recursive=True)
+            descendants = psutil.Process(child.pid).children(recursive=True)
         if sys.platform != "win32":
             with suppress(OSError):
                 os.killpg(child.pid, signal.SIGKILL)
         child.kill()
-        for process in family:  # those that left its group
+        for process in descendants:  # some may have left its process group
             with suppress(psutil.Error):
                 process.kill()
 

@@ -1,4 +1,4 @@
-"""Finding files by a glob pattern. `Path.glob` takes a folder that it cannot read for empty."""
+"""Finds files by a glob pattern. Unlike `Path.glob`, it reports a folder that it cannot read."""
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
@@ -8,7 +8,7 @@ from collab_tui.system import files
 
 
 def matching(folder: Path, parts: Sequence[str]) -> Iterator[Path]:
-    """The paths below a folder that match a pattern's parts. Raises Unreadable."""
+    """Yield the paths below a folder that match a pattern's parts. Raises Unreadable."""
     if not parts:
         yield folder
         return
@@ -20,7 +20,7 @@ def matching(folder: Path, parts: Sequence[str]) -> Iterator[Path]:
         for name in files.names_in(folder):
             if not (folder / name).is_symlink():  # a link could lead round in a circle
                 yield from matching(folder / name, parts)
-    elif any(sign in part for sign in "*?["):
+    elif any(wildcard in part for wildcard in "*?["):
         for name in files.names_in(folder):
             if fnmatch(name, part):
                 yield from matching(folder / name, rest)

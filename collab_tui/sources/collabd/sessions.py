@@ -1,0 +1,153 @@
+"""Session records and their alerts, made from the host's database rows and its logs."""
+
+import re
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from collab_tui.model.records import Alert, BySession, Session, SessionState
+from collab_tui.model.text import plural
+from collab_tui.model.times import parse_time
+from collab_tui.sources.caching import DeadlineTracker
+from collab_tui.sources.collabd.database import ENDED_STATUSES, SessionRow
+from collab_tui.sources.collabd.formats import DaemonState
+from collab_tui.sources.collabd.host import Host
+
+_BUSY_TIMEOUT = 900.0
+"""A session whose log has been silent for this many seconds is no longer taken to be busy."""
+_ROLES = {"主": "main", "主控": "main", "协作": "worker", "跟进": "follow-up", "检查": "check"}
+_ROLE_IN_TITLE = re.compile(r"\s*[\[【]([^\]】]*)")
+
+
+class _Status(NamedTuple):
+    state: SessionState
+    evidence: str
+    since_at: float | None = None
+
+
+def _status(host: Host, row: SessionRow, deadlines: DeadlineTracker) -> _Status:
+    """Work out a session's state from the log, since its row says `working` even when idle."""
+    if row.status in ENDED_STATUSES:
+        return _Status("ended", sys.intern(f"its status is {row.status}"))
+    if not host.logs.can_tell_state(row.id):
+        return _Status("unknown", "the host's log is missing or cannot be read")
+    transition = host.logs.last_transition(row.id)
+    if transition is None and row.status == "working":
+        return _Status("idle", "the log has no state change for it")
+    if transition is None:
+        return _Status("unknown", f"its status is '{row.status}', and the log says nothing")
+    new_state = transition.values.get("to", "?")
+    if new_state == "waiting_for_permission":
+        return _Status("waiting", "it asked for permission", transition.at)
+    if transition.values.get("busy") != "true":
+        return _Status("idle", f"its last state change was to {new_state}", transition.at)
+    if deadlines.reached(transition.at + _BUSY_TIMEOUT):
+        return _Status("idle", f"silent for over 15m since {new_state}", transition.at)
+    return _Status("busy", f"its last state change was to {new_state}", transition.at)
+
+
+def as_holder(host: Host, session_id: str, deadlines: DeadlineTracker) -> BySession:
+    """Return what is needed to judge a claim that this session holds."""
+    row = host.rows.get(session_id)
+    if row is None or host.problem:
+        return BySession(
+            session=session_id, state=None, working=False, readable=host.problem is None
+        )
+    state = _status(host, row, deadlines).state
+    return BySession(
+        session=session_id,
+        state=state,
+        working=row.status == "working",
+        readable=state != "unknown",
+    )
+
+
+def ids_with_role_or_log(host: Host, daemon_state: DaemonState) -> set[str]:
+    """Return the sessions whose records depend on more than their rows, even after they end."""
+    main = daemon_state.main_session.lower()
+    return {main, *daemon_state.roles, *host.logs.capped, *host.logs.prompted}
+
+
+def current(
+    host: Host, daemon_state: DaemonState, deadlines: DeadlineTracker
+) -> dict[str, Session]:
+    """Return the workspace's sessions whose records can still change, by id."""
+    roles = daemon_state.roles | {daemon_state.main_session.lower(): "main"}
+    ids = ids_with_role_or_log(host, daemon_state).union(host.open_rows)
+    return {
+        row.id: _record(host, row, roles.get(row.id, ""), deadlines)
+        for row in map(host.rows.get, ids)
+        if row and row.is_ours
+    }
+
+
+class PastSessions:
+    """The records of all the other sessions. There can be thousands, so they are cached."""
+
+    def __init__(self) -> None:
+        self._by_row: dict[SessionRow, Session] = {}
+
+    def records(
+        self, host: Host, daemon_state: DaemonState, deadlines: DeadlineTracker
+    ) -> tuple[Session, ...]:
+        current_ids = ids_with_role_or_log(host, daemon_state).union(host.open_rows)
+        self._by_row = {
+            row: self._by_row.get(row) or _record(host, row, "", deadlines)
+            for row in host.rows.values()
+            if row.is_ours and row.id not in current_ids
+        }
+        return tuple(self._by_row.values())
+
+
+def _record(host: Host, row: SessionRow, declared_role: str, deadlines: DeadlineTracker) -> Session:
+    status = _status(host, row, deadlines)
+    match = _ROLE_IN_TITLE.match(row.title)
+    role_in_title = _ROLES.get(match[1]) if match else None
+    row_alerts = _alerts_for(host, row, deadlines)
+    return Session(
+        id=row.id,
+        title=row.title,
+        state=status.state,
+        evidence=status.evidence,
+        role=role_in_title or declared_role or "undeclared",
+        model=row.model,
+        folder=row.cwd,
+        context=row.context,
+        since_at=status.since_at,
+        active_at=parse_time(row.active_at, per_second=1000),
+        warnings=tuple(f"{alert.cause}: {alert.step}" for alert in row_alerts),
+    )
+
+
+def alerts(host: Host, deadlines: DeadlineTracker) -> Iterator[Alert]:
+    """Yield an alert for each session with stuck messages, and for each whose log is full."""
+    for session_id in {*host.logs.prompted, *host.logs.capped} & host.rows.keys():
+        if host.rows[session_id].is_ours:
+            yield from _alerts_for(host, host.rows[session_id], deadlines)
+
+
+def _alerts_for(host: Host, row: SessionRow, deadlines: DeadlineTracker) -> Iterator[Alert]:
+    if row.id in host.logs.prompted and (stuck_at := host.logs.stuck_prompts(row.id, deadlines)):
+        yield Alert(
+            id=f"stuck/{row.id}",
+            code="messages_stuck",
+            severity="warning",
+            subject=row.title,
+            cause=f"{plural(len(stuck_at), 'message')} stuck",
+            step="switch away from the session and back; do not resend",
+            since_at=stuck_at[0],
+            kind="sessions",
+            about=row.id,
+        )
+    if log := host.logs.capped.get(row.id):
+        yield Alert(
+            id=f"capped/{row.id}",
+            code="log_capped",
+            severity="warning",
+            subject=row.title,
+            cause="log capped, so its output does not show",
+            step=f"rename {log.path}",
+            since_at=log.modified_at,
+            kind="sessions",
+            about=row.id,
+        )

@@ -1,0 +1,103 @@
+"""The task graph as a run, and the claims on its nodes."""
+
+from collab_tui.model import graph
+from collab_tui.model.records import Claim, Node, ReleasePolicy, Run
+from collab_tui.model.times import parse_time
+from collab_tui.sources.collabd.claims import CLAIM_LIFETIME, ClaimFolder
+from collab_tui.sources.collabd.state import WorkspaceState
+
+RUN_ID = "taskgraph"
+
+
+def claim_records(workspace: WorkspaceState) -> list[Claim]:
+    held = workspace.claims.held
+    gate = workspace.is_gate_held_by(held)
+    return [claim_record(workspace, claim, gate) for claim in held.values()]
+
+
+def claim_record(workspace: WorkspaceState, claim: ClaimFolder, gate: bool) -> Claim:
+    node = workspace.plan.nodes.get(claim.id)
+    holder = workspace.holder_of(claim)
+    if claim.unreadable_reason:
+        holder = holder._replace(session="?", readable=False)
+    warning = ""
+    if claim.id in workspace.claims.unexpirable:
+        warning = f"never expires: claims-stale/{claim.id} is in the way"
+    return Claim(
+        id=claim.id,
+        holder=claim.holder,
+        written_at=claim.taken_at,
+        role="node",
+        subject=f"{claim.id} {node.title}".strip() if node else claim.id,
+        token=claim.token,
+        expires_at=claim.taken_at + CLAIM_LIFETIME,
+        gate=gate,
+        holds_up=workspace.plan.count_dependents(claim.id),
+        warning=warning,
+        terms=ReleasePolicy(
+            verdicts=("alive", "dead", "expired", "unknown"),
+            refusal="",
+            effects=_effects_of_release(workspace, claim),
+        ),
+        basis=holder,
+    )
+
+
+def _effects_of_release(workspace: WorkspaceState, claim: ClaimFolder) -> tuple[str, ...]:
+    if line := workspace.plan.line_of(claim):
+        frees = f"The next round frees {claim.id} and line {line}; nothing changes before it."
+    else:
+        frees = f"The next round frees {claim.id}; nothing changes before it."
+    entry = workspace.inbox.entries.get(claim.id)
+    if entry and entry.state == "running":
+        ledger = "The ledger is not told: it says running until you report it."
+    else:
+        ledger = "The ledger is not told."
+    return frees, "The holder is not stopped or told.", ledger
+
+
+def run_records(workspace: WorkspaceState, head: str | None) -> tuple[Run, ...]:
+    """Return the one run, or nothing without a graph. `head` is the next node to be handed out."""
+    task_graph, goal = workspace.inbox.graph.value, workspace.inbox.goal.value
+    if task_graph is None:
+        return ()
+    nodes = tuple(_node(workspace, name, head) for name in workspace.plan.nodes)
+    progress = graph.progress({node.id: node.state for node in nodes}, workspace.plan.waves)
+    run = Run(
+        id=RUN_ID,
+        name=task_graph.goal or (goal and goal.title) or "task graph",
+        status=graph.status_of(progress),
+        progress=progress,
+        nodes=nodes,
+        critical_path=workspace.plan.critical_path,
+        updated_at=workspace.inbox.graph.modified_at,
+    )
+    return (run,)
+
+
+def _node(workspace: WorkspaceState, name: str, head: str | None) -> Node:
+    plan = workspace.plan
+    declared = plan.nodes[name]
+    node = Node(
+        id=name,
+        state="",
+        depends_on=declared.deps or (),
+        label=f"{name} {declared.title}",
+        route=f"line:{declared.line}" if declared.line else "",
+    )
+    if name in plan.done:
+        entry = workspace.inbox.entries.get(name)
+        return node._replace(
+            state="completed",
+            note=declared.evidence,
+            started_at=parse_time(entry.t_start) if entry else None,
+            completed_at=parse_time(entry.t_end) if entry else None,
+        )
+    if claim := workspace.claims.held.get(name):
+        return node._replace(state="running", claim=name, started_at=claim.taken_at)
+    if name in plan.waiting:
+        return node._replace(state="waiting", note=f"waits for {', '.join(plan.waiting[name])}")
+    if name in plan.blocked:
+        return node._replace(state="blocked", note=plan.blocked[name])
+    note = "next head, untaken" if name == head else "ready, untaken"
+    return node._replace(state="ready", note=note)
