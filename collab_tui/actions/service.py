@@ -10,13 +10,14 @@ from collab_tui.actions.journal import Entry, Journal, undone
 from collab_tui.actions.lookup import find_release
 from collab_tui.model.actions import Action
 from collab_tui.model.header import JudgedClaim
-from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
+from collab_tui.model.permission import Outcome, Refused, requires_force
 from collab_tui.model.records import Claim, Key, Problem, Record, Release, Verdict
 from collab_tui.model.verdict import judge, pid_to_probe
 from collab_tui.sources.base import Receipt, Source, problem
 from collab_tui.system import log
 from collab_tui.system.files import Unreadable, reason_of
 from collab_tui.system.pids import Prober
+from collab_tui.wording.releases import READ_ONLY, check_release
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -72,7 +73,8 @@ class ActionService:
 
             def approve(claim: Claim | None) -> Verdict:
                 holder = _judge_again(claim, seen, workspace.clock())
-                if needs_force(holder) and not force:
+                check_release(holder)
+                if requires_force(holder) and not force:
                     raise Refused(f"its verdict is {verdict}, so the release must be forced")
                 return verdict
 

@@ -6,8 +6,10 @@ from collab_tui.actions.lookup import find_claim
 from collab_tui.actions.service import ActionService
 from collab_tui.commands.prompt import conclude, confirm
 from collab_tui.config.invocation import Invocation
-from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
+from collab_tui.model.permission import Outcome, Refused, requires_force
 from collab_tui.views.confirmations import about_release
+from collab_tui.wording.releases import READ_ONLY, check_release
+from collab_tui.wording.verdicts import evidence
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -17,12 +19,11 @@ def run(invocation: Invocation, options: Namespace) -> int:
         if invocation.read_only:
             raise Refused(READ_ONLY)
         holder = find_claim(workspace.read_once(), options.claim)
-        must_force = needs_force(holder)
+        check_release(holder)
+        must_force = requires_force(holder)
         if must_force and options.yes and not options.force:
-            verdict, evidence = holder.judgement[:2]
-            raise Refused(
-                f"its verdict is {verdict} ({evidence}); add --force to release it anyway"
-            )
+            verdict, why = holder.judgement.verdict, evidence(holder.judgement)
+            raise Refused(f"its verdict is {verdict} ({why}); add --force to release it anyway")
         word = "force" if must_force and not options.force else "y"
         confirm(about_release([(workspace, holder)]), options.yes, word)
         desk = ActionService(invocation.state_folder, invocation.read_only)

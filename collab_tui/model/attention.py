@@ -1,13 +1,17 @@
-"""What needs a human, and in which order."""
+"""The rules that decide what needs a human, and in which order.
+
+Each returns an `AttentionItem`, which has a code and facts. `wording.alerts` puts it in words.
+"""
 
 import zlib
+from typing import NamedTuple
 
 from collab_tui.model import graph, recovery
-from collab_tui.model.advice import advice
-from collab_tui.model.header import SILENCE, JudgedClaim, silent_nodes, status, title
+from collab_tui.model.header import SILENT_AFTER, JudgedClaim, judged_status, silent_nodes
 from collab_tui.model.records import (
     FINISHED,
     Alert,
+    Key,
     Problem,
     Proposal,
     Run,
@@ -15,243 +19,265 @@ from collab_tui.model.records import (
     Session,
     Severity,
 )
-from collab_tui.model.text import join_limited, one_line, plural, short_id
-from collab_tui.model.times import local
 from collab_tui.model.verdict import STALE
 
-_SEVERITIES = ("critical", "warning", "info")
-_DESTRUCTIVE = ("delete", "merge", "rewrite")
 NEEDS_YOU_FOR = 3 * 86400
+"""Seconds for which a session that died, or ended on an error, needs attention."""
 
-_Trouble = tuple[Severity, str, str]
-"""A severity, a cause and a next step."""
-_SESSION_TROUBLES: dict[str, _Trouble] = {
-    "permission": ("critical", "waiting for permission", "answer it in {place}"),
-    "question": ("critical", "waiting for an answer", "answer it in {place}"),
-    "plan": ("critical", "waiting for its plan's approval", "answer it in {place}"),
-    "dialog": ("critical", "waiting at a dialog", "answer it in {place}"),
-    "error": ("critical", "stopped on an error", "prompt it again in {place}"),
-    "limit": ("critical", "stopped on a usage limit", "prompt it again in {place} once it lifts"),
-    "suspended": ("warning", "suspended in mid-turn", "run `fg` in {place}"),
-    "stuck": ("warning", "silent for over 15 minutes", "look at it in {place}"),
+_SEVERITIES = ("critical", "warning", "info")
+_SEVERITY_OF_REASON: dict[str, Severity] = {
+    "permission": "critical",
+    "question": "critical",
+    "plan": "critical",
+    "dialog": "critical",
+    "error": "critical",
+    "limit": "critical",
+    "suspended": "warning",
+    "stuck": "warning",
 }
-_ENDINGS: dict[str, _Trouble] = {
-    "died": ("critical", "died in mid-turn", "resume it"),
-    "error": ("critical", "ended on an error", "resume it"),
-}
+"""The values of `Session.reason` for which an open session needs attention."""
+_BAD_ENDINGS = ("died", "error")
 
 
-def rank(alert: Alert) -> tuple[int, int, float]:
-    """Worst first: by severity, then by how much work waits, then the newest."""
-    return _SEVERITIES.index(alert.severity), -alert.holds_up, -(alert.since_at or 0)
+class RunFacts(NamedTuple):
+    """What the rules found out about a run that needs attention."""
+
+    run: Run
+    holder: JudgedClaim | None
+    steps: tuple[recovery.Step, ...] = ()
+    stalled_nodes: tuple[str, ...] = ()
+    """The ids of the running nodes that are silent, or that nothing drives."""
+    nodes_waiting: int = 0
+    """How many unfinished nodes depend on the stalled ones."""
 
 
-def message(alert: Alert) -> str:
-    return one_line(f"{alert.subject}: {alert.cause}" + (f"; {alert.step}" if alert.step else ""))
+class AttentionItem(NamedTuple):
+    """Something that needs a human: derived by a rule here, or reported as an `Alert`."""
+
+    id: str
+    """The kind and id of the record that raised it, with a slash between them."""
+    severity: Severity
+    code: str
+    """What is wrong. It changes with neither the wording nor any count."""
+    facts: RunFacts | JudgedClaim | Session | Schedule | Proposal | Problem | Alert
+    kind: str
+    about: str
+    """With `kind`, the record that the operator should look at."""
+    since_at: float | None = None
+    holds_up: int = 0
+    """How many nodes cannot go on until it is dealt with."""
+    occurrence: str = ""
+    """What tells this occurrence from the next one with the same code, besides `since_at`."""
+    advises_release: bool = False
 
 
-def fingerprint(alert: Alert) -> str:
-    """What must stay the same for an alert to stay dismissed. Rewording it changes nothing."""
-    since = None if alert.since_at is None else int(alert.since_at)
-    # Without a code and a time, only the cause tells one occurrence from the next.
-    cause = "" if alert.code and since else alert.cause
-    facts = alert.severity, alert.code, cause, since, alert.holds_up
+def origin_of(item_id: str) -> Key:
+    """The key of the record that raises the item with this id."""
+    kind, _, record_id = item_id.partition("/")
+    return kind, record_id
+
+
+def rank(item: AttentionItem) -> tuple[int, int, float]:
+    """The sort key, worst first: by severity, then by how much work waits, then the newest."""
+    return _SEVERITIES.index(item.severity), -item.holds_up, -(item.since_at or 0)
+
+
+def fingerprint(item: AttentionItem) -> str:
+    """A checksum of what must stay the same for a dismissed item to stay dismissed."""
+    since = None if item.since_at is None else int(item.since_at)
+    facts = item.severity, item.code, item.occurrence, since, item.holds_up
     return f"{zlib.crc32(ascii(facts).encode()):08x}"
 
 
-def for_run(run: Run, holder: JudgedClaim | None, now: float) -> Alert | None:
-    base = Alert(
-        id=f"runs/{run.id}",
-        severity="warning",
-        subject=title(run),
-        cause="",
-        since_at=run.updated_at,
-        kind="runs",
-        about=run.id,
-    )
-    steps, session = recovery.steps(recovery.stage_of(run), holder), short_id(run.session)
+def for_run(run: Run, holder: JudgedClaim | None, now: float) -> AttentionItem | None:
+    """The item for a run that has failed, has silent nodes, or that nothing drives."""
     if run.status == "failed":
-        cause = f"failed ({run.error})" if run.error else "failed"
-        step = advice(steps, session, holder)
-        if holder and holder.judgement.zombie:
-            cause += ", holder is a zombie"
-        return base._replace(code="run_failed", cause=cause, step=step) if step else None
+        steps = recovery.steps_for_run(run, holder)
+        if not steps:
+            return None
+        item = _run_item("warning", "run_failed", RunFacts(run, holder, steps), run.updated_at)
+        return item if run.updated_at else item._replace(occurrence=run.error)
     if run.status in FINISHED:
         return None
     if silent := silent_nodes(run, holder, now):
-        names = [node.id for node in silent]
-        since = min(node.active_at or now - SILENCE for node in silent)
-        held = len(names) + _waiting_behind(run, names)
-        return base._replace(
-            code="node_silent",
-            cause=f"{join_limited(names)} silent",
-            step="check that it still works",
-            since_at=since,
-            holds_up=held,
-        )
-    trouble = _trouble(run, holder)
-    if trouble is None:
+        facts = _stall_facts(run, holder, (), [node.id for node in silent])
+        since_at = min(node.active_at or now - SILENT_AFTER for node in silent)
+        return _run_item("warning", "node_silent", facts, since_at)
+    found = _why_not_driven(run, holder)
+    if found is None:
         return None
-    severity, code, cause = trouble
-    stranded = [node.id for node in run.nodes or () if node.state == "running"]
-    behind = _waiting_behind(run, stranded)
-    if stranded:
-        unknown = holder is not None and holder.judgement.verdict == "unknown"
-        cause += f", {plural(len(stranded), 'node')} {'in doubt' if unknown else 'stranded'}"
-    if behind:
-        cause += f", {behind} waiting behind {'it' if len(stranded) == 1 else 'them'}"
-    if "check" in steps:
-        steps = ("check",)  # the rest applies only if the holder turns out to be gone
-    step = advice(steps, session, holder)
-    return base._replace(
-        severity=severity, code=code, cause=cause, step=step, holds_up=len(stranded) + behind
+    severity, code = found
+    steps = recovery.steps_for_run(run, holder)
+    if "check_holder" in steps:
+        steps = ("check_holder",)  # the rest applies only if the holder turns out to be gone
+    running = [node.id for node in run.nodes or () if node.state == "running"]
+    return _run_item(severity, code, _stall_facts(run, holder, steps, running), run.updated_at)
+
+
+def _run_item(
+    severity: Severity, code: str, facts: RunFacts, since_at: float | None
+) -> AttentionItem:
+    return AttentionItem(
+        id=f"runs/{facts.run.id}",
+        severity=severity,
+        code=code,
+        facts=facts,
+        kind="runs",
+        about=facts.run.id,
+        since_at=since_at,
+        holds_up=len(facts.stalled_nodes) + facts.nodes_waiting,
+        advises_release="release" in facts.steps,
     )
 
 
-def _trouble(run: Run, holder: JudgedClaim | None) -> tuple[Severity, str, str] | None:
-    """Why nothing drives an unfinished run: a severity, a code and a cause."""
+def _stall_facts(
+    run: Run, holder: JudgedClaim | None, steps: tuple[recovery.Step, ...], stalled: list[str]
+) -> RunFacts:
+    unfinished = [node for node in run.nodes or () if node.state not in FINISHED]
+    waiting = graph.descendants(graph.dependents(unfinished), stalled).difference(stalled)
+    return RunFacts(
+        run=run,
+        holder=holder,
+        steps=steps,
+        stalled_nodes=tuple(stalled),
+        nodes_waiting=len(waiting),
+    )
+
+
+def _why_not_driven(run: Run, holder: JudgedClaim | None) -> tuple[Severity, str] | None:
+    """A severity and a code if nothing drives this unfinished run, and otherwise None."""
     paused = run.status == "paused"
-    # A release only moves a dead pid to another field, so the field must not set the severity.
+    # Releasing a dead lease leaves the run just as stalled, so it must not change the severity.
     severity: Severity = "critical" if run.progress.running else "info"
     if holder is not None:
         claim, judgement = holder
         if judgement.verdict == "reused" and claim.role != "host":
-            return "critical", "pid_reused", "holder's pid reused"
+            return "critical", "pid_reused"
         if judgement.zombie:
-            return "critical", "holder_zombie", "holder is a zombie"
+            return "critical", "holder_zombie"
         if judgement.verdict in STALE and not paused:
-            return "critical", "host_gone", "host gone"
+            return "critical", "host_gone"
         if judgement.verdict in STALE and claim.role == "lease":
-            return severity, "holder_dead", "holder dead"
+            return severity, "holder_dead"
         if judgement.verdict == "unknown" and paused and claim.role == "lease":
-            return "warning", "holder_unknown", "holder unknown"
+            return "warning", "holder_unknown"
         if judgement.verdict == "alive" and paused and claim.role != "lease":
-            return "warning", "held_back", f"held back by live {claim.holder}"
+            return "warning", "held_back"
         if judgement.verdict == "unknown" and run.progress.running:
             severity = "warning"
-    if not paused or status(run, holder) == "resuming":
+    if not paused or judged_status(run, holder) == "resuming":
         return None
     if run.stopped_by_user and not (holder and run.progress.running):
         return None
-    return severity, "no_holder", "paused with no holder"
+    return severity, "no_holder"
 
 
-def _waiting_behind(run: Run, names: list[str]) -> int:
-    unfinished = [node for node in run.nodes or () if node.state not in FINISHED]
-    return len(graph.descendants(graph.dependents(unfinished), names) - set(names))
-
-
-def for_claim(holder: JudgedClaim) -> Alert | None:
-    """A stale claim on a node. A run's own holder is reported with the run."""
+def for_claim(holder: JudgedClaim) -> AttentionItem | None:
+    """The item for a stale claim on a node. A run's own holder is reported with the run."""
     claim, judgement = holder
     if claim.role != "node" or claim.raises_no_alert or judgement.verdict not in STALE:
         return None
-    cause = "claim expired" if judgement.verdict == "expired" else f"holder {judgement.verdict}"
-    if claim.gate:
-        cause += ", holds the gate"
-    if claim.holds_up:
-        cause += f", {claim.holds_up} waiting behind it"
-    return Alert(
+    return AttentionItem(
         id=f"claims/{claim.id}",
         severity="critical" if claim.gate else "warning",
-        subject=claim.subject or claim.id,
-        cause=cause,
-        step="release the claim" if judgement.verdict in claim.terms.verdicts else "reassign it",
-        since_at=claim.written_at,
-        holds_up=claim.holds_up + 1,
+        code=f"claim_{judgement.verdict}",
+        facts=holder,
         kind="claims",
         about=claim.id,
-        code=f"claim_{judgement.verdict}",
+        since_at=claim.written_at,
+        holds_up=claim.holds_up + 1,
+        occurrence="" if claim.written_at else claim.token,
+        advises_release=judgement.verdict in claim.terms.verdicts,
     )
 
 
-def for_problem(problem: Problem) -> Alert:
-    subject = problem.path.replace("\\", "/").rstrip("/").rpartition("/")[2] or "problem"
-    return Alert(
+def for_problem(problem: Problem) -> AttentionItem:
+    return AttentionItem(
         id=f"problems/{problem.id}",
         severity="warning",
-        subject=subject,
-        cause=problem.message,
+        code="unreadable",
+        facts=problem,
         kind="problems",
         about=problem.id,
-        code="unreadable",
+        occurrence=problem.code or problem.message,
     )
 
 
-def for_session(session: Session, now: float) -> Alert | None:
-    trouble: _Trouble | None
-    if session.state == "waiting" and session.reason not in _SESSION_TROUBLES:
-        trouble = "critical", "waiting for a human", "answer it in {place}"
-    elif session.state == "ended":
-        is_news = now < (lapses_at(session) or 0)
-        trouble = _ENDINGS.get(session.reason) if is_news else None
+def for_session(session: Session, now: float) -> AttentionItem | None:
+    """The item for a session that waits for a human, is stuck, or has lately ended badly."""
+    severity: Severity | None
+    if session.state == "ended":
+        severity = "critical" if now < (expires_at(session) or 0) else None
+    elif session.state == "waiting":
+        severity = _SEVERITY_OF_REASON.get(session.reason, "critical")
     else:
-        trouble = _SESSION_TROUBLES.get(session.reason)
-    if trouble is None:
+        severity = _SEVERITY_OF_REASON.get(session.reason)
+    if severity is None:
         return None
-    severity, cause, step = trouble
-    if session.resets_at:
-        cause += f", which resets at {local(session.resets_at, '%a %H:%M')}"
-    return Alert(
+    return AttentionItem(
         id=f"sessions/{session.id}",
         severity=severity,
-        subject=session.title or "session",
-        cause=cause,
-        step=step.replace("{place}", session.place or f"session {short_id(session.id)}"),
-        since_at=session.since_at,
+        code="_".join(filter(None, ["session", session.state, session.reason])),
+        facts=session,
         kind="sessions",
         about=session.id,
-        code="_".join(filter(None, ["session", session.state, session.reason])),
+        since_at=session.since_at,
     )
 
 
-def lapses_at(session: Session) -> float | None:
-    """When a session that ended badly stops needing anyone."""
+def expires_at(session: Session) -> float | None:
+    """When a session that ended badly stops needing attention. None for any other session."""
     ended_at = session.since_at or session.active_at
-    if session.state == "ended" and session.reason in _ENDINGS and ended_at:
+    if session.state == "ended" and session.reason in _BAD_ENDINGS and ended_at:
         return ended_at + NEEDS_YOU_FOR
     return None
 
 
-def for_schedule(it: Schedule) -> Alert | None:
-    """Late and zombie schedules are no fault."""
-    if it.state == "misfired":
-        cause, step, since = (
-            "misfired: it never ran",
-            "schedule it again",
-            it.next_at or it.planned_at,
-        )
-    elif it.state == "refused":
-        cause, since = f"refused: {it.cause or 'cause unknown'}", it.refused_at
-        step = f"check its model ({it.model})" if it.model else "check its model"
+def for_schedule(schedule: Schedule) -> AttentionItem | None:
+    """The item for a schedule that misfired or was refused. A late or zombie one needs nobody."""
+    if schedule.state == "misfired":
+        since_at = schedule.next_at or schedule.planned_at
+    elif schedule.state == "refused":
+        since_at = schedule.refused_at
     else:
         return None
-    return Alert(
-        id=f"schedules/{it.id}",
+    return AttentionItem(
+        id=f"schedules/{schedule.id}",
         severity="warning",
-        subject=it.name,
-        cause=cause,
-        step=step,
-        since_at=since,
+        code=f"schedule_{schedule.state}",
+        facts=schedule,
         kind="schedules",
-        code=f"schedule_{it.state}",
-        about=it.id,
+        about=schedule.id,
+        since_at=since_at,
+        occurrence="" if since_at else schedule.cause,
     )
 
 
-def for_proposal(it: Proposal) -> Alert:
-    again = it.status == "needs_reapproval"
-    what = f"proposal to {it.action} it" if it.action in _DESTRUCTIVE else "proposal"
-    cause = f"{what} needs approving again" if again else f"{what} waits for review"
-    step = "look at its rounds" if again else "accept or reject it"
-    return Alert(
-        id=f"proposals/{it.id}",
+def for_proposal(proposal: Proposal) -> AttentionItem:
+    return AttentionItem(
+        id=f"proposals/{proposal.id}",
         severity="info",
-        subject=it.target or it.id,
-        cause=cause,
-        step=step,
-        since_at=it.created_at,
+        code="proposal_changed" if proposal.status == "needs_reapproval" else "proposal_open",
+        facts=proposal,
         kind="proposals",
-        code="proposal_changed" if again else "proposal_open",
-        about=it.id,
+        about=proposal.id,
+        since_at=proposal.created_at,
+        occurrence="" if proposal.created_at else proposal.action,
+    )
+
+
+def for_alert(alert: Alert) -> AttentionItem:
+    """The item for a source's own alert. Its code defaults to its id, up to the first slash."""
+    has_only_words = not (alert.code or alert.since_at or alert.occurrence)
+    return AttentionItem(
+        id=f"alerts/{alert.id}",
+        severity=alert.severity,
+        code=alert.code or alert.id.partition("/")[0] or "alert",
+        facts=alert,
+        kind=alert.kind,
+        about=alert.about,
+        since_at=alert.since_at,
+        holds_up=alert.holds_up,
+        # Showing a reworded alert once more is better than hiding a different one.
+        occurrence=alert.cause if has_only_words else alert.occurrence,
     )

@@ -1,13 +1,14 @@
-"""A run's header, and the notes that say what the header cannot."""
+"""The rules behind a run's header: its judged status, and the notes shown beside it."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from collab_tui.model.records import FINISHED, Claim, Node, Run
-from collab_tui.model.text import join_limited, one_line, truncate
 from collab_tui.model.verdict import STALE, Judgement
 
 NAME_WIDTH = 32
-SILENCE = 600.0
+"""The most cells that a run's name or status takes in its header."""
+SILENT_AFTER = 600.0
+"""Seconds without activity after which a running node counts as silent."""
 
 _ICONS = {
     "running": "▶",
@@ -23,6 +24,17 @@ _ICONS = {
     "paused": "⏸",
 }
 
+NoteCode = Literal[
+    "being_revived",
+    "host_gone",
+    "holder_unknown",
+    "pid_reused",
+    "holder_zombie",
+    "held_back",
+    "nodes_silent",
+    "stale_claims",
+]
+
 
 class JudgedClaim(NamedTuple):
     """A claim with its verdict."""
@@ -31,20 +43,28 @@ class JudgedClaim(NamedTuple):
     judgement: Judgement
 
     @property
-    def listed(self) -> bool:
-        """Whether it counts as a claim, rather than only as a note on its run."""
-        role = self.claim.role
-        return role in ("lease", "node") or (role, self.judgement.verdict) == ("previous", "reused")
+    def counts_as_claim(self) -> bool:
+        """Whether it is listed among the claims. If not, it only affects its run's notes."""
+        if self.claim.role == "previous":
+            return self.judgement.verdict == "reused"
+        return self.claim.role in ("lease", "node")
 
 
-def status(run: Run, holder: JudgedClaim | None) -> str:
+class Note(NamedTuple):
+    """Something about a run that its header does not show."""
+
+    code: NoteCode
+    holder: str = ""
+    node_ids: tuple[str, ...] = ()
+
+
+def judged_status(run: Run, holder: JudgedClaim | None) -> str:
+    """`resuming`, `suspended` or `paused` for a paused run. Any other keeps its stored status."""
     if run.status != "paused":
-        return truncate(one_line(run.status), NAME_WIDTH)
+        return run.status
     if holder and holder.claim.role == "lease" and holder.judgement.verdict == "alive":
         return "resuming"
-    if run.progress.running:
-        return f"suspended · {run.progress.running} active"
-    return "paused"
+    return "suspended" if run.progress.running else "paused"
 
 
 def icon(state: str) -> str:
@@ -52,65 +72,51 @@ def icon(state: str) -> str:
 
 
 def run_icon(run: Run) -> str:
+    """A paused run's icon is neutral, because the run may be resuming."""
     return "·" if run.status == "paused" else icon(run.status)
 
 
-def tally(run: Run) -> str:
-    wave, waves, done, total, running, failed = run.progress
-    return (
-        f"wave {wave}/{waves} {done}/{total} done"
-        + (f", {running} running" if running else "")
-        + (f", {failed} failed" if failed else "")
-    )
-
-
-def title(run: Run) -> str:
-    return truncate(one_line(run.name) or one_line(run.id), NAME_WIDTH)
-
-
-def header(run: Run, holder: JudgedClaim | None) -> str:
-    return f"{run_icon(run)} {title(run)} {status(run, holder)} {tally(run)}"
-
-
-def notes(run: Run, holder: JudgedClaim | None, now: float) -> list[str]:
+def notes(run: Run, holder: JudgedClaim | None, now: float) -> list[Note]:
+    """The notes about a run's holder and its silent nodes."""
     if run.status in FINISHED:
-        reviving = run.status == "failed" and run.progress.running
-        if reviving and holder and holder.judgement.verdict == "alive":
-            return [f"being revived by {holder.claim.holder}"]
+        has_revived_node = run.status == "failed" and run.progress.running
+        if has_revived_node and holder and holder.judgement.verdict == "alive":
+            return [Note("being_revived", holder.claim.holder)]
         return []
     found = _holder_notes(run, holder) if holder else []
     if silent := silent_nodes(run, holder, now):
-        found.append(f"{join_limited([one_line(node.id) for node in silent], 2)} silent over 10m")
+        found.append(Note("nodes_silent", node_ids=tuple(node.id for node in silent)))
     return found
 
 
-def _holder_notes(run: Run, holder: JudgedClaim) -> list[str]:
+def _holder_notes(run: Run, holder: JudgedClaim) -> list[Note]:
     claim, judgement = holder
     found = []
     if run.status != "paused" and judgement.verdict in STALE:
-        found.append("host gone")
+        found.append(Note("host_gone"))
     if judgement.verdict == "unknown":
-        found.append("holder unknown")
+        found.append(Note("holder_unknown"))
     elif judgement.verdict == "reused" and claim.role != "host":
-        found.append("pid reused, engine blocked")
+        found.append(Note("pid_reused"))
     elif judgement.zombie:
-        found.append("zombie holder, engine blocked")
+        found.append(Note("holder_zombie"))
     elif judgement.verdict == "alive" and run.status == "paused" and claim.role != "lease":
-        found.append(f"held back by live {claim.holder}")
+        found.append(Note("held_back", claim.holder))
     return found
 
 
-def expected_nodes(run: Run, holder: JudgedClaim | None) -> list[tuple[Node, float]]:
-    """The nodes that should be showing signs of work, each with when it counts as silent."""
-    driven = run.status == "running" or status(run, holder) == "resuming"
-    if not driven or (holder and holder.judgement.verdict in STALE):
+def silence_deadlines(run: Run, holder: JudgedClaim | None) -> list[tuple[Node, float]]:
+    """Each node that should be active, with the time at which it will count as silent."""
+    is_driven = judged_status(run, holder) in ("running", "resuming")
+    if not is_driven or (holder and holder.judgement.verdict in STALE):
         return []
     return [
-        (node, node.active_at + SILENCE)
+        (node, node.active_at + SILENT_AFTER)
         for node in run.nodes or ()
         if node.state == "running" and node.active_at is not None
     ]
 
 
 def silent_nodes(run: Run, holder: JudgedClaim | None, now: float) -> list[Node]:
-    return [node for node, limit in expected_nodes(run, holder) if now >= limit]
+    """The running nodes that have shown no activity for `SILENT_AFTER` seconds."""
+    return [node for node, deadline in silence_deadlines(run, holder) if now >= deadline]

@@ -1,8 +1,11 @@
-"""The facts that sources report.
+"""The records that sources report.
 
-Records are named tuples: immutable, small, and cheap to define, make and compare.
-A field named `at` or `*_at` is a moment. Text is kept as it was read, so that ids
-still name their files; `views.lines` and `snapshot.encode` scrub all that leaves.
+They are named tuples, which are immutable, small, and cheap to define, make and compare.
+A field named `at` or `*_at` is a time in epoch seconds. A text field is the source's own
+words, kept as read so that ids still name their files. Text is scrubbed only where it leaves the
+program, in `views.lines` and `snapshot.encode`.
+
+Plug-ins may build records by position, so a new field goes at the end.
 """
 
 from typing import Literal, NamedTuple
@@ -13,23 +16,24 @@ Verdict = Literal["alive", "dead", "expired", "reused", "unknown"]
 Severity = Literal["critical", "warning", "info"]
 SessionState = Literal["busy", "idle", "waiting", "ended", "unknown"]
 ScheduleState = Literal["upcoming", "late", "misfired", "zombie", "refused", "done"]
-Stage = Literal[
-    "paused", "stopped", "running", "maybe_early", "pending", "failed", "reviving", "ended"
-]
-"""A run's state, as finely as it bears on getting the run going again."""
 
 MOST_NODES = 20_000
+"""The most nodes that a run may have."""
 TEXT = "text"
 """The section of a session's details that holds conversation text."""
 FINISHED = frozenset({"completed", "failed", "cancelled", "skipped"})
+"""The states in which a run or a node has ended."""
 
 
 class Node(NamedTuple):
+    """One step of a run."""
+
     id: str
     state: str
     depends_on: tuple[str, ...] = ()
     label: str = ""
     route: str = ""
+    """The agent or the category of agent that it is given to."""
     attempt: int = 0
     note: str = ""
     created_at: float | None = None
@@ -37,15 +41,36 @@ class Node(NamedTuple):
     completed_at: float | None = None
     active_at: float | None = None
     claim: str = ""
+    """The id of the claim on it, if there is one."""
 
 
 class Progress(NamedTuple):
+    """The counts in a run's header. A wave is the nodes at one dependency depth."""
+
     wave: int = 0
     waves: int = 0
     done: int = 0
     total: int = 0
     running: int = 0
     failed: int = 0
+
+
+class Recovery(NamedTuple):
+    """A source's advice on getting one of its runs going again.
+
+    Declaring it also says that the source's engine waits for any process that has the holder's
+    pid, even a zombie. `model.recovery` puts the steps that remove such a holder first.
+    In the two texts, `{session}` stands for the run's session.
+    """
+
+    restart: str
+    """What to do once no holder is in the way."""
+    if_alive: str = ""
+    """What to do while its own holder is alive. It is empty if that holder will carry on."""
+    is_paused: bool = False
+    """Whether the run is paused. If so, any live holder but the lease's is in the way."""
+    can_release: bool = False
+    """Whether a lease whose pid was reused can be released. If not, that process must exit."""
 
 
 class Run(NamedTuple):
@@ -62,22 +87,22 @@ class Run(NamedTuple):
     stopped_by_user: bool = False
     created_at: float | None = None
     updated_at: float | None = None
-    reopening_may_not_recover: bool = False
-    """Its engine may take it up only after a clean shutdown has paused it."""
+    recovery: Recovery | None = None
+    """Without it, the advice is only to restart or retry the run."""
     raises_no_alert: bool = False
-    """Its trouble always has its cause in another record, which raises the one alert."""
+    """Whether to raise no alert for it, because another record raises one for the same cause."""
 
 
 class ByPid(NamedTuple):
-    """A holder that is judged by probing its pid, unless there is an `unverifiable_reason`.
-
-    `store` matters in a container. It is `mounted_in` if it comes from outside, and `ours` if
-    its pids are known to be of our own namespace.
-    """
+    """A holder that is judged by probing its pid."""
 
     unverifiable_reason: str = ""
+    """Why the pid cannot be probed from here. If it is set, the verdict is `unknown`."""
     started_at: float | None = None
+    """The start time that the holder recorded for itself."""
     store: Literal["on_root", "mounted_in", "ours"] = "on_root"
+    """Where the store is, if collab-tui runs in a container: on the container's own file system,
+    mounted in from outside, or known to hold only pids of this container."""
 
 
 class BySession(NamedTuple):
@@ -86,7 +111,9 @@ class BySession(NamedTuple):
     session: str
     state: SessionState | None
     working: bool
+    """Whether the claim's own system counts the session as at work."""
     readable: bool
+    """Whether the session's state could be read."""
 
 
 class ReportedVerdict(NamedTuple):
@@ -102,16 +129,19 @@ class ReleasePolicy(NamedTuple):
     """When the owning system lets a claim go, and what that achieves."""
 
     verdicts: tuple[Verdict, ...] = ()
+    """The verdicts under which it may be released."""
     refusal: str = "this source is read-only"
+    """Why it may not be released under any other verdict."""
     effects: tuple[str, ...] = ()
+    """Sentences for the release dialog."""
     if_reused: tuple[str, ...] = ()
+    """Sentences in place of `effects` when the verdict is `reused`."""
 
 
 class Claim(NamedTuple):
     """Someone's hold on a run or a node.
 
-    A run's `lease`, `previous` holder or task `host` has the run's id. `token` changes
-    whenever the claim is taken anew. A `gate` claim holds back all other work.
+    A run's `lease`, `previous` holder or task `host` has the run's id.
     """
 
     id: str
@@ -121,16 +151,22 @@ class Claim(NamedTuple):
     role: Literal["lease", "previous", "host", "node"] = "lease"
     subject: str = ""
     token: str = ""
+    """A value that changes whenever the claim is taken anew."""
     expires_at: float | None = None
     gate: bool = False
+    """Whether it holds back all other work."""
     holds_up: int = 0
+    """How many other nodes wait for its node."""
     warning: str = ""
+    """Why its own system will never remove it, if that is so."""
     terms: ReleasePolicy = ReleasePolicy()
     basis: ByPid | BySession | ReportedVerdict = ByPid()
-    run_stage: Stage | None = None
-    """The state of the run that a pid holds. With `run_session`, it decides the advice given."""
+    """How its holder is judged."""
+    recovery: Recovery | None = None
     run_session: str = ""
+    """The `recovery` and `session` of the run that it holds, for the advice around a release."""
     raises_no_alert: bool = False
+    """Whether to raise no alert for it, because another record raises one for the same cause."""
 
 
 class Command(NamedTuple):
@@ -142,6 +178,8 @@ class Command(NamedTuple):
 
 
 class Tokens(NamedTuple):
+    """Token counts, by how they are billed."""
+
     input: int = 0
     output: int = 0
     cache_read: int = 0
@@ -158,40 +196,48 @@ class ConversationText(NamedTuple):
 
 
 class Session(NamedTuple):
-    """`reason` says which kind of `state` it is, and `evidence` how that is known.
-
-    `context` is its size in tokens now, and `cost` an estimate in dollars. `place` says where it
-    can be answered. Each warning is a cause, a colon, and a remedy. `text` is set only if the
-    user has asked for conversation text.
-    """
+    """One conversation with an agent."""
 
     id: str
     title: str
     state: SessionState
     evidence: str = ""
+    """How its state is known."""
     role: str = ""
     model: str = ""
     folder: str = ""
     since_at: float | None = None
     active_at: float | None = None
     warnings: tuple[str, ...] = ()
+    """Each says what is wrong and what to do about it."""
     context: int | None = None
+    """The size of its context now, in tokens."""
     tokens: Tokens | None = None
     subagents: int = 0
     commands: tuple[Command, ...] = ()
     reason: str = ""
+    """A code for which kind of `state` it is in, such as `permission`."""
     host: str = ""
+    """The agent program that runs it."""
     pid: int | None = None
     branch: str = ""
     context_limit: int | None = None
     cost: float | None = None
+    """An estimate, in dollars."""
     place: str = ""
+    """Where it can be answered, such as a tmux pane."""
     resets_at: float | None = None
+    """When the usage limit that stopped it lifts."""
     text: ConversationText | None = None
+    """It is set only if the user has asked for conversation text."""
+    short_warnings: tuple[str, ...] = ()
+    """The warnings as its row shows them. Without these, the row shows `warnings` whole."""
+    next_step: str = ""
+    """Advice in place of the usual step for its `reason`. `{place}` stands for where it is."""
 
 
 class Schedule(NamedTuple):
-    """`delay` is in seconds, by its first run. `cause` is the real reason for a refusal."""
+    """A task that is planned to run at some time, once or repeatedly."""
 
     id: str
     name: str
@@ -200,17 +246,18 @@ class Schedule(NamedTuple):
     next_at: float | None = None
     refused_at: float | None = None
     delay: float | None = None
+    """How many seconds late its first run was."""
     rule: str = ""
+    """How it repeats."""
     model: str = ""
     cause: str = ""
+    """Why it was refused."""
     conclusion: str = ""
+    """What its last run reported."""
 
 
 class Usage(NamedTuple):
-    """Tokens and cost of a run, a session or some other `group`. `partial` says what is missing.
-
-    Only `counted` rows add up to the workspace's total; the others slice the same use anew.
-    """
+    """The tokens and cost of a run, a session or some other `group`."""
 
     id: str
     name: str
@@ -219,14 +266,16 @@ class Usage(NamedTuple):
     cost: float | None = None
     unit: str = "USD"
     partial: str = ""
+    """What is missing from the figures, if anything is."""
     calls: int | None = None
     per_call: float | None = None
     counted: bool = True
+    """Whether it adds to the workspace's total. If not, other rows already include its use."""
     at: float | None = None
 
 
 class Lesson(NamedTuple):
-    """A failure that agents keep meeting. `locked` says why its status cannot be changed here."""
+    """A failure that agents keep meeting."""
 
     id: str
     title: str
@@ -242,6 +291,7 @@ class Lesson(NamedTuple):
     first_at: float | None = None
     last_at: float | None = None
     locked: str = "this source is read-only"
+    """Why its status cannot be changed from here. It is empty if it can be."""
     rank: int = 0
 
 
@@ -256,7 +306,7 @@ class Rule(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """A hidden memory has no title, tags or text. `flag` says what is wrong with it."""
+    """Something that agents have stored for later. A hidden one has no title, tags or text."""
 
     id: str
     layer: str
@@ -270,6 +320,7 @@ class Memory(NamedTuple):
     session: str = ""
     created_at: float | None = None
     flag: str = ""
+    """What is wrong with it, if anything is."""
     path: str = ""
     text: str = ""
 
@@ -280,6 +331,8 @@ class Problem(NamedTuple):
     id: str
     message: str
     path: str = ""
+    code: str = ""
+    """Which fault it is. A dismissal lasts until this changes, or with no code `message`."""
 
 
 class Proposal(NamedTuple):
@@ -314,6 +367,7 @@ class Panel(NamedTuple):
     blocks: tuple[Block, ...] = ()
     commands: tuple[Command, ...] = ()
     editable: str = ""
+    """The path of a file that the edit key opens."""
     edit_warning: str = ""
     order: int = 0
     reply_heading: str = ""
@@ -321,9 +375,10 @@ class Panel(NamedTuple):
 
 
 class Alert(NamedTuple):
-    """Something that needs a human. `kind` and `about` name the record to look at.
+    """Something that needs a human, in a source's own words.
 
-    `code` says what is wrong in a word that never changes, as the wording may.
+    Once dismissed, it shows again when its severity, `code`, `since_at`, `holds_up` or
+    `occurrence` changes. If it has no code, time or occurrence, a new `cause` does that too.
     """
 
     id: str
@@ -333,9 +388,14 @@ class Alert(NamedTuple):
     step: str = ""
     since_at: float | None = None
     holds_up: int = 0
+    """How many nodes cannot go on until it is dealt with."""
     kind: str = ""
     about: str = ""
+    """With `kind`, the record that the operator should look at."""
     code: str = ""
+    """What is wrong, as a word that never changes. The default is `id` up to its first slash."""
+    occurrence: str = ""
+    """Facts that tell this occurrence from the next, such as the names involved. Never shown."""
 
 
 class Detail(NamedTuple):
@@ -398,6 +458,7 @@ KINDS: dict[type, str] = {
     Panel: "panels",
     Alert: "alerts",
 }
+"""Each type's kind, which names its table in a report and its list in a snapshot."""
 
 
 def key_of(record: Record) -> Key:

@@ -1,65 +1,74 @@
-"""What gets a run going again. The alert, the release dialog, its outcome and a refusal use it."""
+"""Which steps get a stalled or failed run going again.
+
+The alert, the release dialog, its outcome and a refusal all use these, so they always agree.
+"""
 
 from typing import Literal
 
 from collab_tui.model.header import JudgedClaim
-from collab_tui.model.records import FINISHED, Run, Stage
+from collab_tui.model.records import FINISHED, Recovery, Run
 
 Step = Literal[
-    "check",
-    "close",
+    "check_holder",
+    "close_holder",
     "end_parent",
     "release",
     "await_exit",
-    "reopen",
-    "reopen_twice",
-    "resume",
+    "restart",
     "retry",
-    "retry_there",
-    "retry_or_restart",
+    "declared_restart",
+    "declared_if_alive",
 ]
-
-_RESTART: dict[Stage, Step] = {
-    "paused": "reopen",
-    "stopped": "resume",
-    "running": "reopen",
-    "maybe_early": "reopen_twice",
-    "pending": "reopen_twice",
-    "failed": "retry",
-    "reviving": "retry_or_restart",
-}
+"""The last two stand for the source's own words in `Recovery.restart` and `Recovery.if_alive`."""
 
 
-def steps(stage: Stage, holder: JudgedClaim | None) -> tuple[Step, ...]:
-    """What to do, in order: get the holder out of the way, then restart the run."""
-    if stage == "ended":
+def steps_for_run(run: Run, holder: JudgedClaim | None) -> tuple[Step, ...]:
+    """What to do about a run, in order. It is empty if nothing needs doing."""
+    if run.recovery:
+        return _declared_steps(run.recovery, holder)
+    return _default_steps(run, holder)
+
+
+def steps_for_claim(holder: JudgedClaim) -> tuple[Step, ...]:
+    """What to do about the run that a claim holds, if the claim's source has declared that."""
+    recovery = holder.claim.recovery
+    return _declared_steps(recovery, holder) if recovery else ()
+
+
+def _declared_steps(recovery: Recovery, holder: JudgedClaim | None) -> tuple[Step, ...]:
+    """First get the holder out of the way, then restart the run as its source says."""
+    if holder is None:
+        return ("declared_restart",)
+    claim, judgement = holder
+    if judgement.zombie:
+        return "end_parent", "declared_restart"
+    if judgement.verdict == "reused" and claim.role != "host":
+        return "release" if recovery.can_release else "await_exit", "declared_restart"
+    if judgement.verdict == "unknown" and (claim.role == "lease" or not recovery.is_paused):
+        names_no_process = claim.pid is None and claim.recovery is not None
+        if names_no_process and recovery.is_paused:
+            return "release", "declared_restart"
+        return "check_holder", "declared_restart"
+    if judgement.verdict != "alive":
+        return ("declared_restart",)
+    if recovery.is_paused and claim.role != "lease":
+        return "close_holder", "declared_restart"
+    return ("declared_if_alive",) if recovery.if_alive else ()
+
+
+def _default_steps(run: Run, holder: JudgedClaim | None) -> tuple[Step, ...]:
+    """The steps for a run whose source declares none. They assume nothing about its engine."""
+    failed, paused = run.status == "failed", run.status == "paused"
+    if run.status in FINISHED and not failed:
         return ()
-    restart, paused = _RESTART[stage], stage in ("paused", "stopped")
+    restart: Step = "retry" if failed else "restart"
     if holder is None:
         return (restart,)
     claim, judgement = holder
-    if judgement.zombie:
-        return "end_parent", restart
-    if judgement.verdict == "reused" and claim.role != "host":
-        can_release = paused or stage in ("running", "maybe_early")
-        return "release" if can_release else "await_exit", restart
+    if judgement.verdict == "reused" and "reused" in claim.terms.verdicts:
+        return "release", restart
     if judgement.verdict == "unknown" and (claim.role == "lease" or not paused):
-        impossible_pid = claim.pid is None and claim.run_stage is not None
-        return "release" if impossible_pid and paused else "check", restart
-    if judgement.verdict != "alive":
+        return "check_holder", restart
+    if judgement.verdict != "alive" or (failed and not run.progress.running):
         return (restart,)
-    if paused and claim.role != "lease":
-        return "close", restart
-    return ("retry_there",) if stage == "failed" else ()
-
-
-def stage_of(run: Run) -> Stage:
-    if run.status == "paused":
-        return "stopped" if run.stopped_by_user else "paused"
-    if run.status == "failed":
-        return "reviving" if run.progress.running else "failed"
-    if run.status in FINISHED:
-        return "ended"
-    if run.reopening_may_not_recover:
-        return "pending" if run.status == "pending" else "maybe_early"
-    return "running"
+    return ("close_holder", restart) if paused and claim.role != "lease" else ()

@@ -1,11 +1,12 @@
-"""One workspace as judged: what every output reads."""
+"""One workspace's records, with the verdicts and attention items that follow from them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from collab_tui.model import attention
-from collab_tui.model.header import JudgedClaim, expected_nodes, notes
+from collab_tui.model import attention, header
+from collab_tui.model.attention import AttentionItem
+from collab_tui.model.header import JudgedClaim, Note
 from collab_tui.model.records import (
     KINDS,
     Alert,
@@ -20,129 +21,151 @@ from collab_tui.model.records import (
     Schedule,
     Session,
 )
-from collab_tui.model.text import plural
-from collab_tui.model.verdict import STALE, Judgement, Probe, judge, pid_to_probe
+from collab_tui.model.verdict import STALE, Grounds, Judgement, Probe, judge, pid_to_probe
 
 T = TypeVar("T")
 
-_NEVER_NEED_ANYONE = frozenset({"usage", "memories", "lessons", "rules", "panels", "releases"})
+_KINDS_WITHOUT_ALERTS = frozenset({"usage", "memories", "lessons", "rules", "panels", "releases"})
+
+
+class _CacheEntry(NamedTuple):
+    kinds: frozenset[str]
+    """A change to a record of one of these kinds drops the entry."""
+    value: Any
 
 
 class Report:
-    """Facts by kind and id, with the verdicts and attention that follow from them."""
+    """What every output reads: the dashboard, `status` and the JSON."""
 
     def __init__(self) -> None:
         self.tables: dict[str, dict[str, Any]] = {kind: {} for kind in KINDS.values()}
+        """Every record, by kind and then by id."""
         self.runs: dict[str, Run] = self.tables["runs"]
         self.claims: dict[str, Claim] = self.tables["claims"]
         self.panels: dict[str, Panel] = self.tables["panels"]
         self.problems: dict[str, Problem] = self.tables["problems"]
         self.holders: dict[str, JudgedClaim] = {}
+        """Every record in `claims`, with its verdict."""
         self.claims_shown: dict[str, JudgedClaim] = {}
         """The holders that count as claims."""
-        self.attention: dict[str, Alert] = {}
-        self.open_alerts: dict[str, Alert] = {}
-        self.dismissed_alerts: dict[str, Alert] = {}
-        """All attention is in one of these two: `hushed` has what the operator dismissed."""
+        self.attention: dict[str, AttentionItem] = {}
+        """Every item. Each is also in either `open_alerts` or `dismissed_alerts`."""
+        self.open_alerts: dict[str, AttentionItem] = {}
+        self.dismissed_alerts: dict[str, AttentionItem] = {}
         self.dismissed_fingerprints: dict[str, str] = {}
-        """Each dismissed alert's fingerprint, which it must still have to stay dismissed."""
-        self.derived: dict[object, tuple[frozenset[str], Any]] = {}
-        """The answers of `derived_from` functions, with the kinds that would outdate each."""
+        """By item id, the fingerprint that the item must still have to stay dismissed."""
+        self.cache: dict[object, _CacheEntry] = {}
+        """The results of `derived_from` functions."""
         self.stale: dict[Key, float] = {}
-        """Records that are last good data, with when their source began to fail."""
+        """The records that are only last good data, with when their source began to fail."""
         self.deadlines: dict[Key, float] = {}
-        """When time alone could change a record's judgement."""
+        """When time alone could next change how a record is judged."""
 
     def holder_of(self, run: Run) -> JudgedClaim | None:
+        """The run's lease, previous holder or task host."""
         holder = self.holders.get(run.id)
         return holder if holder and holder.claim.role != "node" else None
 
-    def notes(self, run: Run, now: float) -> list[str]:
-        held = (self.holders.get(node.claim) for node in run.nodes or () if node.claim)
-        stale = sum(holder is not None and holder.judgement.verdict in STALE for holder in held)
-        return notes(run, self.holder_of(run), now) + [plural(stale, "stale claim")] * bool(stale)
+    def holder_of_node(self, node: Node) -> JudgedClaim | None:
+        return self.holders.get(node.claim) if node.claim else None
 
-    def judged_nodes(self, given: Iterable[Node]) -> list[Node]:
-        """The same nodes, but one whose claim is not alive says so."""
-        nodes = []
-        for node in given:
-            holder = self.holders.get(node.claim) if node.claim else None
-            if holder and holder.judgement.verdict != "alive":
-                node = node._replace(note=f"claim {holder.judgement.verdict}")
-            nodes.append(node)
-        return nodes
+    def notes(self, run: Run, now: float) -> list[Note]:
+        """The notes beside a run's header, with one for any stale claims on its nodes."""
+        notes = header.notes(run, self.holder_of(run), now)
+        stale_nodes = tuple(
+            node.id
+            for node in run.nodes or ()
+            if node.claim
+            and (holder := self.holders.get(node.claim))
+            and holder.judgement.verdict in STALE
+        )
+        if stale_nodes:
+            notes.append(Note("stale_claims", node_ids=stale_nodes))
+        return notes
+
+    def stale_since(self, item: AttentionItem) -> float | None:
+        """Since when the record behind an item has been only last good data, if it is."""
+        return self.stale.get(attention.origin_of(item.id))
 
     def judge(self, keys: set[Key], probe: Callable[[int], Probe], now: float) -> set[Key]:
-        """Judge these records again. Returns them, with all else that may look different."""
+        """Judge these records again. Returns their keys, and those of all that this changed."""
         changed = set(keys)
-        for kind, name in keys:
+        for kind, record_id in keys:
             if kind == "claims":
-                self._judge_claim(name, probe, now)
-                if name in self.runs:
-                    changed.add(("runs", name))
-        for kind, name in [key for key in changed if key[0] not in _NEVER_NEED_ANYONE]:
-            alert = self._alert(kind, name, now)
-            alert_id = f"{kind}/{name}"
-            if alert != self.attention.get(alert_id) or (alert and (kind, name) in keys):
-                changed.add(("attention", alert_id))
-                self._file(alert_id, alert)
-        self._outdate({kind for kind, _ in changed})
+                self._judge_claim(record_id, probe, now)
+                if record_id in self.runs:
+                    changed.add(("runs", record_id))
+        for kind, record_id in [key for key in changed if key[0] not in _KINDS_WITHOUT_ALERTS]:
+            item_id, item = f"{kind}/{record_id}", self._item_for(kind, record_id, now)
+            # An equal item still looks different if its record has become last good data.
+            if (item and (kind, record_id) in keys) or item != self.attention.get(item_id):
+                changed.add(("attention", item_id))
+                self._set_item(item_id, item)
+        self._invalidate_cache({kind for kind, _ in changed})
         return changed
 
     def set_dismissed(self, fingerprints: dict[str, str]) -> set[Key]:
-        """Have exactly these dismissals. Returns the alerts that this concerns."""
-        differing = {name for name, _ in fingerprints.items() ^ self.dismissed_fingerprints.items()}
+        """Replace all dismissals. Returns the keys of the items whose dismissal changed."""
+        differences = fingerprints.items() ^ self.dismissed_fingerprints.items()
         self.dismissed_fingerprints = fingerprints
-        names = differing & self.attention.keys()
-        for name in names:
-            self._file(name, self.attention[name])
-        if names:
-            self._outdate({"attention"})
-        return {("attention", name) for name in names}
+        item_ids = {item_id for item_id, _ in differences} & self.attention.keys()
+        for item_id in item_ids:
+            self._set_item(item_id, self.attention[item_id])
+        if item_ids:
+            self._invalidate_cache({"attention"})
+        return {("attention", item_id) for item_id in item_ids}
 
-    def _outdate(self, kinds: set[str]) -> None:
-        self.derived = {who: it for who, it in self.derived.items() if kinds.isdisjoint(it[0])}
+    def _invalidate_cache(self, kinds: set[str]) -> None:
+        self.cache = {
+            function: entry
+            for function, entry in self.cache.items()
+            if kinds.isdisjoint(entry.kinds)
+        }
 
-    def _file(self, name: str, alert: Alert | None) -> None:
-        self.dismissed_alerts.pop(name, None)
-        self.open_alerts.pop(name, None)
-        self.attention.pop(name, None)
-        if alert is not None:
-            hushed = name in self.dismissed_fingerprints and self.dismissed_fingerprints[
-                name
-            ] == attention.fingerprint(alert)
-            self.attention[name] = (self.dismissed_alerts if hushed else self.open_alerts)[name] = (
-                alert
-            )
+    def _set_item(self, item_id: str, item: AttentionItem | None) -> None:
+        """Store an item as open or dismissed. None removes it."""
+        self.dismissed_alerts.pop(item_id, None)
+        self.open_alerts.pop(item_id, None)
+        self.attention.pop(item_id, None)
+        if item is None:
+            return
+        self.attention[item_id] = item
+        dismissed_as = self.dismissed_fingerprints.get(item_id)
+        if dismissed_as and dismissed_as == attention.fingerprint(item):
+            self.dismissed_alerts[item_id] = item
+        else:
+            self.open_alerts[item_id] = item
 
-    def _judge_claim(self, name: str, probe: Callable[[int], Probe], now: float) -> None:
-        key = "claims", name
-        claim = self.claims.get(name)
-        self.claims_shown.pop(name, None)
+    def _judge_claim(self, claim_id: str, probe: Callable[[int], Probe], now: float) -> None:
+        key = "claims", claim_id
+        claim = self.claims.get(claim_id)
+        self.claims_shown.pop(claim_id, None)
         if claim is None:
-            self.holders.pop(name, None)
+            self.holders.pop(claim_id, None)
             self._set_deadline(key, None)
             return
         if key in self.stale and isinstance(claim.basis, ReportedVerdict):
-            judgement = Judgement("unknown", f"last reported {claim.basis.verdict}; out of touch")
+            grounds = Grounds("reporter_unreachable", state=claim.basis.verdict)
+            judgement = Judgement("unknown", grounds)
         else:
             pid = pid_to_probe(claim)
             judgement = judge(claim, probe(pid) if pid else None, now)
-        holder = self.holders[name] = JudgedClaim(claim, judgement)
-        if holder.listed:
-            self.claims_shown[name] = holder
+        holder = self.holders[claim_id] = JudgedClaim(claim, judgement)
+        if holder.counts_as_claim:
+            self.claims_shown[claim_id] = holder
         self._set_deadline(key, judgement.until)
 
-    def _alert(self, kind: str, name: str, now: float) -> Alert | None:
-        record = self.tables[kind].get(name)
+    def _item_for(self, kind: str, record_id: str, now: float) -> AttentionItem | None:
+        """The item that a record raises now. It also sets the record's deadline."""
+        record = self.tables[kind].get(record_id)
         if kind == "runs":
-            return self._run_alert(name, record, now)
+            return self._item_for_run(record_id, record, now)
         match record:
             case Claim():
-                return attention.for_claim(self._last_reported(self.holders[name]))
+                return attention.for_claim(self._as_last_reported(self.holders[record_id]))
             case Session():
-                lapses_at = attention.lapses_at(record) or 0
-                self._set_deadline((kind, name), lapses_at if lapses_at > now else None)
+                expires_at = attention.expires_at(record) or 0
+                self._set_deadline((kind, record_id), expires_at if expires_at > now else None)
                 return attention.for_session(record, now)
             case Schedule():
                 return attention.for_schedule(record)
@@ -151,34 +174,32 @@ class Report:
             case Problem():
                 return attention.for_problem(record)
             case Alert():
-                return record._replace(id=f"{kind}/{name}")
+                return attention.for_alert(record)
             case None if kind == "sessions":
-                self._set_deadline((kind, name), None)
+                self._set_deadline((kind, record_id), None)
         return None
 
-    def _run_alert(self, name: str, run: Run | None, now: float) -> Alert | None:
+    def _item_for_run(self, run_id: str, run: Run | None, now: float) -> AttentionItem | None:
+        key = "runs", run_id
         if run is None or run.status == "completed" or run.raises_no_alert:
-            self.deadlines.pop(("runs", name), None)
+            self.deadlines.pop(key, None)
             return None
         holder = self.holder_of(run)
-        holder = holder and self._last_reported(holder)
-        now = min(now, self.stale.get(("runs", name), now))  # unread is not silent
-        limits = [limit for _, limit in expected_nodes(run, holder) if limit > now]
-        current = ("runs", name) not in self.stale
-        self._set_deadline(("runs", name), min(limits, default=None) if current else None)
+        holder = holder and self._as_last_reported(holder)
+        if key in self.stale:
+            # Its nodes may have been active since it was last read, so its clock stops there.
+            self._set_deadline(key, None)
+            return attention.for_run(run, holder, min(now, self.stale[key]))
+        deadlines = [at for _, at in header.silence_deadlines(run, holder) if at > now]
+        self._set_deadline(key, min(deadlines, default=None))
         return attention.for_run(run, holder, now)
 
-    def _last_reported(self, holder: JudgedClaim) -> JudgedClaim:
-        """The verdict from before its machine went out of touch, so that its alert stays."""
+    def _as_last_reported(self, holder: JudgedClaim) -> JudgedClaim:
+        """The holder as judged before its machine became unreachable, so that its item stays."""
         claim = holder.claim
         if ("claims", claim.id) in self.stale and isinstance(claim.basis, ReportedVerdict):
             return JudgedClaim(claim, judge(claim, None, self.stale["claims", claim.id]))
         return holder
-
-    def stale_since(self, alert: Alert) -> float | None:
-        """Since when an alert has rested on last good data, if it does."""
-        kind, _, name = alert.id.partition("/")
-        return self.stale.get((kind, name))
 
     def _set_deadline(self, key: Key, at: float | None) -> None:
         if at is None:
@@ -188,16 +209,16 @@ class Report:
 
 
 def derived_from(*kinds: str) -> Callable[[Callable[[Report], T]], Callable[[Report], T]]:
-    """Keep a function's answer for a report until a record of one of these kinds changes."""
+    """Cache a function's result for a report until a record of one of these kinds changes."""
 
-    def decorate(work_out: Callable[[Report], T]) -> Callable[[Report], T]:
-        @wraps(work_out)
-        def kept(report: Report) -> T:
-            if work_out not in report.derived:
-                report.derived[work_out] = frozenset(kinds), work_out(report)
-            answer: T = report.derived[work_out][1]
-            return answer
+    def decorate(function: Callable[[Report], T]) -> Callable[[Report], T]:
+        @wraps(function)
+        def cached(report: Report) -> T:
+            if function not in report.cache:
+                report.cache[function] = _CacheEntry(frozenset(kinds), function(report))
+            value: T = report.cache[function].value
+            return value
 
-        return kept
+        return cached
 
     return decorate

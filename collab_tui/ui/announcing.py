@@ -2,15 +2,16 @@
 
 import asyncio
 import os
-import re
 import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, WeakSet
 
 from collab_tui.model import attention
-from collab_tui.model.records import Alert, Key
+from collab_tui.model.attention import AttentionItem
+from collab_tui.model.records import Key
 from collab_tui.model.text import one_line, truncate
+from collab_tui.wording.alerts import message
 from collab_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -24,11 +25,9 @@ _SAME_OUTAGE = 30.0
 """Seconds within which all the tabs of a host find that it is out of touch."""
 
 
-def _condition(alert: Alert) -> tuple[str, str]:
+def _condition(alert: AttentionItem) -> tuple[str, str]:
     """What makes an alert the same one, though its counts move."""
-    if alert.kind == "problems":  # its cause changes with each try at a lost connection
-        return alert.severity, ""
-    return alert.severity, re.sub(r"\d+|s\b", "", re.split("[,:(]", alert.cause)[0])
+    return alert.severity, alert.code
 
 
 def _conditions(workspace: Workspace) -> dict[str, tuple[str, str]]:
@@ -90,10 +89,7 @@ class Announcing:
         new.sort(key=attention.rank)
         more = f" (and {len(new) - 1:,} more)" if len(new) > _MOST else ""
         for alert in new[: 1 if more else _MOST]:
-            text = (
-                truncate(one_line(f"{workspace.target.name} › {attention.message(alert)}"), 200)
-                + more
-            )
+            text = truncate(one_line(f"{workspace.target.name} › {message(alert)}"), 200) + more
             self._dashboard.notify(
                 text, severity="error" if alert.severity == "critical" else "warning", markup=False
             )

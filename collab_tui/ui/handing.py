@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from textual.app import SuspendNotSupported
 
 from collab_tui.model.blocks import Cell, fields, prose
-from collab_tui.model.permission import READ_ONLY
 from collab_tui.model.records import Command, Panel
 from collab_tui.system import files, replies
 from collab_tui.system.shell import line_of, visible_line
 from collab_tui.ui import terminal
 from collab_tui.ui.dialog import Choose, Confirm
 from collab_tui.views.lines import wrap
+from collab_tui.wording.releases import READ_ONLY
 
 if TYPE_CHECKING:
     from collab_tui.ui.app import Dashboard

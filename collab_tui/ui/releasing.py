@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from collab_tui.actions.catalogue import source_actions
 from collab_tui.model.blocks import prose
 from collab_tui.model.header import JudgedClaim
-from collab_tui.model.permission import READ_ONLY, Outcome, Refused, needs_force
+from collab_tui.model.permission import Outcome, Refused, requires_force
 from collab_tui.model.records import Lesson
 from collab_tui.model.text import plural
 from collab_tui.ui.dialog import Confirm
 from collab_tui.views.claims import subject
 from collab_tui.views.confirmations import about_action, about_release, about_undo
 from collab_tui.views.view import Row, View
+from collab_tui.wording.releases import READ_ONLY, check_release
 from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.workspace import Workspace
 
@@ -31,7 +32,7 @@ def _claim_of(view: View, row: Row) -> JudgedClaim:
         raise Refused(f"it has no claim or lease of its own{hint}")
     if ("claims", holder.claim.id) in row.report.stale:
         raise Refused("it is last good data, and its store cannot be read")
-    needs_force(holder)
+    check_release(holder)
     return holder
 
 
@@ -61,7 +62,7 @@ class Releasing:
         except Refused as refusal:
             self._dashboard.notices.say(f"Cannot release: {refusal}.", "warn")
             return
-        force = any(needs_force(holder) for _, holder in chosen)
+        force = any(requires_force(holder) for _, holder in chosen)
 
         def release_one(workspace: Workspace, holder: JudgedClaim) -> Outcome:
             outcome = self.desk.release(workspace, holder, force)

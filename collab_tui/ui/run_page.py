@@ -21,6 +21,7 @@ from collab_tui.views.nodes import node_row, stopwatch
 from collab_tui.views.run_nodes import RunNodes
 from collab_tui.views.runs import header_lines
 from collab_tui.views.view import Row, View
+from collab_tui.wording.runs import with_claim_notes
 from collab_tui.workspace.workspace import Workspace
 
 SECTIONS = ("Graph", "Timeline", "Events")
@@ -76,7 +77,7 @@ class RunPage(RowPage):
         given = self._ask().nodes if run.nodes is None else run.nodes
         report, fold = self._opened.report, self._folded and self.section == "Graph"
         if (basis := (given, run.critical_path, fold, _verdicts(report))) != self._outlined[0]:
-            nodes = report.judged_nodes(given)
+            nodes = with_claim_notes(report, given)
             self._outlined = basis, RunNodes(folded(nodes) if fold else nodes, run.critical_path)
         return self._outlined[1]
 

@@ -5,23 +5,28 @@ from typing import Any, cast
 
 from collab_tui.model.blocks import Block, Cell, Tone, fields, prose, when
 from collab_tui.model.header import JudgedClaim
-from collab_tui.model.permission import Refused, effects, needs_force, releasable
+from collab_tui.model.permission import releasable, requires_force
 from collab_tui.model.records import Detail
 from collab_tui.model.report import Report
 from collab_tui.model.times import relative
 from collab_tui.model.verdict import STALE
-from collab_tui.views.lines import Line, Span, span, tone_of, wrap
+from collab_tui.views.lines import Line, Span, indented, span, tone_of, wrap
 from collab_tui.views.view import Column, Row, View, age_span
+from collab_tui.wording.phrases import phrase
+from collab_tui.wording.releases import effects, refusal
+from collab_tui.wording.verdicts import evidence
 
 _GLYPHS = {"alive": "●", "unknown": "?"}
 
 
 def verdict_cell(holder: JudgedClaim) -> Cell:
+    """The holder and its verdict, such as `pid 7 · dead`."""
     verdict = holder.judgement.verdict
     return Cell(f"{holder.claim.holder} · {verdict}", cast("Tone", tone_of(verdict)))
 
 
 def subject(holder: JudgedClaim) -> str:
+    """The name of what is claimed."""
     return holder.claim.subject or holder.claim.id
 
 
@@ -30,8 +35,8 @@ def _verdict(row: Row) -> Span:
     return span(f"{_GLYPHS.get(verdict, '✗')} {verdict}", tone_of(verdict))
 
 
-def reaping(holder: JudgedClaim, now: float) -> str:
-    """When the claim's own system will take it away."""
+def _reap_time(holder: JudgedClaim, now: float) -> str:
+    """When the claim's own system will remove it. It is empty for a claim that never expires."""
     claim, judgement = holder
     if claim.expires_at is None:
         return ""
@@ -42,18 +47,30 @@ def reaping(holder: JudgedClaim, now: float) -> str:
     return "next round" if now > claim.expires_at else relative(claim.expires_at, now)
 
 
-def _grounds(holder: JudgedClaim, now: float) -> str:
-    claim, reaped = holder.claim, reaping(holder, now)
+def _explanation(holder: JudgedClaim, now: float) -> str:
+    """The line below a claim's row: the evidence, and what else matters for a release."""
+    claim, reaped = holder.claim, _reap_time(holder, now)
     parts = [
         "previous holder" if claim.role == "previous" else "",
-        holder.judgement.evidence,
+        evidence(holder.judgement),
         "holds the gate" if claim.gate else "",
-        reaped and f"reaped {reaped}",
+        phrase("reaped {when}", when=reaped) if reaped else "",
     ]
     return " · ".join(filter(None, parts))
 
 
+def _release_block(holder: JudgedClaim, report: Report) -> Block:
+    """What a release would achieve, or why there can be none."""
+    if not releasable(holder):
+        text = phrase("Not possible: {reason}.", reason=refusal(holder))
+        return prose("Release", Cell(text, "muted"))
+    title = "Release (must be forced)" if requires_force(holder) else "Release"
+    return prose(title, *effects([holder], report.claims_shown.values()))
+
+
 class Claims(View):
+    """Each row's record is a `JudgedClaim`."""
+
     title = "Claims"
     action = kind = "claims"
     empty = "No claims."
@@ -65,7 +82,7 @@ class Claims(View):
             "age",
             7,
             lambda row: age_span(row, row.record.claim.written_at),
-            lambda row: row.record.claim.written_at or 0,
+            sort=lambda row: row.record.claim.written_at or 0,
             right=True,
         ),
     )
@@ -74,6 +91,7 @@ class Claims(View):
         return report.claims_shown
 
     def order(self, row: Row) -> Any:
+        """Stale claims first, then those that can be released, then the oldest."""
         verdict = row.record.judgement.verdict
         return (
             verdict not in STALE,
@@ -83,8 +101,8 @@ class Claims(View):
         )
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
-        grounds = wrap(span(_grounds(row.record, now), "muted"), width - 2)
-        return super().lines(row, width, now) + [[span("  "), *line] for line in grounds]
+        explanation = wrap(span(_explanation(row.record, now), "muted"), width - 2)
+        return super().lines(row, width, now) + indented(explanation)
 
     def notes(self, row: Row) -> list[str]:
         return [row.record.claim.warning]
@@ -92,7 +110,7 @@ class Claims(View):
     def printed(self, row: Row, now: float) -> list[Line]:
         return [
             *super().printed(row, now),
-            [span(f"  {_grounds(row.record, now)} · id {row.key[1]}")],
+            [span(f"  {_explanation(row.record, now)} · id {row.key[1]}")],
         ]
 
     def name(self, row: Row) -> str:
@@ -104,18 +122,13 @@ class Claims(View):
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
         holder: JudgedClaim = row.record
         claim = holder.claim
-        try:
-            how = "Release (must be forced)" if needs_force(holder) else "Release"
-            release = prose(how, *effects([holder], row.report.claims_shown.values()))
-        except Refused as refusal:
-            release = prose("Release", Cell(f"Not possible: {refusal}.", "muted"))
         facts = fields(
             "",
             ("holder", verdict_cell(holder)),
-            ("evidence", holder.judgement.evidence),
+            ("evidence", evidence(holder.judgement)),
             ("written", when(claim.written_at)),
-            ("reaped", reaping(holder, row.workspace.clock())),
+            ("reaped", _reap_time(holder, row.workspace.clock())),
             ("warning", Cell(claim.warning, "warn") if claim.warning else None),
             ("id", Cell(claim.id, "muted")),
         )
-        return [facts, release]
+        return [facts, _release_block(holder, row.report)]

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from collab_tui.model.actions import Action
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
 from collab_tui.model.header import JudgedClaim
-from collab_tui.model.permission import effects, needs_force
+from collab_tui.model.permission import requires_force
 from collab_tui.model.records import Record, Release
 from collab_tui.views.claims import subject, verdict_cell
+from collab_tui.wording.releases import effects
+from collab_tui.wording.verdicts import evidence
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -19,7 +21,7 @@ def about_release(chosen: list[tuple[Workspace, JudgedClaim]]) -> list[Block]:
             ("workspace", workspace.target.name),
             ("claim", subject(holder)),
             ("holder", verdict_cell(holder)),
-            ("evidence", holder.judgement.evidence),
+            ("evidence", evidence(holder.judgement)),
         )
     else:
         facts = table(
@@ -35,14 +37,14 @@ def about_release(chosen: list[tuple[Workspace, JudgedClaim]]) -> list[Block]:
                 for w, h in chosen
             ],
         )
-    forced = [holder for _, holder in chosen if len(chosen) > 1 and needs_force(holder)]
+    forced = [holder for _, holder in chosen if len(chosen) > 1 and requires_force(holder)]
     said = dict.fromkeys(
-        f"{subject(each)} takes force: {each.judgement.evidence}." for each in forced
+        f"{subject(each)} takes force: {evidence(each.judgement)}." for each in forced
     )
     for workspace in dict.fromkeys(workspace for workspace, _ in chosen):
         released = [holder for owner, holder in chosen if owner is workspace]
         said |= dict.fromkeys(effects(released, workspace.report.claims_shown.values()))
-    doubtful = any(needs_force(h) and h.judgement.verdict != "reused" for _, h in chosen)
+    doubtful = any(requires_force(h) and h.judgement.verdict != "reused" for _, h in chosen)
     warning = Cell("The holder may still be working, and will not be stopped.", "warn")
     return [facts, prose("", warning if doubtful else "", *said)]
 

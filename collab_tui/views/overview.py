@@ -5,28 +5,38 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from collab_tui.model import attention
+from collab_tui.model.attention import AttentionItem
 from collab_tui.model.blocks import Block, Cell, fields, prose
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import releasable
-from collab_tui.model.records import FINISHED, Alert, Command, Detail
+from collab_tui.model.records import FINISHED, Command, Detail
 from collab_tui.model.report import Report, derived_from
-from collab_tui.model.text import one_line, plural, truncate
+from collab_tui.model.text import one_line, truncate
 from collab_tui.model.times import age
 from collab_tui.model.verdict import STALE
 from collab_tui.views.catalogue import locate
-from collab_tui.views.lines import Line, Span, fit, pad, span, spread, width_of, wrap
+from collab_tui.views.lines import Line, Span, fit, indented, pad, span, spread, width_of, wrap
 from collab_tui.views.view import UNBOUNDED, Row, View, noted
+from collab_tui.wording.alerts import alert_text, message
+from collab_tui.wording.phrases import clauses, phrase, plural_phrase
 from collab_tui.workspace.workspace import Workspace
 
-_MARKS = {"critical": Span("●", "bad"), "warning": Span("▲", "warn"), "info": Span("○", "muted")}
+_SEVERITY_MARKS = {
+    "critical": Span("●", "bad"),
+    "warning": Span("▲", "warn"),
+    "info": Span("○", "muted"),
+}
+"""The worst comes first."""
 
 
 def subject_of(row: Row) -> tuple[View, Row] | None:
-    """The row that an alert is about."""
+    """The view and the row of the record that an attention item is about."""
     return locate(row.workspace, (row.record.kind, row.record.about))
 
 
 class Needs(View):
+    """The attention items that are not dismissed. Each row's record is an `AttentionItem`."""
+
     title = "Needs you"
     action = ""
     kind = "attention"
@@ -45,68 +55,81 @@ class Needs(View):
         }
 
     def searchable(self, row: Row) -> str:
-        return f"{row.workspace.target.name} {row.record.severity} {attention.message(row.record)}"
+        return f"{row.workspace.target.name} {row.record.severity} {message(row.record)}"
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
-        alert: Alert = row.record
-        lasted = [span("" if alert.since_at is None else age(now - alert.since_at), "muted")]
-        where = span(f" {truncate(one_line(row.workspace.target.name), 16)} › ", "muted")
-        head = [
-            _MARKS[alert.severity],
-            where,
-            span(truncate(one_line(alert.subject), 40), "strong"),
+        """The subject and age, with the cause beside them if it fits, and then the next step."""
+        item: AttentionItem = row.record
+        text = alert_text(item)
+        item_age = [span("" if item.since_at is None else age(now - item.since_at), "muted")]
+        room = width - width_of(item_age) - 2
+        first = [
+            _SEVERITY_MARKS[item.severity],
+            span(f" {truncate(one_line(row.workspace.target.name), 16)} › ", "muted"),
+            span(truncate(one_line(text.subject), 40), "strong"),
         ]
-        cause, room = span(f": {one_line(alert.cause)}"), width - width_of(lasted) - 2
+        cause = span(f": {one_line(text.cause)}")
         below = []
-        if width_of([*head, cause]) <= room:
-            head.append(cause)
+        if width_of([*first, cause]) <= room:
+            first.append(cause)
         else:
-            below = wrap(span(truncate(one_line(alert.cause), 2 * width - 16)), width - 2)
+            below = wrap(span(truncate(one_line(text.cause), 2 * width - 16)), width - 2)
+        if next_step := self._next_step(row, text.step):
+            below.append(fit(next_step, width - 2))
+        top = noted(spread(fit(first, room), item_age, width), [self._stale_note(row)], width)
+        return [*top, *indented(below)]
+
+    def _next_step(self, row: Row, step: str) -> Line:
+        """The step, and a hint if a release is possible but is not already the advice."""
+        line = [span(f"→ {step}", "muted")] if step else []
         holder = self.holder(row)
-        step = [span(f"→ {alert.step}", "muted")] * bool(alert.step)
-        if (
-            holder
-            and holder.judgement.verdict in STALE
-            and releasable(holder)
-            and "release" not in alert.step
-        ):
-            step.append(span(" · can be released", "key"))
-        below += [fit(step, width - 2)] * bool(step)
-        first = noted(spread(fit(head, room), lasted, width), [self._stale_note(row)], width)
-        return [*first, *([span("  "), *line] for line in below)]
+        can_release = holder and holder.judgement.verdict in STALE and releasable(holder)
+        if can_release and not row.record.advises_release:
+            line.append(span(" · can be released", "key"))
+        return line
 
     def _stale_note(self, row: Row) -> str:
         since = row.report.stale_since(row.record)
-        return "" if since is None else f"last good data, {age(row.workspace.clock() - since)} old"
+        if since is None:
+            return ""
+        return phrase("last good data, {age} old", age=age(row.workspace.clock() - since))
 
     def printed(self, row: Row, now: float) -> list[Line]:
-        alert: Alert = row.record
-        lasted = "" if alert.since_at is None else f" ({age(now - alert.since_at)})"
-        where = f"{alert.severity:<8} {row.workspace.target.name}"
-        line = [span(f"{where}: {attention.message(alert)}{lasted}")]
-        return noted(line, [self._stale_note(row)], UNBOUNDED)
+        item: AttentionItem = row.record
+        text = f"{item.severity:<8} {row.workspace.target.name}: {message(item)}"
+        if item.since_at is not None:
+            text += f" ({age(now - item.since_at)})"
+        return noted([span(text)], [self._stale_note(row)], UNBOUNDED)
 
     def name(self, row: Row) -> str:
-        return str(row.record.subject)
+        return alert_text(row.record).subject
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
-        found = subject_of(row)
-        own = prose("", row.record.cause, Cell(row.record.step, "strong"))
-        return [own] if found is None else found[0].describe(found[1], None)
+        if subject := subject_of(row):
+            view, subject_row = subject
+            return view.describe(subject_row, None)
+        text = alert_text(row.record)
+        return [prose("", text.cause, Cell(text.step, "strong"))]
 
     def holder(self, row: Row) -> JudgedClaim | None:
-        found = subject_of(row)
-        return found[0].holder(found[1]) if found else None
+        if subject := subject_of(row):
+            view, subject_row = subject
+            return view.holder(subject_row)
+        return None
 
     def commands(self, row: Row) -> tuple[Command, ...]:
-        found = subject_of(row)
-        return found[0].commands(found[1]) if found else ()
+        if subject := subject_of(row):
+            view, subject_row = subject
+            return view.commands(subject_row)
+        return ()
 
     def identifier(self, row: Row) -> str:
         return str(row.record.about or row.record.id)
 
 
 class Dismissed(Needs):
+    """The attention items that the operator has dismissed."""
+
     title = "Dismissed"
     empty = "Nothing is dismissed."
 
@@ -115,70 +138,98 @@ class Dismissed(Needs):
 
 
 @derived_from("runs", "claims", "sessions", "lessons", "memories", "problems")
-def _contents(report: Report) -> str:
-    unfinished = sum([run.status not in FINISHED for run in report.runs.values()])
+def _record_counts(report: Report) -> str:
+    """What a workspace holds, such as `3 runs (1 open) · 2 sessions`."""
+    open_runs = sum([run.status not in FINISHED for run in report.runs.values()])
+    stale_claims = sum(holder.judgement.verdict in STALE for holder in report.claims_shown.values())
     states = Counter([session.state for session in report.tables["sessions"].values()])
-    stale = sum(holder.judgement.verdict in STALE for holder in report.claims_shown.values())
     parts = [
-        _counted(len(report.runs), "run", {"open": unfinished}),
-        _counted(len(report.claims_shown), "claim", {"stale": stale}),
-        _counted(states.total(), "session", {word: states[word] for word in ("busy", "waiting")}),
-        _counted(len(report.tables["lessons"]), "lesson", {}),
-        _counted(len(report.tables["memories"]), "memory node", {}),
-        _counted(len(report.problems), "problem", {}),
+        _count("{count:,} run", "{count:,} runs", len(report.runs), {"{count:,} open": open_runs}),
+        _count(
+            "{count:,} claim",
+            "{count:,} claims",
+            len(report.claims_shown),
+            {"{count:,} stale": stale_claims},
+        ),
+        _count(
+            "{count:,} session",
+            "{count:,} sessions",
+            states.total(),
+            {"{count:,} busy": states["busy"], "{count:,} waiting": states["waiting"]},
+        ),
+        _count("{count:,} lesson", "{count:,} lessons", len(report.tables["lessons"]), {}),
+        _count(
+            "{count:,} memory node", "{count:,} memory nodes", len(report.tables["memories"]), {}
+        ),
+        _count("{count:,} problem", "{count:,} problems", len(report.problems), {}),
     ]
     return " · ".join(filter(None, parts))
 
 
-def _counted(count: int, noun: str, of_which: dict[str, int]) -> str:
-    details = ", ".join(f"{n:,} {word}" for word, n in of_which.items() if n)
-    return (plural(count, noun) + (f" ({details})" if details else "")) if count else ""
+def _count(singular: str, plural: str, total: int, subtotals: dict[str, int]) -> str:
+    """A total, with its subtotals in brackets. Each zero is left out."""
+    if not total:
+        return ""
+    text = plural_phrase(singular, plural, total)
+    details = clauses(phrase(label, count=count) for label, count in subtotals.items() if count)
+    return f"{text} ({details})" if details else text
 
 
 @derived_from("attention")
 def badge(report: Report) -> Span:
-    """How many things in a workspace need a human, marked as the worst of them."""
-    present = {alert.severity for alert in report.open_alerts.values()}
-    mark = next((mark for severity, mark in _MARKS.items() if severity in present), Span(""))
-    return mark._replace(text=f"{mark.text}{len(report.open_alerts) or ''}")
+    """How many items in a workspace need a human, with the mark of the worst."""
+    present = {item.severity for item in report.open_alerts.values()}
+    for severity, mark in _SEVERITY_MARKS.items():
+        if severity in present:
+            return mark._replace(text=f"{mark.text}{len(report.open_alerts)}")
+    return Span("")
 
 
 def freshness(workspace: Workspace) -> Span:
-    """How far what is shown can be trusted to be current."""
+    """A word or two on whether what a workspace shows is current and complete."""
+    if workspace.loading and workspace.backlog:
+        return span(phrase("loading, {count:,} to go", count=workspace.backlog), "warn")
     if workspace.loading:
-        return span(
-            "loading" + (f", {workspace.backlog:,} to go" if workspace.backlog else ""), "warn"
-        )
+        return span("loading", "warn")
     if stale := workspace.report.stale:
-        return span(f"stale {age(workspace.clock() - min(stale.values()))}", "warn")
+        return span(phrase("stale {age}", age=age(workspace.clock() - min(stale.values()))), "warn")
     if workspace.report.problems:
         return span("incomplete", "warn")
     if workspace.files_to_index:
-        return span(f"indexing, {workspace.files_to_index:,} to go", "warn")
+        return span(phrase("indexing, {count:,} to go", count=workspace.files_to_index), "warn")
     return span("polling", "warn") if workspace.polling else span("live", "good")
 
 
 def offline(workspace: Workspace) -> str:
-    """For the tab of a far workspace that has nothing but last good data."""
+    """The suffix for the tab of a remote workspace that has nothing but last good data."""
     report = workspace.report
     if not workspace.target.url or not report.problems or not report.stale:
         return ""
-    records = sum(map(len, report.tables.values())) - len(report.problems)
+    record_count = sum(map(len, report.tables.values())) - len(report.problems)
+    if len(report.stale) < record_count:
+        return ""
     since = next(iter(report.stale.values()))
-    return f" (offline {age(workspace.clock() - since)})" if len(report.stale) >= records else ""
+    return " " + phrase("(offline {age})", age=age(workspace.clock() - since))
 
 
 def summary_line(workspace: Workspace, width: int) -> Line:
-    contents = _contents(workspace.report)
-    if not contents and not workspace.loading:
-        contents = ", ".join(workspace.found) or "nothing found"
-    state = [freshness(workspace)]
-    line = [pad(span(one_line(workspace.target.name), "strong"), min(18, width // 6)), span(" ")]
-    line += [pad(badge(workspace.report), 5), span(contents, "muted")]
-    return spread(fit(line, width - width_of(state) - 2), state, width)
+    """A workspace's name, badge, record counts and freshness."""
+    counts = _record_counts(workspace.report)
+    if not counts and not workspace.loading:
+        counts = ", ".join(workspace.found) or "nothing found"
+    right = [freshness(workspace)]
+    left = [
+        pad(span(one_line(workspace.target.name), "strong"), min(18, width // 6)),
+        span(" "),
+        pad(badge(workspace.report), 5),
+        span(counts, "muted"),
+    ]
+    return spread(fit(left, width - width_of(right) - 2), right, width)
 
 
 class Workspaces(View):
+    """One row for each workspace. The row's record is the workspace's report."""
+
     title = "Workspaces"
     action = ""
     kind = "workspace"

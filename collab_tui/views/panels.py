@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from collab_tui.model.attention import AttentionItem
 from collab_tui.model.blocks import Block, Cell, fields, prose
-from collab_tui.model.records import Alert, Command, Detail, Panel
+from collab_tui.model.records import Command, Detail, Panel
 from collab_tui.model.report import Report
 from collab_tui.system.shell import command_line
 from collab_tui.views.blocks import document
@@ -83,7 +84,7 @@ def footnotes(report: Report, view: View) -> list[Panel]:
 def file_to_edit(workspace: Workspace | None, row: Row | None) -> tuple[Panel | None, str]:
     """The panel whose file the edit key opens from this row, or else why there is none."""
     kind, name = row.key if row else ("", "")
-    is_alert = row is not None and isinstance(row.record, Alert)
+    is_alert = row is not None and isinstance(row.record, AttentionItem)
     if row and is_alert:
         kind, name = row.record.kind, row.record.about
     if kind == "sessions":

@@ -1,12 +1,11 @@
 """The Runs view."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from collab_tui.model import header, recovery
-from collab_tui.model.advice import advice
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import FINISHED, Command, Detail, Node, Run
@@ -15,36 +14,69 @@ from collab_tui.views.claims import verdict_cell
 from collab_tui.views.lines import Line, fit, span, tone_of, width_of
 from collab_tui.views.nodes import SHOWN, node_rows, stopwatch, visible_nodes
 from collab_tui.views.view import Row, View, noted
+from collab_tui.wording import runs as words
+from collab_tui.wording.advice import advice
+from collab_tui.wording.alerts import alert_text
+from collab_tui.wording.phrases import phrase
+from collab_tui.wording.verdicts import evidence
 
-_LEAST_NAME = 8
+_MIN_NAME_WIDTH = 8
 
 
 def header_lines(row: Row, width: int, now: float) -> list[Line]:
-    """The header and its notes. The name gives way first, then the counts, never the status."""
+    """The header and its notes. The name is cut first, then the counts, but never the status."""
     run: Run = row.record
     holder = row.report.holder_of(run)
-    status = header.status(run, holder)
     icon = span(f"{header.run_icon(run)} ", tone_of(run.status))
-    word = span(f" {status}", tone_of(status))
-    tally = span(f" {header.tally(run)}", "muted")
-    room = width - width_of([icon, word])
-    name = truncate(header.title(run), max(room - width_of([tally]), min(_LEAST_NAME, room)))
-    line = [icon, span(name, "plain" if run.status in FINISHED else "strong"), word]
-    line = fit([*line, tally] if width - width_of(line) > 3 else line, width)
-    return noted(line, [*row.report.notes(run, now), row.stale_note], width)
+    status = span(f" {words.status(run, holder)}", tone_of(header.judged_status(run, holder)))
+    counts = span(f" {words.progress(run)}", "muted")
+    room = width - width_of([icon, status])
+    name = truncate(words.title(run), max(room - width_of([counts]), min(_MIN_NAME_WIDTH, room)))
+    line = [icon, span(name, "plain" if run.status in FINISHED else "strong"), status]
+    if width - width_of(line) > 3:  # in less room, only the three dots would show
+        line.append(counts)
+    notes = words.notes(row.report.notes(run, now))
+    return noted(fit(line, width), [*notes, row.stale_note], width)
 
 
 @lru_cache(maxsize=16)
 def _small_graph(nodes: tuple[Node, ...], width: int) -> list[Line]:
-    """Nothing, if it does not fit."""
+    """The graph drawn for the detail pane, or no lines if it does not fit."""
     from collab_tui.views.graph_drawing import CannotDraw, GraphDrawing
 
     for label_width in (16, 8):
         with suppress(CannotDraw):
-            picture = GraphDrawing(nodes, (), label_width)
-            if picture.width <= width:
-                return [[], *picture.lines(width, picture.height)]
+            drawing = GraphDrawing(nodes, (), label_width)
+            if drawing.width <= width:
+                return [[], *drawing.lines(width, drawing.height)]
     return []
+
+
+def _nodes_of(run: Run, detail: Detail | None) -> tuple[Node, ...]:
+    """A run's nodes. Those of a finished run may come only with its details."""
+    return run.nodes or (detail.nodes if detail else ())
+
+
+def _node_table(nodes: Sequence[Node], now: float) -> Block:
+    rows: list[tuple[Cell | str, ...]] = [
+        (f"{header.icon(node.state)} {node.label or node.id}", Cell(stopwatch(node, now), "muted"))
+        for node in visible_nodes(nodes)[:SHOWN]
+    ]
+    if len(nodes) > SHOWN:
+        rows.append((phrase("+{count} more", count=len(nodes) - SHOWN),))
+    return table("Nodes", (), rows)
+
+
+def _next_step(row: Row, holder: JudgedClaim | None) -> str:
+    """The advice of the run's alert. A run that the user stopped has advice, but no alert."""
+    run: Run = row.record
+    item = row.report.attention.get(f"runs/{run.id}")
+    if item and (step := alert_text(item).step):
+        return step
+    if run.status == "paused" and run.stopped_by_user:
+        steps = recovery.steps_for_run(run, holder)
+        return advice(steps, run.recovery, short_id(run.session), holder)
+    return ""
 
 
 class Runs(View):
@@ -59,34 +91,38 @@ class Runs(View):
     def sorts(self) -> dict[str, Callable[[Row], Any]]:
         return {
             "name": lambda row: row.record.name.casefold(),
-            "status": lambda row: header.status(row.record, self.holder(row)),
+            "status": self._status_order,
             "updated": lambda row: -(row.record.updated_at or 0),
             "progress": lambda row: row.record.progress.done / (row.record.progress.total or 1),
         }
 
+    def _status_order(self, row: Row) -> tuple[str, int]:
+        status = header.judged_status(row.record, self.holder(row))
+        return status, row.record.progress.running if status == "suspended" else 0
+
     def searchable(self, row: Row) -> str:
         run = row.record
-        status = header.status(run, self.holder(row)) if run.status == "paused" else ""
+        status = words.status(run, self.holder(row)) if run.status == "paused" else ""
         nodes = " ".join([f"{node.id} {node.label}" for node in run.nodes]) if run.nodes else ""
         return f"{run.name} {run.status} {status} {run.error} {nodes}"
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
         nodes = () if row.record.status in FINISHED else row.record.nodes or ()
-        shown = row.report.judged_nodes(visible_nodes(nodes))
+        shown = words.with_claim_notes(row.report, visible_nodes(nodes))
         return header_lines(row, width, now) + node_rows(shown, len(nodes), width, now)
 
     def printed(self, row: Row, now: float) -> list[Line]:
-        """An alert shortens the session's id, and reopening the session takes all of it."""
+        """The row, and the whole id of the run's session if an alert has given only its end."""
         run, lines = row.record, super().printed(row, now)
         if run.session and f"runs/{run.id}" in row.report.attention:
-            return [*lines, [span(f"  session {run.session}", "muted")]]
+            return [*lines, [span("  " + phrase("session {id}", id=run.session), "muted")]]
         return lines
 
     def name(self, row: Row) -> str:
-        return header.title(row.record)
+        return words.title(row.record)
 
     def illustration(self, row: Row, detail: Detail | None, width: int) -> list[Line]:
-        nodes = row.record.nodes or (detail.nodes if detail else ())
+        nodes = _nodes_of(row.record, detail)
         return _small_graph(nodes, width) if 1 < len(nodes) <= SHOWN else []
 
     def commands(self, row: Row) -> tuple[Command, ...]:
@@ -98,45 +134,27 @@ class Runs(View):
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
         run: Run = row.record
-        holder = self.holder(row)
-        alert = row.report.attention.get(f"runs/{run.id}")
-        step = alert.step if alert else ""
-        if not step and recovery.stage_of(run) == "stopped":
-            step = advice(recovery.steps("stopped", holder), short_id(run.session), holder)
-        blocks = [
-            fields(
-                "",
-                (
-                    "lease",
-                    "none" if run.session and not (holder and holder.claim.role == "lease") else "",
-                ),
-                (holder.claim.role if holder else "", holder and verdict_cell(holder)),
-                ("", holder and Cell(holder.judgement.evidence, "muted")),
-                ("session", run.session),
-                (
-                    "paused",
-                    "by the user; it never resumes by itself" if run.stopped_by_user else "",
-                ),
-                ("next", Cell(step, "strong") if step else None),
-                ("updated", when(run.updated_at)),
-            ),
-            *(
-                detail.blocks
-                if detail
-                else [prose("Errors", Cell(run.error, "bad") if run.error else "")]
-            ),
-        ]
-        if run.status in FINISHED:
-            now = row.workspace.clock()
-            nodes = run.nodes or (detail.nodes if detail else ())
-            rows: list[tuple[Cell | str, ...]] = [
-                (
-                    f"{header.icon(node.state)} {node.label or node.id}",
-                    Cell(stopwatch(node, now), "muted"),
-                )
-                for node in visible_nodes(nodes)[:SHOWN]
-            ]
-            if len(nodes) > SHOWN:
-                rows.append((f"+{len(nodes) - SHOWN} more",))
-            blocks.append(table("Nodes", (), rows))
+        blocks = [self._facts(row)]
+        if detail:
+            blocks += detail.blocks
+        else:
+            blocks.append(prose("Errors", Cell(run.error, "bad") if run.error else ""))
+        if run.status in FINISHED:  # an unfinished run has its nodes in the list itself
+            blocks.append(_node_table(_nodes_of(run, detail), row.workspace.clock()))
         return [*blocks, prose("", Cell(run.id, "muted"))]
+
+    def _facts(self, row: Row) -> Block:
+        run: Run = row.record
+        holder = self.holder(row)
+        has_lease = holder is not None and holder.claim.role == "lease"
+        step = _next_step(row, holder)
+        return fields(
+            "",
+            ("lease", "none" if run.session and not has_lease else ""),
+            (holder.claim.role if holder else "", holder and verdict_cell(holder)),
+            ("", holder and Cell(evidence(holder.judgement), "muted")),
+            ("session", run.session),
+            ("paused", "by the user; it never resumes by itself" if run.stopped_by_user else ""),
+            ("next", Cell(step, "strong") if step else None),
+            ("updated", when(run.updated_at)),
+        )

@@ -97,7 +97,7 @@ class Sessions(View):
         return f"{it.title} {it.state} {it.reason} {it.branch} {it.role} {it.model}"
 
     def notes(self, row: Row) -> list[str]:
-        return [warning.partition(":")[0] for warning in row.record.warnings]
+        return list(row.record.short_warnings or row.record.warnings)
 
     def commands(self, row: Row) -> tuple[Command, ...]:
         return tuple(row.record.commands)

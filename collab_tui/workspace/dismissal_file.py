@@ -1,4 +1,4 @@
-"""`dismissed.json`: which alerts the operator has dismissed in each workspace."""
+"""`dismissed.json`: which attention items the operator has dismissed in each workspace."""
 
 import json
 from pathlib import Path
@@ -8,26 +8,31 @@ from collab_tui.system import files, state, writing
 from collab_tui.system.files import Unreadable
 from collab_tui.system.folders import DISMISSALS
 from collab_tui.workspace.identity import identity_of_address
-from collab_tui.workspace.version_1_alerts import version_1_name
+from collab_tui.workspace.version_1_alerts import current_item_id
 
 VERSION = 2
 
 
-class Mark(NamedTuple):
-    """One dismissal. `source` is the source that raised the alert, if one did.
-
-    Version 1 stored a fingerprint alone, made from the wording of that time. Such a mark has
-    None for `source` until its alert is next seen.
-    """
+class Dismissal(NamedTuple):
+    """One dismissed item. It stays dismissed while it has this fingerprint."""
 
     fingerprint: str
     source: str | None
+    """The name of the source that raised the item, or an empty string if none did.
+
+    It is None in a dismissal from version 1, until its item is next seen.
+    """
+
+    @property
+    def is_version_1(self) -> bool:
+        """Whether the fingerprint is the old checksum of the item's words."""
+        return self.source is None
 
 
-Marks = dict[str, dict[str, Mark]]
-"""By workspace identity, then by alert id."""
-Edits = dict[tuple[str, str], Mark | None]
-"""By workspace identity and alert id. None removes a mark."""
+DismissalsByWorkspace = dict[str, dict[str, Dismissal]]
+"""By workspace identity, and then by item id."""
+Edits = dict[tuple[str, str], Dismissal | None]
+"""By workspace identity and item id. None removes a dismissal."""
 
 
 class Corrupt(Unreadable):
@@ -35,11 +40,13 @@ class Corrupt(Unreadable):
 
 
 class DismissalFile:
+    """The file, which several dashboards may change at once."""
+
     def __init__(self, state_folder: Path) -> None:
         self.path = state_folder / DISMISSALS
 
-    def load(self) -> Marks:
-        """Raises Unreadable."""
+    def load(self) -> DismissalsByWorkspace:
+        """The dismissals in the file, or none if there is no file. Raises Unreadable."""
         try:
             data, _ = files.read(self.path)
         except FileNotFoundError:
@@ -48,7 +55,7 @@ class DismissalFile:
             document = json.loads(data)
             if document["version"] > VERSION:
                 raise Unreadable(self.path, "a newer collab-tui wrote it")
-            return _marks_in(document)
+            return _decode(document)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise Corrupt(self.path, "not a list of dismissals") from error
 
@@ -56,43 +63,52 @@ class DismissalFile:
         """Apply edits to what the file holds now. Raises Unreadable or OSError."""
         with state.locked(self.path):
             try:
-                marks = self.load()
+                dismissals = self.load()
             except Corrupt:
                 self.path.rename(writing.sibling(self.path, "corrupt"))
-                marks = {}
-            stored = {
-                identity: {name: _stored(mark) for name, mark in own.items()}
-                for identity, own in edited(marks, edits).items()
-                if own
-            }
-            state.replace(self.path, json.dumps({"version": VERSION, "dismissed": stored}).encode())
+                dismissals = {}
+            state.replace(self.path, json.dumps(_encode(with_edits(dismissals, edits))).encode())
 
 
-def edited(marks: Marks, edits: Edits) -> Marks:
-    result = {identity: dict(own) for identity, own in marks.items()}
-    for (identity, name), mark in edits.items():
+def with_edits(dismissals: DismissalsByWorkspace, edits: Edits) -> DismissalsByWorkspace:
+    """A copy of the dismissals with the edits applied."""
+    result = {identity: dict(own) for identity, own in dismissals.items()}
+    for (identity, item_id), dismissal in edits.items():
         own = result.setdefault(identity, {})
-        if mark is None:
-            own.pop(name, None)
+        if dismissal is None:
+            own.pop(item_id, None)
         else:
-            own[name] = mark
+            own[item_id] = dismissal
     return result
 
 
-def _marks_in(document: dict[str, Any]) -> Marks:
-    marks: Marks = {}
+def _decode(document: dict[str, Any]) -> DismissalsByWorkspace:
+    result: DismissalsByWorkspace = {}
     for key, own in document["dismissed"].items():
         # Version 1 has each workspace under the name that was typed, which may be a link.
         identity = identity_of_address(key) if document["version"] == 1 else key
-        for name, stored in own.items():
-            mark = Mark(stored, None) if isinstance(stored, str) else Mark(**stored)
-            if not isinstance(mark.fingerprint, str) or not isinstance(mark.source, str | None):
-                raise TypeError("a dismissal holds something other than text")
-            marks.setdefault(identity, {})[
-                version_1_name(name) if mark.source is None else name
-            ] = mark
-    return marks
+        for stored_id, stored in own.items():
+            dismissal = _decode_dismissal(stored)
+            item_id = current_item_id(stored_id) if dismissal.is_version_1 else stored_id
+            result.setdefault(identity, {})[item_id] = dismissal
+    return result
 
 
-def _stored(mark: Mark) -> object:
-    return mark.fingerprint if mark.source is None else mark._asdict()
+def _decode_dismissal(stored: Any) -> Dismissal:
+    """One entry of the file, which in version 1 is a bare string. Raises TypeError."""
+    dismissal = Dismissal(stored, None) if isinstance(stored, str) else Dismissal(**stored)
+    if not isinstance(dismissal.fingerprint, str) or not isinstance(dismissal.source, str | None):
+        raise TypeError("a dismissal holds something other than text")
+    return dismissal
+
+
+def _encode(dismissals: DismissalsByWorkspace) -> dict[str, Any]:
+    stored = {
+        identity: {
+            item_id: dismissal.fingerprint if dismissal.is_version_1 else dismissal._asdict()
+            for item_id, dismissal in own.items()
+        }
+        for identity, own in dismissals.items()
+        if own
+    }
+    return {"version": VERSION, "dismissed": stored}

@@ -1,111 +1,120 @@
-"""Keeps each workspace's dismissed alerts in step with the file that all dashboards share."""
+"""Applies the operator's dismissals to each workspace, and keeps them in a shared file."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
-from collab_tui.model.attention import fingerprint
+from collab_tui.model.attention import fingerprint, origin_of
 from collab_tui.system.files import Unreadable, reason_of
-from collab_tui.workspace.dismissal_file import DismissalFile, Edits, Mark, Marks, edited
+from collab_tui.wording.phrases import phrase
+from collab_tui.workspace.dismissal_file import (
+    Dismissal,
+    DismissalFile,
+    DismissalsByWorkspace,
+    Edits,
+    with_edits,
+)
 from collab_tui.workspace.version_1_alerts import version_1_fingerprints
 from collab_tui.workspace.workspace import Workspace
 
 
 class Dismissals:
-    """An unreadable file dismisses nothing, which errs on the side of showing more."""
+    """The dismissals of all workspaces. If their file cannot be read, every item shows."""
 
     def __init__(self, state_folder: Path, read_only: bool = True) -> None:
         self.file = DismissalFile(state_folder)
         self.fault = ""
         """Why the file cannot be read or saved just now, if it cannot."""
         self._read_only = read_only
-        self._marks: Marks = {}
+        self._dismissals: DismissalsByWorkspace = {}
         self._unsaved: Edits = {}
         self._load()
 
     def apply(self, workspace: Workspace) -> None:
-        """Hide the alerts that are dismissed, and forget the marks whose condition is over."""
-        if not self._marks and not workspace.report.dismissed_fingerprints:
-            return
-        marks = self._marks.get(workspace.identity, {})
-        edits: Edits = {}
-        for name, mark in marks.items():
-            if name not in workspace.report.attention:
-                if _is_over(workspace, name, mark):
-                    edits[workspace.identity, name] = None
-            elif mark.source is None and mark.fingerprint in version_1_fingerprints(
-                workspace, name
-            ):
-                edits[workspace.identity, name] = _mark_for(workspace, name)
-        self._edit(edits)
-        self._show(workspace)
+        """Hide a workspace's dismissed items.
 
-    def dismiss(self, workspace: Workspace, names: Iterable[str], dismiss: bool) -> None:
-        """Dismiss these alerts, or restore them."""
-        self._edit(
-            {
-                (workspace.identity, name): _mark_for(workspace, name) if dismiss else None
-                for name in names
-            }
-        )
-        self._show(workspace)
+        It also forgets each dismissal whose cause is resolved, and converts those of version 1.
+        """
+        if not self._dismissals and not workspace.report.dismissed_fingerprints:
+            return
+        edits: Edits = {}
+        for item_id, dismissal in self._dismissals.get(workspace.identity, {}).items():
+            item = workspace.report.attention.get(item_id)
+            if item is None:
+                if _is_resolved(workspace, item_id, dismissal):
+                    edits[workspace.identity, item_id] = None
+            elif dismissal.is_version_1 and dismissal.fingerprint in version_1_fingerprints(item):
+                edits[workspace.identity, item_id] = _new_dismissal(workspace, item_id)
+        self._edit(edits)
+        self._update_report(workspace)
+
+    def dismiss(self, workspace: Workspace, item_ids: Iterable[str], dismiss: bool) -> None:
+        """Dismiss these items, or with `dismiss` false restore them."""
+        edits: Edits = {}
+        for item_id in item_ids:
+            dismissal = _new_dismissal(workspace, item_id) if dismiss else None
+            edits[workspace.identity, item_id] = dismissal
+        self._edit(edits)
+        self._update_report(workspace)
 
     def reload(self, workspaces: Iterable[Workspace]) -> None:
-        """Take in what another dashboard has saved."""
+        """Read the file again and apply it, for when another dashboard has changed it."""
         self._load()
         for workspace in workspaces:
             self.apply(workspace)
 
     def save(self) -> None:
-        """Edits that cannot be saved are kept, so call this again later."""
+        """Write the unsaved edits. If that fails they are kept, so call this again later."""
         if self._read_only or not self._unsaved:
             return
         try:
             self.file.save(self._unsaved)
         except Unreadable as error:
-            self.fault = f"Dismissals cannot be saved: {error}"
+            self.fault = phrase("Dismissals cannot be saved: {cause}", cause=error)
         except OSError as error:
-            self.fault = f"Dismissals cannot be saved: {self.file.path}: {reason_of(error)}"
+            cause = f"{self.file.path}: {reason_of(error)}"
+            self.fault = phrase("Dismissals cannot be saved: {cause}", cause=cause)
         else:
             self._unsaved, self.fault = {}, ""
 
     def _load(self) -> None:
         try:
-            self._marks, self.fault = edited(self.file.load(), self._unsaved), ""
+            self._dismissals = with_edits(self.file.load(), self._unsaved)
+            self.fault = ""
         except Unreadable as error:
-            self.fault = f"Dismissals cannot be read: {error}"
+            self.fault = phrase("Dismissals cannot be read: {cause}", cause=error)
 
     def _edit(self, edits: Edits) -> None:
         if edits:
-            self._marks = edited(self._marks, edits)
+            self._dismissals = with_edits(self._dismissals, edits)
             self._unsaved |= edits
             self.save()
 
-    def _show(self, workspace: Workspace) -> None:
-        marks = self._marks.get(workspace.identity, {})
-        fingerprints = {name: mark.fingerprint for name, mark in marks.items()}
+    def _update_report(self, workspace: Workspace) -> None:
+        own = self._dismissals.get(workspace.identity, {})
+        fingerprints = {item_id: dismissal.fingerprint for item_id, dismissal in own.items()}
         if changed := workspace.report.set_dismissed(fingerprints):
             workspace.notify_listeners(changed)
 
 
-def _mark_for(workspace: Workspace, name: str) -> Mark:
-    kind, _, record_id = name.partition("/")
-    source = workspace.source_of((kind, record_id))
-    return Mark(
-        fingerprint(workspace.report.attention[name]), source if source in workspace.readers else ""
+def _new_dismissal(workspace: Workspace, item_id: str) -> Dismissal:
+    source = workspace.source_of(origin_of(item_id))
+    return Dismissal(
+        fingerprint=fingerprint(workspace.report.attention[item_id]),
+        source=source if source in workspace.readers else "",
     )
 
 
-def _is_over(workspace: Workspace, name: str, mark: Mark) -> bool:
-    """Whether an alert has gone because it was mended, so that its return would be news.
+def _is_resolved(workspace: Workspace, item_id: str, dismissal: Dismissal) -> bool:
+    """Whether an item has gone because its cause was fixed, so that its return should show.
 
-    It may instead have gone with its store, which may come back just as it was.
+    It may instead have gone with its whole store, which can come back just as it was.
     """
     if workspace.loading or workspace.failing:
         return False
-    kind, _, record_id = name.partition("/")
-    if kind not in ("problems", "alerts"):
-        key = kind, record_id
-        return record_id in workspace.report.tables.get(kind, ()) and (
-            key not in workspace.report.stale
-        )
-    return workspace.has_store(mark.source) if mark.source else bool(workspace.readers)
+    key = kind, record_id = origin_of(item_id)
+    if kind in ("problems", "alerts"):  # these records exist only while something is wrong
+        if dismissal.source:
+            return workspace.has_store(dismissal.source)
+        return bool(workspace.readers)
+    report = workspace.report
+    return record_id in report.tables.get(kind, ()) and key not in report.stale

@@ -1,72 +1,136 @@
-"""Recognising a dismissal in version 1 of `dismissed.json`.
+"""Recognises a dismissal in version 1 of `dismissed.json`, which release 0.1.0 wrote.
 
-That version holds only a checksum of the alert's wording. So the wording is made again here,
-for the alerts that now read differently. None of it is shown, and none of it may be changed.
+That version stores only a checksum of an alert's severity, words and time. So this module words
+an item as that release did. These words are never shown. Do not change or translate them.
 """
 
 import zlib
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from collab_tui.model.header import JudgedClaim, silent_nodes, status
-from collab_tui.model.records import Alert, Run, Session
-from collab_tui.model.text import one_line
-from collab_tui.model.verdict import STALE
-from collab_tui.workspace.workspace import Workspace
-
-
-def version_1_name(name: str) -> str:
-    """An alert's id now. A session's death had an alert of its own."""
-    return name.replace("alerts/died/", "sessions/", 1) if name.startswith("alerts/") else name
+from collab_tui.model.attention import AttentionItem, RunFacts
+from collab_tui.model.header import JudgedClaim
+from collab_tui.model.records import Alert, Problem, Proposal, Schedule, Session, Severity
+from collab_tui.model.text import one_line, truncate
 
 
-def version_1_fingerprints(workspace: Workspace, name: str) -> set[str]:
-    report = workspace.report
-    alert = report.attention[name]
-    kind, _, record_id = name.partition("/")
-    record = report.tables[kind][record_id]
-    if kind == "sessions":
-        return set(map(_checksum, _for_session(alert, record)))
-    if kind == "runs":
-        alert = _for_run(alert, record, report.holder_of(record), workspace.clock())
-    elif kind == "proposals":
-        subject = f"change {alert.subject}" if record.action and record.target else alert.subject
-        cause = alert.cause.replace(f" to {record.action} it", "")
-        if cause != alert.cause:
-            alert = alert._replace(subject=subject, cause=cause)
-    return {_checksum(alert)}
+class _OldAlert(NamedTuple):
+    severity: Severity
+    subject: str
+    cause: str
+    step: str
+    since_at: float | None
 
 
-def _for_session(alert: Alert, session: Session) -> list[Alert]:
-    if session.state == "ended":
-        alert = alert._replace(cause="died while busy", since_at=session.active_at)
-    else:
-        step = f"answer it in session {session.id[:8]}"
-        alert = alert._replace(cause="waiting for a human", step=step)
-    return [alert, alert._replace(subject=f"{session.host} {session.id[:8]}")]
+def current_item_id(old_id: str) -> str:
+    """The id that an item has now. Only a session's death has a new one."""
+    if old_id.startswith("alerts/died/"):
+        return "sessions/" + old_id.removeprefix("alerts/died/")
+    return old_id
 
 
-def _checksum(alert: Alert) -> str:
+def version_1_fingerprints(item: AttentionItem) -> set[str]:
+    """Every checksum that release 0.1.0 could have stored for this item."""
+    return {_checksum(alert) for alert in _old_alerts(item)}
+
+
+def _checksum(alert: _OldAlert) -> str:
     text = one_line(f"{alert.subject}: {alert.cause}" + (f"; {alert.step}" if alert.step else ""))
     since = None if alert.since_at is None else int(alert.since_at)
     return f"{zlib.crc32(ascii((alert.severity, text, since)).encode()):08x}"
 
 
-def _for_run(alert: Alert, run: Run, holder: JudgedClaim | None, now: float) -> Alert:
+def _old_alerts(item: AttentionItem) -> Iterator[_OldAlert]:
+    base = _OldAlert(severity=item.severity, subject="", cause="", step="", since_at=item.since_at)
+    match item.facts:
+        case RunFacts() as facts:
+            yield _for_run(base, item.code, facts)
+        case JudgedClaim() as holder:
+            yield _for_claim(base, holder)
+        case Session() as session:
+            yield from _for_session(base, session)
+        case Schedule() as schedule:
+            yield _for_schedule(base, schedule)
+        case Proposal() as proposal:
+            yield from _for_proposal(base, proposal)
+        case Problem() as problem:
+            file_name = problem.path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+            yield base._replace(subject=file_name or "problem", cause=problem.message)
+        case Alert() as alert:
+            yield base._replace(subject=alert.subject, cause=alert.cause, step=alert.step)
+
+
+def _for_run(base: _OldAlert, code: str, facts: RunFacts) -> _OldAlert:
+    run, stalled = facts.run, facts.stalled_nodes
+    base = base._replace(subject=truncate(one_line(run.name) or one_line(run.id), 32))
     reopen = f"reopen session {run.session[:8]}" if run.session else "reopen its session"
-    if run.status == "failed":
+    if code == "run_failed":
         cause = f"failed ({run.error})" if run.error else "failed"
-        return alert._replace(severity="warning", cause=cause, step=f"{reopen} to retry")
-    if silent_nodes(run, holder, now) or status(run, holder) == "resuming":
-        return alert
-    held_back = holder.claim.holder if holder else ""
-    match alert.code:
-        case "pid_reused":
-            return alert._replace(step=f"release it, then {reopen}")
-        case "holder_zombie":
-            return alert._replace(step=f"end its parent process, then {reopen}")
-        case "holder_unknown":
-            return alert._replace(step=f"check {held_back} where it runs")
-        case "held_back":
-            return alert._replace(step=f"close it, then {reopen}")
-        case "host_gone" | "holder_dead" if holder and holder.judgement.verdict in STALE:
-            return alert._replace(severity="critical", step=reopen)
-    return alert._replace(severity="warning" if run.progress.running else "info", step=reopen)
+        return base._replace(cause=cause, step=f"{reopen} to retry")
+    if code == "node_silent":
+        more = f" and {len(stalled) - 4:,} more" if len(stalled) > 4 else ""
+        cause = f"{', '.join(stalled[:4])}{more} silent"
+        return base._replace(cause=cause, step="check that it still works")
+    holder = facts.holder.claim.holder if facts.holder else ""
+    by_code: dict[str, tuple[Severity, str, str]] = {
+        "pid_reused": ("critical", "holder's pid reused", f"release it, then {reopen}"),
+        "holder_zombie": (
+            "critical",
+            "holder is a zombie",
+            f"end its parent process, then {reopen}",
+        ),
+        "host_gone": ("critical", "host gone", reopen),
+        "holder_dead": ("critical", "holder dead", reopen),
+        "holder_unknown": ("warning", "holder unknown", f"check {holder} where it runs"),
+        "held_back": ("warning", f"held back by live {holder}", f"close it, then {reopen}"),
+    }
+    severity, cause, step = by_code.get(
+        code, ("warning" if run.progress.running else "info", "paused with no holder", reopen)
+    )
+    if stalled:
+        in_doubt = facts.holder and facts.holder.judgement.verdict == "unknown"
+        nodes = "node" if len(stalled) == 1 else "nodes"
+        cause += f", {len(stalled):,} {nodes} {'in doubt' if in_doubt else 'stranded'}"
+    if facts.nodes_waiting:
+        cause += f", {facts.nodes_waiting} waiting behind {'it' if len(stalled) == 1 else 'them'}"
+    return base._replace(severity=severity, cause=cause, step=step)
+
+
+def _for_claim(base: _OldAlert, holder: JudgedClaim) -> _OldAlert:
+    claim, verdict = holder.claim, holder.judgement.verdict
+    cause = "claim expired" if verdict == "expired" else f"holder {verdict}"
+    if claim.gate:
+        cause += ", holds the gate"
+    if claim.holds_up:
+        cause += f", {claim.holds_up} waiting behind it"
+    step = "release the claim" if verdict in claim.terms.verdicts else "reassign it"
+    return base._replace(subject=claim.subject or claim.id, cause=cause, step=step)
+
+
+def _for_session(base: _OldAlert, session: Session) -> Iterator[_OldAlert]:
+    if session.state == "ended":
+        base = base._replace(cause="died while busy", step="resume it", since_at=session.active_at)
+    else:
+        step = f"answer it in session {session.id[:8]}"
+        base = base._replace(cause="waiting for a human", step=step)
+    yield base._replace(subject=session.title or "session")
+    yield base._replace(subject=f"{session.host} {session.id[:8]}")  # if it had no title
+
+
+def _for_schedule(base: _OldAlert, schedule: Schedule) -> _OldAlert:
+    if schedule.state == "misfired":
+        cause, step = "misfired: it never ran", "schedule it again"
+    else:
+        cause = f"refused: {schedule.cause or 'cause unknown'}"
+        step = f"check its model ({schedule.model})" if schedule.model else "check its model"
+    return base._replace(subject=schedule.name, cause=cause, step=step)
+
+
+def _for_proposal(base: _OldAlert, proposal: Proposal) -> Iterator[_OldAlert]:
+    if proposal.status == "needs_reapproval":
+        base = base._replace(cause="proposal needs approving again", step="look at its rounds")
+    else:
+        base = base._replace(cause="proposal waits for review", step="accept or reject it")
+    yield base._replace(subject=proposal.target or proposal.id)
+    if proposal.action and proposal.target:
+        yield base._replace(subject=f"change {proposal.target}")

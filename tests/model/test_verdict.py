@@ -3,7 +3,9 @@ import pytest
 from collab_tui.model import header
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import ByPid, BySession, Claim, Node, Progress, ReportedVerdict, Run
-from collab_tui.model.verdict import Judgement, Probe, judge
+from collab_tui.model.verdict import Grounds, Judgement, Probe, judge
+from collab_tui.wording import runs
+from collab_tui.wording.verdicts import evidence
 
 WRITTEN = 1000.0
 
@@ -28,7 +30,7 @@ WRITTEN = 1000.0
 def test_verdict_of_a_pid(basis, probe, verdict):
     judgement = judge(Claim("r", "pid 7", 7, WRITTEN, basis=basis), probe, 5000)
     assert judgement.verdict == verdict
-    assert judgement.evidence
+    assert evidence(judgement)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +58,9 @@ def test_a_supplied_verdict_lapses():
 
 
 def held(role, verdict, zombie=False):
-    return JudgedClaim(Claim("r", "pid 7", 7, role=role), Judgement(verdict, "", zombie))
+    return JudgedClaim(
+        Claim("r", "pid 7", 7, role=role), Judgement(verdict, Grounds("given"), zombie)
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,15 +81,15 @@ def held(role, verdict, zombie=False):
 )
 def test_status_and_notes(stored, running, holder, status, notes):
     run = Run("r", "name", stored, Progress(running=running))
-    assert (header.status(run, holder), header.notes(run, holder, 0)) == (status, notes)
+    assert (runs.status(run, holder), runs.notes(header.notes(run, holder, 0))) == (status, notes)
 
 
 def test_a_node_is_silent_after_ten_minutes():
     run = Run("r", "name", "running", nodes=(Node("a", "running", active_at=100),))
     assert header.notes(run, None, 699) == []
-    assert header.notes(run, None, 700) == ["a silent over 10m"]
+    assert runs.notes(header.notes(run, None, 700)) == ["a silent over 10m"]
 
 
 def test_evidence_tells_apart_sessions_whose_ids_begin_alike():
     holders = [BySession(f"019f7aa7-0000-{end}", "ended", False, True) for end in ("aaaa", "bbbb")]
-    assert len({judge(Claim("n", "x", basis=each), None, 0).evidence for each in holders}) == 2
+    assert len({evidence(judge(Claim("n", "x", basis=each), None, 0)) for each in holders}) == 2

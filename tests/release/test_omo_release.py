@@ -8,9 +8,9 @@ import pytest
 
 from collab_tui.actions.service import ActionService
 from collab_tui.demo.omo import write
-from collab_tui.model.header import status
 from collab_tui.model.records import Release
 from collab_tui.sources.omo import lock
+from collab_tui.wording.runs import status
 from tests.support.driving import cli, read, refresh, tree
 from tests.support.omo import DEAD, edit, load, put_run
 from tests.support.second_user import only_as_root
@@ -49,7 +49,7 @@ def test_release_moves_the_pid_and_keeps_everything_else(project, desk):
     assert path.read_bytes().isascii()
     for kept in ("st_mode", "st_uid", "st_gid", "st_mtime_ns"):
         assert getattr(path.stat(), kept) == getattr(was, kept)
-    assert not refresh(workspace).listed
+    assert not refresh(workspace).claims_shown
     assert undo(desk, workspace).state == "done"
     assert tree(project) == original
 

@@ -5,6 +5,7 @@ import pytest
 from collab_tui.demo.omo import write
 from collab_tui.sources.collabd.automations import runs_per_day
 from collab_tui.views.cost import per_call
+from collab_tui.wording.alerts import alert_text
 from tests.support.collabd import make_site, panel_text
 from tests.support.driving import details, needs, operate, read, refresh
 
@@ -128,7 +129,11 @@ def test_context_and_unattended_turns_raise_attention(site):
         site.spend(session, 1000, [(20, 1), (calls, 1)])
         site.transition(session, to, 5)
     alerts = read(site.root).report.open_alerts.values()
-    assert {a.subject: a.severity for a in alerts} == {"a": "critical", "b": "info", "e": "warning"}
+    assert {alert_text(a).subject: a.severity for a in alerts} == {
+        "a": "critical",
+        "b": "info",
+        "e": "warning",
+    }
     assert len(needs(read(site.root, call_cap=9))) == 2
 
 

@@ -6,11 +6,11 @@ import time
 import pytest
 
 from collab_tui.demo.omo import Step, write
-from collab_tui.model.header import header, notes
 from collab_tui.model.times import parse_time
 from collab_tui.sources.omo import project_key
 from collab_tui.views.lines import text_of
 from collab_tui.views.nodes import node_rows, visible_nodes
+from collab_tui.wording.runs import header, notes
 from tests.support.driving import needs, operate, problems, read, refresh, status_json
 from tests.support.omo import DEAD, edit, load, put_run
 
@@ -101,7 +101,7 @@ def test_an_early_running_run_is_judged_by_its_tasks_host(project):
         edit(task, host_pid=DEAD)
     report = read(project).report
     (run,) = report.runs.values()
-    assert notes(run, report.holder_of(run), time.time()) == ["host gone"]
+    assert notes(report.notes(run, time.time())) == ["host gone"]
     assert not report.claims_shown
 
 

@@ -8,9 +8,11 @@ import pytest
 from collab_tui.actions.service import ActionService
 from collab_tui.demo.omo import Step
 from collab_tui.model.attention import for_session
-from collab_tui.model.permission import Refused, needs_force
+from collab_tui.model.permission import Refused
 from collab_tui.model.records import Session
 from collab_tui.views.confirmations import about_release
+from collab_tui.wording.alerts import alert_text
+from collab_tui.wording.releases import check_release
 from tests.support.driving import cli, needs, operate, read, refresh
 from tests.support.omo import DEAD, edit, put_run, task_files
 
@@ -73,7 +75,7 @@ def test_alert_dialog_outcome_and_refusal_agree_with_the_docs(
     workspace = read(project, local_pids=held != "unknown lease")
     assert not workspace.report.problems
 
-    steps = [alert.step for alert in workspace.report.attention.values()]
+    steps = [alert_text(alert).step for alert in workspace.report.attention.values()]
     if not advice or (run, held) == ("stopped by the user", "none"):
         assert steps == []
     else:
@@ -84,7 +86,7 @@ def test_alert_dialog_outcome_and_refusal_agree_with_the_docs(
     if holder is None:
         return
     try:
-        needs_force(holder)
+        check_release(holder)
     except Refused as refusal:
         assert str(refusal).partition("; ")[2] == whole
         assert "release it" not in whole
@@ -109,7 +111,11 @@ def test_releasing_a_dead_lease_changes_neither_severity_nor_advice(project, hom
         == "done"
     )
     (after,) = refresh(workspace).attention.values()
-    assert (before.severity, after.severity, after.step) == (severity, severity, before.step)
+    assert (before.severity, after.severity, alert_text(after).step) == (
+        severity,
+        severity,
+        alert_text(before).step,
+    )
 
 
 async def test_a_stopped_run_says_how_to_resume_it_though_its_host_lives(project):
@@ -125,7 +131,15 @@ def test_sessions_started_together_are_told_apart_and_status_has_their_whole_ids
     sessions = [SESSION, SESSION[:-4] + "ffff"]
     for session in sessions:
         put_run(project, session[-4:], lease=DEAD, parentSessionId=session)
-    assert len({alert.step for alert in read(project).report.attention.values()}) == 2
-    assert len({for_session(Session(session, "", "waiting"), 0).step for session in sessions}) == 2
+    assert len({alert_text(alert).step for alert in read(project).report.attention.values()}) == 2
+    assert (
+        len(
+            {
+                alert_text(for_session(Session(session, "", "waiting"), 0)).step
+                for session in sessions
+            }
+        )
+        == 2
+    )
     printed = cli("status", project).stdout
     assert all(session in printed for session in sessions)

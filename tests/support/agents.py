@@ -14,6 +14,7 @@ import psutil
 
 from collab_tui.model.target import Target
 from collab_tui.sources.shared import Shared
+from collab_tui.wording.alerts import alert_text
 from collab_tui.workspace.workspace import Workspace
 from tests.support.driving import read
 
@@ -157,7 +158,7 @@ def alerts(workspace):
 
 def only_alert(workspace):
     (alert,) = workspace.report.attention.values()
-    return alert
+    return alert_text(alert)
 
 
 def outcome(workspace):

@@ -16,6 +16,7 @@ from collab_tui.model.target import Target
 from collab_tui.ui.app import Dashboard
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import text_of
+from collab_tui.wording.alerts import message
 from collab_tui.workspace.workspace import Workspace
 from tests.support.terminal import COMMAND
 
@@ -46,7 +47,7 @@ def problems(workspace):
 
 def needs(workspace):
     alerts = sorted(workspace.report.attention.values(), key=attention.rank)
-    return [attention.message(alert) for alert in alerts]
+    return [message(alert) for alert in alerts]
 
 
 def cli(*arguments, **options):

@@ -14,9 +14,9 @@ from tests.support.omo import put_run
 DISMISSER = """
 import sys
 from pathlib import Path
-from collab_tui.workspace.dismissal_file import DismissalFile, Mark
+from collab_tui.workspace.dismissal_file import Dismissal, DismissalFile
 for number in range(30):
-    DismissalFile(Path(sys.argv[1])).save({("w", f"{sys.argv[2]}{number}"): Mark("f", "omo")})
+    DismissalFile(Path(sys.argv[1])).save({("w", f"{sys.argv[2]}{number}"): Dismissal("f", "omo")})
 """
 
 

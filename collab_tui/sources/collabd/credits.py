@@ -303,6 +303,7 @@ def _context_alert(session: Session) -> Alert | None:
     return Alert(
         id=f"context/{session.id}",
         code="context_large",
+        occurrence=str(threshold),
         severity="critical" if is_critical else "info",
         subject=session.title,
         cause=f"context past {threshold // 1000}k",

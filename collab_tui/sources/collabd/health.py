@@ -10,6 +10,7 @@ from collab_tui.model.times import parse_time
 from collab_tui.model.verdict import STALE, judge_pid, possible_pid
 from collab_tui.sources.collabd.state import WorkspaceState
 from collab_tui.system.pids import Prober
+from collab_tui.wording import verdicts
 
 _HEARTBEAT_TIMEOUT = 90.0
 _ROUND_OVERDUE_AFTER = 900.0
@@ -90,7 +91,7 @@ def _status_from_heartbeat(workspace: WorkspaceState, basis: ByPid) -> DaemonSta
         liveness = _Liveness.UP if is_alive and beat_at else _Liveness.UNKNOWN
     return DaemonStatus(
         liveness=liveness,
-        evidence=f"pid {pid or '?'} {judgement.verdict}: {judgement.evidence}",
+        evidence=f"pid {pid or '?'} {judgement.verdict}: {verdicts.evidence(judgement)}",
         heartbeat_at=beat_at,
         live_pid=pid if is_alive else None,
     )

@@ -45,6 +45,7 @@ def near_misses(workspace: WorkspaceState) -> Iterator[Record]:
             id="near-misses",
             severity="warning",
             code="tag_mismatch",
+            occurrence=tag,
             subject=join_limited(still_open, 2),
             cause=f"not counted, because the tag is not exactly {tag}",
             step="correct the title, or short in goal.json",

@@ -75,6 +75,7 @@ def records(workspace: WorkspaceState) -> Iterator[Record]:
         yield Alert(
             id="need-user",
             code="reply_wanted",
+            occurrence="" if asked_at else reason[:300],
             severity="warning",
             subject=file.path.name,
             cause=reason[:300],

@@ -116,6 +116,7 @@ def _record(host: Host, row: SessionRow, declared_role: str, deadlines: Deadline
         since_at=status.since_at,
         active_at=parse_time(row.active_at, per_second=1000),
         warnings=tuple(f"{alert.cause}: {alert.step}" for alert in row_alerts),
+        short_warnings=tuple(alert.cause for alert in row_alerts),
     )
 
 

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from collab_tui.model import graph
 from collab_tui.model.records import ByPid, Claim, Node, ReleasePolicy, Run
-from collab_tui.model.recovery import stage_of
 from collab_tui.model.text import truncate
 from collab_tui.model.times import parse_time
 from collab_tui.model.verdict import possible_pid
+from collab_tui.sources.omo.advice import recovery_of
 from collab_tui.sources.omo.formats import Checkpoint, NodeSummary, Route, Summary
 
 _PID_MOVED = (
@@ -64,22 +64,11 @@ def run_of(run_id: str, checkpoint: Summary, activity: dict[str, float]) -> Run:
         critical_path=checkpoint.critical_path,
         session=checkpoint.parent_session_id,
         error=_first_error(checkpoint) if progress.failed else "",
-        stopped_by_user=checkpoint.pause is not None and checkpoint.pause.reason == "user_stop",
+        stopped_by_user=checkpoint.is_stopped_by_user,
         created_at=parse_time(checkpoint.created_at),
         updated_at=parse_time(checkpoint.updated_at),
-        reopening_may_not_recover=_reopening_may_not_recover(checkpoint),
+        recovery=recovery_of(checkpoint, has_running_node=progress.running > 0),
     )
-
-
-def _reopening_may_not_recover(checkpoint: Summary) -> bool:
-    """No engine recovers a `pending` run, and only a late one recovers a `running` run.
-
-    An early engine takes a lease only to resume a run, so a lease on a run that has never been
-    resumed shows a late one.
-    """
-    if checkpoint.status != "running":
-        return checkpoint.status == "pending"
-    return checkpoint.lease_holder_pid is None or checkpoint.generation > 1
 
 
 def _first_error(checkpoint: Summary) -> str:
@@ -120,7 +109,7 @@ def held_by(
         token=f"{role} {shown} {checkpoint.status} {checkpoint.generation}",
         terms=_terms(run, checkpoint, pid),
         basis=basis if pid else ByPid(f"{shown} is not a possible pid"),
-        run_stage=stage_of(run) if checkpoint.run_id == run.id else None,
+        recovery=run.recovery if checkpoint.run_id == run.id else None,
         run_session=run.session,
     )
 

@@ -87,6 +87,10 @@ class Summary(CamelModel):
     lease_holder_pid: Any = None
     previous_lease_holder_pid: Any = None
 
+    @property
+    def is_stopped_by_user(self) -> bool:
+        return self.pause is not None and self.pause.reason == "user_stop"
+
 
 class Checkpoint(Summary):
     nodes: tuple[CheckpointNode, ...] = Field(max_length=MOST_NODES)

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from collab_tui.model import recovery
-from collab_tui.model.advice import advice
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import ByPid, Claim, Run, Verdict
@@ -21,6 +20,7 @@ from collab_tui.sources.omo.formats import Summary, parse_checkpoint
 from collab_tui.sources.omo.lock import run_lock
 from collab_tui.sources.omo.store import Loaded, Store
 from collab_tui.system import pids, writing
+from collab_tui.wording.advice import advice
 
 
 def release(
@@ -59,7 +59,7 @@ def _advice(run: Run, previous: Claim | None, now: float) -> str:
     if previous:
         pid = pid_to_probe(previous)
         holder = JudgedClaim(previous, judge(previous, pids.Prober()(pid) if pid else None, now))
-    return advice(recovery.steps(recovery.stage_of(run), holder), run.session, holder)
+    return advice(recovery.steps_for_run(run, holder), run.recovery, run.session, holder)
 
 
 def check_undo(store: Store, receipt: Receipt) -> Loaded:

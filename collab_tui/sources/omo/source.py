@@ -5,7 +5,6 @@ from pathlib import Path
 
 from collab_tui.model.permission import Outcome
 from collab_tui.model.records import FINISHED, Claim, Detail, Key, Problem, Record, Run, Verdict
-from collab_tui.model.recovery import stage_of
 from collab_tui.model.target import Target
 from collab_tui.sources.base import FLUSH, Changed, Part, Receipt, Source, Watch, failed
 from collab_tui.sources.caching import CachedResult
@@ -140,7 +139,9 @@ class OmoSource(Source):
     def _host(self, run: Run, checkpoint: Summary, beside: TaskFiles) -> Claim | None:
         """The process of the active task that was written last. It holds a run with no lease."""
         # A stopped run's tasks stay with its own session, which is where it is resumed.
-        if stage_of(run) in ("stopped", "failed", "ended"):
+        if run.status == "paused" and run.stopped_by_user:
+            return None
+        if run.status in FINISHED and not (run.status == "failed" and run.progress.running):
             return None
         active = [node for node in checkpoint.nodes if state_of(node) in ("scheduled", "running")]
         records = [beside.record(node.task_id) for node in active]

@@ -14,6 +14,7 @@ from collab_tui.sources.hosts.summary import Summary
 from collab_tui.sources.hosts.text import DELEGATING_TOOLS
 from collab_tui.sources.hosts.threads import Conversation
 from collab_tui.sources.hosts.transcript import Transcript
+from collab_tui.wording import verdicts
 
 _START_UP = 5.0
 """A dialog that opens this soon after the start was not opened by the user."""
@@ -42,7 +43,7 @@ def judge(conversation: Conversation, signs: Signs, now: float) -> Status:
         return states.most_urgent(_of_process(conversation, main, it, signs, now) for it in alive)
     for each in signs.processes:
         if not each.is_gone:
-            return Status("unknown", "", f"pid {each.pid}: {each.judgement.evidence}")
+            return Status("unknown", "", f"pid {each.pid}: {verdicts.evidence(each.judgement)}")
     if not signs.has_registry:
         return Status("unknown", "", "this Claude Code registers no processes")
     status = _without_a_process(conversation, main, signs, now)
@@ -178,7 +179,11 @@ def _without_a_process(
 ) -> Status:
     job = signs.job
     killed = max(signs.processes, key=lambda each: each.opened_at, default=None)
-    why = f"pid {killed.pid}: {killed.judgement.evidence}" if killed else "its process has exited"
+    why = (
+        f"pid {killed.pid}: {verdicts.evidence(killed.judgement)}"
+        if killed
+        else "its process has exited"
+    )
     since = (main and main.active_at) or None
     if job and job.is_over and (since or 0) <= (parse_time(job.updated_at) or now) + _JOB_SETTLES:
         return Status("ended", "exited", f"its job is {job.state}", since)

@@ -53,6 +53,7 @@ def death_alert(session_id: str, title: str, died: list[Member]) -> Alert:
         kind="sessions",
         about=session_id,
         code="teammate_died",
+        occurrence=" ".join(sorted(member.name for member in died)),
     )
 
 

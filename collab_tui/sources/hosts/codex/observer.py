@@ -33,6 +33,7 @@ from collab_tui.system import container, files, processes
 from collab_tui.system.processes import NamedProcesses, Process
 from collab_tui.system.tail import Tail
 from collab_tui.system.tmux import Panes
+from collab_tui.wording import verdicts
 
 _LOCKS_WITHIN = 5.0
 """A terminal that has no lock by then is an older Codex, or is at a dialog."""
@@ -272,7 +273,7 @@ class CodexObserver(Observer):
                 return ""
         probe = Probe(exists=False, our_container=container.ours())
         judgement = judge_pid(self.basis, probe, rollout.modified_at)
-        return judgement.evidence if judgement.verdict == "unknown" else ""
+        return verdicts.evidence(judgement) if judgement.verdict == "unknown" else ""
 
 
 def _is_archived(rollout: Transcript) -> bool:

@@ -1,0 +1,39 @@
+"""How the engine restarts a run in each state. docs/sources/omo.md gives the reason for each."""
+
+from collab_tui.model.records import FINISHED, Recovery
+from collab_tui.sources.omo.formats import Summary
+
+_REOPEN = "reopen {session}"
+_REOPEN_TWICE = "reopen {session}; if still stuck, quit and reopen it"
+
+_PAUSED = Recovery(_REOPEN, is_paused=True, can_release=True)
+_STOPPED_BY_USER = Recovery("use Resume in {session}", is_paused=True, can_release=True)
+_RUNNING_ON_LATE_BUILD = Recovery(_REOPEN, can_release=True)
+_RUNNING_ON_UNKNOWN_BUILD = Recovery(_REOPEN_TWICE, can_release=True)
+_NEVER_STARTED = Recovery(_REOPEN_TWICE)
+_FAILED = Recovery("reopen {session} to retry", if_alive="retry it in {session}")
+_FAILED_WITH_REVIVED_NODE = Recovery("reopen {session} to retry, or start a new run")
+
+
+def recovery_of(checkpoint: Summary, has_running_node: bool) -> Recovery | None:
+    """How to get this run going again, or None if it has ended for good."""
+    if checkpoint.status == "paused":
+        return _STOPPED_BY_USER if checkpoint.is_stopped_by_user else _PAUSED
+    if checkpoint.status == "failed":
+        return _FAILED_WITH_REVIVED_NODE if has_running_node else _FAILED
+    if checkpoint.status in FINISHED:
+        return None
+    if checkpoint.status == "pending":
+        return _NEVER_STARTED
+    if checkpoint.status == "running" and not _is_from_late_build(checkpoint):
+        return _RUNNING_ON_UNKNOWN_BUILD
+    return _RUNNING_ON_LATE_BUILD
+
+
+def _is_from_late_build(checkpoint: Summary) -> bool:
+    """Whether a late build, which recovers a killed run, surely wrote this checkpoint.
+
+    An early build takes a lease only to resume a run. So a lease on a run that has never been
+    resumed was taken by a late one.
+    """
+    return checkpoint.lease_holder_pid is not None and checkpoint.generation <= 1
