@@ -1,4 +1,7 @@
-"""Serialisable content, for details and for what only one source has."""
+"""Blocks: the fields, tables, text and charts that make up details and panels.
+
+They are plain records, so they can be sent as JSON. `views.blocks` draws them.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -30,29 +33,37 @@ def _row(cells: tuple[Cell | str, ...]) -> tuple[Cell, ...]:
 
 def fields(title: str, *pairs: tuple[str, Cell | str | None]) -> Block:
     """Labelled values. Those that are None or empty are left out."""
-    return Block("fields", title, rows=tuple(_row((k, value)) for k, value in pairs if value))
+    return Block(
+        "fields", title, rows=tuple(_row((label, value)) for label, value in pairs if value)
+    )
 
 
 def table(title: str, columns: tuple[str, ...], rows: list[tuple[Cell | str, ...]]) -> Block:
-    return Block("table", title, columns, tuple(map(_row, rows)))
+    """Rows under column titles. With no titles there is no heading line."""
+    return Block("table", title, columns=columns, rows=tuple(map(_row, rows)))
 
 
 def prose(title: str, *paragraphs: Cell | str) -> Block:
+    """Paragraphs of text. Empty strings are left out."""
     return Block("text", title, rows=tuple(_row((text,)) for text in paragraphs if text))
 
 
 def when(at: float | None, tone: Tone = "plain") -> Cell | None:
+    """A cell that shows how long ago, or how soon, a time is. None if there is no time."""
     return None if at is None else Cell("", tone, at)
 
 
 def gauge(title: str, value: float, marks: Sequence[float]) -> Block:
+    """One value on a scale that has these marks."""
     return Block("gauge", title, values=((value, *marks),))
 
 
 def bars(title: str, labelled: Sequence[tuple[str, float]]) -> Block:
+    """A bar chart, with one bar for each label and value."""
     rows = tuple(_row((label,)) for label, _ in labelled)
     return Block("bars", title, rows=rows, values=tuple((value,) for _, value in labelled))
 
 
 def scatter(title: str, axes: tuple[str, str], points: Sequence[tuple[float, float]]) -> Block:
-    return Block("scatter", title, axes, values=tuple(points))
+    """A scatter plot. `axes` names x and y."""
+    return Block("scatter", title, columns=axes, values=tuple(points))

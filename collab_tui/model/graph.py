@@ -1,4 +1,4 @@
-"""Questions about a run's dependency graph. Cycles and unknown ids are allowed."""
+"""Functions on a run's dependency graph. Cycles and unknown ids are allowed."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from collab_tui.model.records import FINISHED, Node, Progress
 
-_shared = lru_cache(maxsize=1024)(Progress)
-"""Thousands of finished runs have the same few numbers."""
+_interned_progress = lru_cache(maxsize=1024)(Progress)
+"""Builds a `Progress` or reuses an equal one, since thousands of runs have the same counts."""
 
 
 def dependents(nodes: Iterable[Node]) -> dict[str, list[str]]:
@@ -19,12 +19,15 @@ def dependents(nodes: Iterable[Node]) -> dict[str, list[str]]:
     return found
 
 
-def descendants(after: Mapping[str, Sequence[str]], roots: Iterable[str]) -> set[str]:
-    """Every node that depends on one of `roots`, however indirectly."""
+def descendants(children: Mapping[str, Sequence[str]], roots: Iterable[str]) -> set[str]:
+    """Every node that depends on one of `roots`, however indirectly.
+
+    `children` is the result of `dependents`.
+    """
     seen: set[str] = set()
     todo = list(roots)
     while todo:
-        for child in after.get(todo.pop(), ()):
+        for child in children.get(todo.pop(), ()):
             if child not in seen:
                 seen.add(child)
                 todo.append(child)
@@ -35,32 +38,36 @@ def waves(nodes: Sequence[Node]) -> list[list[str]]:
     """Node ids by dependency depth. Nodes in or behind a cycle have none and are left out."""
     order = {node.id: index for index, node in enumerate(nodes)}
     unmet = {node.id: sum(needed in order for needed in set(node.depends_on)) for node in nodes}
-    after = dependents(nodes)
+    children = dependents(nodes)
     found = []
     wave = [name for name, count in unmet.items() if count == 0]
     while wave:
         found.append(wave)
-        freed = []
+        unblocked = []
         for name in wave:
-            for child in after.get(name, ()):
+            for child in children.get(name, ()):
                 unmet[child] -= 1
                 if unmet[child] == 0:
-                    freed.append(child)
-        wave = sorted(freed, key=order.__getitem__)
+                    unblocked.append(child)
+        wave = sorted(unblocked, key=order.__getitem__)
     return found
 
 
 def progress(states: Mapping[str, str], by_wave: Sequence[Sequence[str]]) -> Progress:
     """The header's numbers. The current wave is the first with an unfinished or unknown node."""
-    words = list(states.values())
-    done = words.count("completed")
+    node_states = list(states.values())
     current = len(by_wave)
     for position, wave in enumerate(by_wave, 1):
         if not FINISHED.issuperset(map(states.get, wave)):
             current = position
             break
-    return _shared(
-        current, len(by_wave), done, len(words), words.count("running"), words.count("failed")
+    return _interned_progress(
+        wave=current,
+        waves=len(by_wave),
+        done=node_states.count("completed"),
+        total=len(node_states),
+        running=node_states.count("running"),
+        failed=node_states.count("failed"),
     )
 
 

@@ -1,29 +1,30 @@
-"""Text that is safe on a terminal, measured in cells."""
+"""Makes text safe for a terminal, and shortens it. Widths are in terminal cells."""
 
 import re
 
 from rich.cells import cell_len, set_cell_size
 
 LONGEST_LINE = 20_000
-"""No more of a name or a message is shown, so that a huge one cannot slow every frame."""
+"""The most characters shown of a name or a message, so that a huge one cannot slow every frame."""
 
 _UNSAFE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # CSI
+    # OSC, DCS and the other sequences that carry a string
     r"|(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c-\x9f\x90\x98\n]*(?:\x07|\x1b\\|\x9c)"
-    r"|\x1b[ -/]*[0-~]"
-    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
+    r"|\x1b[ -/]*[0-~]"  # any other escape sequence
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"  # controls and lone surrogates
     r"|[\u202a-\u202e\u2066-\u2069\ufeff]"  # direction overrides would reorder the rest of the row
 )
 _BREAKS = re.compile(r"\r\n?|[\x0b\x0c\u2028\u2029]")
 
 
 def scrub(text: str) -> str:
-    """Remove escape sequences, controls and lone surrogates; keep tabs and line breaks."""
+    """The text without escape sequences, controls or lone surrogates. Tabs and line breaks stay."""
     return text if text.isprintable() else _UNSAFE.sub("", _BREAKS.sub("\n", text))
 
 
 def one_line(text: str) -> str:
-    """Scrub, and collapse to one trimmed line."""
+    """The text scrubbed, and collapsed to one trimmed line."""
     return " ".join(scrub(text[:LONGEST_LINE]).split())
 
 
@@ -40,25 +41,15 @@ def truncate(text: str, width: int) -> str:
 
 
 def short_id(identifier: str) -> str:
-    """The end of an id, which tells it apart: ids made from the time share their beginning."""
+    """The end of a long id. Its start is less use, since time-based ids begin alike."""
     return identifier if len(identifier) <= 9 else f"…{identifier[-8:]}"
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def join_limited(names: list[str], limit: int = 4) -> str:
-    """A list in prose that stays short however many names there are."""
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
-
-
 def compact_number(count: float | None) -> str:
-    """A large count at a glance: `950`, `61.2k`, `1.5M`."""
+    """A count in a few characters: `950`, `61.2k`, `1.5M`."""
     if count is None:
         return ""
     for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if count >= size * 0.99995:
+        if count >= size * 0.99995:  # so that rounding never gives `1000.0k`
             return f"{min(count, 1e18) / size:.1f}{letter}"
     return f"{count:.0f}"

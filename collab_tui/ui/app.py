@@ -10,7 +10,6 @@ from textual.app import App
 
 from collab_tui.config.invocation import Invocation, Settings
 from collab_tui.model.records import TEXT, Detail, Key
-from collab_tui.model.times import age
 from collab_tui.system import log
 from collab_tui.ui import terminal
 from collab_tui.ui.announcing import Announcing
@@ -24,6 +23,7 @@ from collab_tui.ui.releasing import Releasing
 from collab_tui.ui.reloading import Reloading
 from collab_tui.ui.stage import Stage
 from collab_tui.views.view import Row, View
+from collab_tui.wording.durations import age
 from collab_tui.workspace.fleet import Fleet
 from collab_tui.workspace.recent import FALLBACK
 from collab_tui.workspace.scheduler import SWEEP

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from collab_tui.model.text import plural
 from collab_tui.views.view import Row
+from collab_tui.wording.phrases import plural
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.workspace import Workspace
 

@@ -10,11 +10,11 @@ from collab_tui.model.blocks import prose
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Outcome, Refused, requires_force
 from collab_tui.model.records import Lesson
-from collab_tui.model.text import plural
 from collab_tui.ui.dialog import Confirm
 from collab_tui.views.claims import subject
 from collab_tui.views.confirmations import about_action, about_release, about_undo
 from collab_tui.views.view import Row, View
+from collab_tui.wording.phrases import plural
 from collab_tui.wording.releases import READ_ONLY, check_release
 from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.workspace import Workspace

@@ -8,7 +8,6 @@ from collab_tui.model.blocks import Block, Cell, fields, prose
 from collab_tui.model.header import JudgedClaim, icon
 from collab_tui.model.records import MOST_NODES, Detail, Node, Run
 from collab_tui.model.report import Report, derived_from
-from collab_tui.model.text import join_limited
 from collab_tui.ui.backdrop import Body
 from collab_tui.ui.canvas import Canvas
 from collab_tui.ui.page import Page, RowPage
@@ -21,6 +20,7 @@ from collab_tui.views.nodes import node_row, stopwatch
 from collab_tui.views.run_nodes import RunNodes
 from collab_tui.views.runs import header_lines
 from collab_tui.views.view import Row, View
+from collab_tui.wording.phrases import join_limited
 from collab_tui.wording.runs import with_claim_notes
 from collab_tui.workspace.workspace import Workspace
 

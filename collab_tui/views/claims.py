@@ -8,10 +8,10 @@ from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import releasable, requires_force
 from collab_tui.model.records import Detail
 from collab_tui.model.report import Report
-from collab_tui.model.times import relative
 from collab_tui.model.verdict import STALE
 from collab_tui.views.lines import Line, Span, indented, span, tone_of, wrap
 from collab_tui.views.view import Column, Row, View, age_span
+from collab_tui.wording.durations import relative
 from collab_tui.wording.phrases import phrase
 from collab_tui.wording.releases import effects, refusal
 from collab_tui.wording.verdicts import evidence

@@ -7,9 +7,10 @@ from collab_tui.model.blocks import Block, Cell, fields, when
 from collab_tui.model.records import Detail, Usage
 from collab_tui.model.report import Report, derived_from
 from collab_tui.model.text import compact_number
-from collab_tui.model.usage import ESTIMATE, price, token_text, total_cost, total_tokens
+from collab_tui.model.usage import ESTIMATE, total_cost, total_tokens
 from collab_tui.views.lines import Line, Span, span, wrap
 from collab_tui.views.view import Column, Row, View
+from collab_tui.wording.usage import price, token_text
 from collab_tui.workspace.workspace import Workspace
 
 _GROUPS = {"turns": 0, "model": 1, "schedule": 2, "run": 3, "session": 4, "subagent": 5, "day": 6}

@@ -8,7 +8,7 @@ from rich.cells import cached_cell_len, cell_len, chop_cells
 
 from collab_tui.model.blocks import Cell
 from collab_tui.model.text import LONGEST_LINE, scrub, truncate
-from collab_tui.model.times import relative
+from collab_tui.wording.durations import relative
 
 TONES = ("plain", "strong", "muted", "active", "good", "warn", "bad", "key", "chosen", "cursor")
 

@@ -10,8 +10,8 @@ from rich.cells import cell_len
 from collab_tui.model.header import icon
 from collab_tui.model.records import FINISHED, Node
 from collab_tui.model.text import one_line, truncate
-from collab_tui.model.times import elapsed
 from collab_tui.views.lines import Line, Span, fit, span, tone_of, width_of
+from collab_tui.wording.durations import elapsed
 
 SHOWN = 12
 MAX_WIDTH = 220

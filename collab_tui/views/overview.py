@@ -12,12 +12,12 @@ from collab_tui.model.permission import releasable
 from collab_tui.model.records import FINISHED, Command, Detail
 from collab_tui.model.report import Report, derived_from
 from collab_tui.model.text import one_line, truncate
-from collab_tui.model.times import age
 from collab_tui.model.verdict import STALE
 from collab_tui.views.catalogue import locate
 from collab_tui.views.lines import Line, Span, fit, indented, pad, span, spread, width_of, wrap
 from collab_tui.views.view import UNBOUNDED, Row, View, noted
 from collab_tui.wording.alerts import alert_text, message
+from collab_tui.wording.durations import age
 from collab_tui.wording.phrases import clauses, phrase, plural_phrase
 from collab_tui.workspace.workspace import Workspace
 

@@ -4,9 +4,10 @@ from typing import Any
 
 from collab_tui.model.blocks import Block, Cell, fields, prose, when
 from collab_tui.model.records import Detail, Schedule
-from collab_tui.model.times import age, local, relative
+from collab_tui.model.times import local
 from collab_tui.views.lines import Line, Span, fit, span
 from collab_tui.views.view import Column, Row, View
+from collab_tui.wording.durations import age, relative
 
 _STATES = {
     "refused": Cell("✗ refused", "bad"),

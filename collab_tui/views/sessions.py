@@ -5,12 +5,13 @@ from typing import Any
 from collab_tui.model.blocks import Block, Cell, Tone, fields, prose, when
 from collab_tui.model.records import Command, ConversationText, Detail, Session
 from collab_tui.model.text import compact_number
-from collab_tui.model.usage import ESTIMATE, price, token_text
+from collab_tui.model.usage import ESTIMATE
 from collab_tui.system.folders import shortened
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import Line, Span, indented, span
 from collab_tui.views.nodes import MAX_WIDTH
 from collab_tui.views.view import Column, Row, View, age_span
+from collab_tui.wording.usage import price, token_text
 
 _STATES = {
     "waiting": Cell("! waiting", "warn"),

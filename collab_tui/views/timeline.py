@@ -8,9 +8,10 @@ from rich.cells import cell_len
 from collab_tui.model.header import icon
 from collab_tui.model.records import FINISHED, Node
 from collab_tui.model.text import one_line
-from collab_tui.model.times import elapsed, local
+from collab_tui.model.times import local
 from collab_tui.views.lines import Line, fit, pad, span, spread, tone_of
 from collab_tui.views.nodes import stopwatch
+from collab_tui.wording.durations import elapsed
 
 _WATCH = 11
 

@@ -9,9 +9,9 @@ from collab_tui.model.blocks import Block
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import Command, Detail, Key
 from collab_tui.model.report import Report
-from collab_tui.model.times import age
 from collab_tui.views.blocks import GAP, joined
 from collab_tui.views.lines import Line, Span, fit, pad, span, width_of, wrap
+from collab_tui.wording.durations import age
 from collab_tui.workspace.workspace import Workspace
 
 UNBOUNDED = 10_000

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from collab_tui.model.attention import AttentionItem, RunFacts
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import Alert, Problem, Proposal, Schedule, Session
-from collab_tui.model.text import join_limited, one_line, short_id
+from collab_tui.model.text import one_line, short_id
 from collab_tui.model.times import local
 from collab_tui.wording import runs
 from collab_tui.wording.advice import advice, session_name
-from collab_tui.wording.phrases import clauses, phrase, plural_phrase, source_phrase
+from collab_tui.wording.phrases import clauses, join_limited, phrase, plural_phrase, source_phrase
 
 
 class AlertText(NamedTuple):
@@ -99,7 +99,7 @@ def alert_text(item: AttentionItem) -> AlertText:
 def _for_run(code: str, facts: RunFacts) -> AlertText:
     run, holder = facts.run, facts.holder
     if code == "node_silent":
-        cause = phrase("{nodes} silent", nodes=join_limited(list(facts.stalled_nodes)))
+        cause = phrase("{nodes} silent", nodes=join_limited(facts.stalled_nodes))
         return AlertText(runs.title(run), cause, "check that it still works")
     if code == "run_failed":
         causes = [phrase("failed ({error})", error=run.error) if run.error else "failed"]

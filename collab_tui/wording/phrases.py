@@ -1,6 +1,6 @@
 """How a message template becomes text. Every message with a placeholder passes through here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def phrase(template: str, /, **facts: object) -> str:
@@ -26,3 +26,16 @@ def source_phrase(template: str, /, **facts: str) -> str:
 def clauses(parts: Iterable[str]) -> str:
     """The clauses that are not empty, as one list."""
     return ", ".join(filter(None, parts))
+
+
+def join_limited(names: Sequence[str], limit: int = 4) -> str:
+    """The first `limit` names and a count of the rest, such as `a, b and 7 more`."""
+    shown = ", ".join(names[:limit])
+    if len(names) <= limit:
+        return shown
+    return phrase("{names} and {count:,} more", names=shown, count=len(names) - limit)
+
+
+def plural(count: int, noun: str) -> str:
+    """A count with an English noun, such as `3 nodes`. Prefer `plural_phrase`, which translates."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -12,8 +12,8 @@ from collab_tui.model.header import (
 )
 from collab_tui.model.records import Node, Run
 from collab_tui.model.report import Report
-from collab_tui.model.text import join_limited, one_line, truncate
-from collab_tui.wording.phrases import clauses, phrase, plural_phrase
+from collab_tui.model.text import one_line, truncate
+from collab_tui.wording.phrases import clauses, join_limited, phrase, plural_phrase
 
 _PAUSED_STATUSES = {
     "resuming": "resuming",

@@ -1,8 +1,8 @@
 """The line of evidence that goes with a verdict."""
 
 from collab_tui.model.text import short_id
-from collab_tui.model.times import elapsed
 from collab_tui.model.verdict import GroundsCode, Judgement
+from collab_tui.wording.durations import elapsed
 from collab_tui.wording.phrases import phrase
 
 _EVIDENCE: dict[GroundsCode, str] = {

@@ -5,8 +5,9 @@ import pytest
 from rich.cells import cell_len
 
 from collab_tui.model.text import one_line, scrub, truncate
-from collab_tui.model.times import age, day_of, elapsed, iso, parse_time
+from collab_tui.model.times import day_of, iso, parse_time
 from collab_tui.views.lines import fit, span, text_of, width_of, wrap
+from collab_tui.wording.durations import age, elapsed
 
 PIECES = [*"ab [/]\n\t\r\0\x07\x1b\x9b\x9d", "中", "🙂", "\ud83d", "\x1b[31m", "\x1b]0;x\x07", "é"]
 

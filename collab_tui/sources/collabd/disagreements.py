@@ -4,8 +4,8 @@ from collections import Counter
 
 from collab_tui.model.blocks import prose
 from collab_tui.model.records import Panel
-from collab_tui.model.text import join_limited, plural
 from collab_tui.sources.collabd.state import WorkspaceState
+from collab_tui.wording.phrases import join_limited, plural
 
 
 def disagreements_panel(workspace: WorkspaceState) -> Panel:

@@ -5,12 +5,12 @@ from collections import Counter
 
 from collab_tui.model.blocks import Cell, Tone, table, when
 from collab_tui.model.records import Panel
-from collab_tui.model.text import join_limited
 from collab_tui.model.times import parse_time
 from collab_tui.sources.collabd.criteria import criterion_cell, passes
 from collab_tui.sources.collabd.formats import LedgerEntry
 from collab_tui.sources.collabd.paths import last_segment
 from collab_tui.sources.collabd.state import WorkspaceState
+from collab_tui.wording.phrases import join_limited
 
 _LEDGER_STATES = ("pending", "running", "done", "blocked")
 _TONES: dict[str, Tone] = {

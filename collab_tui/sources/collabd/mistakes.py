@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from collab_tui.model.blocks import prose
 from collab_tui.model.records import Alert, Panel, Record
-from collab_tui.model.text import join_limited, plural
 from collab_tui.sources.collabd.state import WorkspaceState
+from collab_tui.wording.phrases import join_limited, plural
 
 
 def byte_order_marks(workspace: WorkspaceState) -> Iterator[Alert]:
@@ -45,7 +45,7 @@ def near_misses(workspace: WorkspaceState) -> Iterator[Record]:
             id="near-misses",
             severity="warning",
             code="tag_mismatch",
-            occurrence=tag,
+            occurrence=" ".join([tag, *sorted(still_open)]),
             subject=join_limited(still_open, 2),
             cause=f"not counted, because the tag is not exactly {tag}",
             step="correct the title, or short in goal.json",

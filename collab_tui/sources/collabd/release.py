@@ -14,7 +14,6 @@ from pathlib import Path
 from collab_tui.model.blocks import Cell, prose
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Claim, Command, Panel, Verdict
-from collab_tui.model.text import join_limited
 from collab_tui.model.times import parse_time
 from collab_tui.sources.base import Receipt
 from collab_tui.sources.caching import first_problem
@@ -24,6 +23,7 @@ from collab_tui.sources.collabd.state import WorkspaceState
 from collab_tui.sources.collabd.task_graph import claim_record
 from collab_tui.system import files, writing
 from collab_tui.system.rename import rename_folder
+from collab_tui.wording.phrases import join_limited
 
 _RELEASED_NAME = re.compile(r"(?P<claim>.+)-released-(?P<time>\d{8}T\d{6}Z)(?:-\d+)?", re.DOTALL)
 

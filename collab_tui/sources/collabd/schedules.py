@@ -10,7 +10,6 @@ from pydantic import ConfigDict, RootModel
 
 from collab_tui.model.blocks import Cell, fields, prose
 from collab_tui.model.records import Detail, Panel, Problem, Record, Schedule
-from collab_tui.model.text import join_limited, plural
 from collab_tui.model.times import local
 from collab_tui.sources.base import Changed, Part, problem
 from collab_tui.sources.caching import ChangeDetector
@@ -26,6 +25,7 @@ from collab_tui.sources.collabd.state import WorkspaceState
 from collab_tui.sources.parsing import each_line
 from collab_tui.system.files import Unreadable
 from collab_tui.system.tail import last_lines
+from collab_tui.wording.phrases import join_limited, plural
 
 _RUNS_SHOWN = 20
 _DETAILS = re.compile(rb'"details"\s*:\s*(?P<quoted>"(?:[^"\\]|\\.)*")|details=(?P<bare>[^|]*)')

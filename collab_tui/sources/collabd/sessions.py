@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from collab_tui.model.records import Alert, BySession, Session, SessionState
-from collab_tui.model.text import plural
 from collab_tui.model.times import parse_time
 from collab_tui.sources.caching import DeadlineTracker
 from collab_tui.sources.collabd.database import ENDED_STATUSES, SessionRow
 from collab_tui.sources.collabd.formats import DaemonState
 from collab_tui.sources.collabd.host import Host
+from collab_tui.wording.phrases import plural
 
 _BUSY_TIMEOUT = 900.0
 """A session whose log has been silent for this many seconds is no longer taken to be busy."""

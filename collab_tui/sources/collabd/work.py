@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from collab_tui.model.blocks import Cell, fields, table, when
 from collab_tui.model.records import Panel
-from collab_tui.model.text import join_limited
 from collab_tui.model.times import parse_time
 from collab_tui.sources.collabd.formats import Delivery
 from collab_tui.sources.collabd.state import WorkspaceState
+from collab_tui.wording.phrases import join_limited
 
 _CONSUMED_WITHIN = 240
 """A session that has not stirred this many seconds after a delivery has ignored it."""

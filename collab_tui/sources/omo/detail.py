@@ -10,7 +10,7 @@ from collab_tui.model.blocks import Cell, fields, prose, table, when
 from collab_tui.model.records import Detail
 from collab_tui.model.text import compact_number
 from collab_tui.model.times import local, parse_time
-from collab_tui.model.usage import DOLLARS, price, token_text
+from collab_tui.model.usage import DOLLARS
 from collab_tui.sources.omo.facts import nodes_of
 from collab_tui.sources.omo.formats import Checkpoint, Message
 from collab_tui.sources.omo.store import Store
@@ -18,6 +18,7 @@ from collab_tui.sources.omo.usage import TaskIndex, cost_of, latest_stats, token
 from collab_tui.sources.parsing import CamelModel, Count, Loose, Model, each_line
 from collab_tui.system import files
 from collab_tui.system.tail import last_lines
+from collab_tui.wording.usage import price, token_text
 
 EVENTS_SHOWN = 1000
 TEXT_SHOWN = 100_000

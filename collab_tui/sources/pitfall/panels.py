@@ -6,10 +6,10 @@ from datetime import date, timedelta
 
 from collab_tui.model.blocks import Block, Cell, Tone, bars, fields, table, when
 from collab_tui.model.records import Lesson, Panel
-from collab_tui.model.text import join_limited, plural
 from collab_tui.model.times import UNDATED, day_of, parse_time
 from collab_tui.sources.pitfall import derive
 from collab_tui.sources.pitfall.formats import Heartbeat, Observation, Summary, SummaryItem
+from collab_tui.wording.phrases import join_limited, plural
 
 _TREND_DAYS = 14
 _OBSERVATIONS_SHOWN = 500

@@ -15,13 +15,13 @@ from collab_tui.model.records import (
     Session,
 )
 from collab_tui.model.target import Target
-from collab_tui.model.text import join_limited
 from collab_tui.snapshot import decode, wire
 from collab_tui.sources.base import Changed, Part, Source, Watch, failed
 from collab_tui.sources.caching import Backoff, DeadlineTracker
 from collab_tui.sources.snapshots import read_document
 from collab_tui.system import files, pids
 from collab_tui.system.files import Unreadable
+from collab_tui.wording.phrases import join_limited
 
 if TYPE_CHECKING:
     from collab_tui.sources.web import Web

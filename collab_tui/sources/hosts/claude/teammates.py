@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from collab_tui.model.records import Alert, ReportedVerdict
-from collab_tui.model.text import join_limited, short_id
+from collab_tui.model.text import short_id
 from collab_tui.model.times import parse_time
 from collab_tui.sources.hosts.claude.teams import Member, Team, Teams
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.threads import Conversation
+from collab_tui.wording.phrases import join_limited
 
 _START_UP = 30.0
 """How long a new teammate may take to show a process or a transcript."""
