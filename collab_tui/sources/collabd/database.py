@@ -124,7 +124,7 @@ class Database:
             yield SessionRow(key, title, intern(status), intern(cwd), intern(model), *rest)
 
     def near_misses(self, tag: str) -> list[NearMiss]:
-        """Return the sessions whose titles have the tag, but only if case and spaces are ignored."""
+        """Return the sessions whose titles have the tag only if case and spaces are ignored."""
         if not tag:
             return []
         wanted = f"[{tag[1:-1].strip()}]".casefold()
