@@ -148,8 +148,8 @@ class RefreshScheduler:
                 reading.job.request_run()
             self._notice_hang(name, reading.job, elapsed)
         self._notice_hang(TARGET, self._discovery, elapsed)
-        polling = self.workspace.polling = self._shared_disk or not self._watcher.hears(
-            self._listeners
+        polling = self.workspace.polling = self._shared_disk or not self._watcher.has_events_for(
+            self._listeners()
         )
         if elapsed - self._swept_at >= (SWEEP_WITHOUT_EVENTS if polling else SWEEP):
             self.sweep()

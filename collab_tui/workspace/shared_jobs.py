@@ -56,8 +56,8 @@ class SharedJob:
 
     def tick(self) -> None:
         elapsed = time.monotonic()
-        polling = bool(self._is_on_a_shared_disk) or not self._watcher.hears(
-            lambda: [self.job.request_run]
+        polling = bool(self._is_on_a_shared_disk) or not self._watcher.has_events_for(
+            [self.job.request_run]
         )
         if elapsed - self._swept_at >= (
             scheduler.SWEEP_WITHOUT_EVENTS if polling else scheduler.SWEEP

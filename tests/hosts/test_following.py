@@ -7,7 +7,7 @@ import time
 import pytest
 
 from collab_tui.demo.agents import write_website
-from collab_tui.system import watcher
+from collab_tui.system import watch_audit
 from collab_tui.workspace import scheduler
 from tests.support.agents import alerts, sessions, states
 from tests.support.collabd import make_site, verdicts
@@ -17,7 +17,7 @@ from tests.support.omo import DEAD, put_run
 
 @pytest.fixture(autouse=True)
 def no_sweep(monkeypatch):
-    monkeypatch.setattr(watcher, "AUDIT", 3600)
+    monkeypatch.setattr(watch_audit, "INTERVAL", 3600)
     monkeypatch.setattr(scheduler, "SWEEP", 3600)
     monkeypatch.setattr(scheduler, "SWEEP_WITHOUT_EVENTS", 3600)
 

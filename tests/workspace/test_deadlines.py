@@ -93,14 +93,14 @@ async def test_a_stylesheet_that_was_a_link_loop_reloads_once_it_is_mended(proje
         (Reloading, "_load_styles", "Reloading the stylesheet failed (KeyError)"),
         (scheduler._Reading, "_apply", "reading the omo source failed (KeyError)"),
         (scheduler.RefreshScheduler, "_look", "looking for stores failed (KeyError)"),
-        (watcher.Watcher, "_mend", "failed (KeyError)"),
-        (watcher._Watch, "__init__", "Cannot watch files (KeyError)"),
+        (watcher.Watcher, "_lacks_a_watch", "failed (KeyError)"),
+        (watcher.FolderWatch, "__init__", "Cannot watch files (KeyError)"),
     ],
 )
 async def test_a_failing_job_is_shown_logged_and_tried_again(
     project, config_file, home, monkeypatch, owner, name, told
 ):
-    def fail(*arguments):
+    def fail(*arguments, **options):
         raise KeyError("PRIV" + "ATE")
 
     path, sheet = put_run(project), config_file.with_name("mine.tcss")

@@ -7,9 +7,10 @@ import time
 
 import psutil
 import pytest
+import watchfiles
 
 from collab_tui.sources.omo import source
-from collab_tui.system import events, files, watcher
+from collab_tui.system import files, watch_audit
 from collab_tui.workspace import scheduler
 from tests.support.driving import operate
 from tests.support.omo import edit, put_run
@@ -34,14 +35,14 @@ async def other_tab_goes_on(operator, paths):
 
 
 async def test_no_watch_can_be_had(paths, monkeypatch):
-    real, broken = events.Native.bursts, [True]
+    real, broken = watchfiles.watch, [True]
 
     def watch(*arguments, **options):
         if broken:
             raise OSError("OS file watch limit reached")
         return real(*arguments, **options)
 
-    monkeypatch.setattr(events.Native, "bursts", watch)
+    monkeypatch.setattr(watchfiles, "watch", watch)
     async with operate(*projects(paths)) as operator:
         await operator.press("1")
         await operator.sees("Cannot watch files (OS file watch limit reached)", "polling")
@@ -54,7 +55,7 @@ async def test_no_watch_can_be_had(paths, monkeypatch):
 
 
 async def test_the_watcher_dies_and_is_replaced(paths, monkeypatch):
-    real, deaths = events.Native.bursts, []
+    real, deaths = watchfiles.watch, []
 
     def watch(*arguments, **options):
         for changes in real(*arguments, **options):
@@ -63,7 +64,7 @@ async def test_the_watcher_dies_and_is_replaced(paths, monkeypatch):
                 raise RuntimeError("the watcher has died")
             yield changes
 
-    monkeypatch.setattr(events.Native, "bursts", watch)
+    monkeypatch.setattr(watchfiles, "watch", watch)
     monkeypatch.setattr(scheduler, "SWEEP", 3600)
     async with operate(*projects(paths)) as operator:
         await operator.press("1")
@@ -77,14 +78,14 @@ async def test_the_watcher_dies_and_is_replaced(paths, monkeypatch):
 
 
 async def test_no_events_arrive(paths, monkeypatch):
-    real = events.Native.bursts
+    real = watchfiles.watch
 
     def watch(*arguments, **options):
         for changes in real(*arguments, **options):
-            yield {change for change in changes if "/sick/" not in change[0]}
+            yield {change for change in changes if "/sick/" not in change[1]}
 
-    monkeypatch.setattr(events.Native, "bursts", watch)
-    monkeypatch.setattr(watcher, "AUDIT", 0.3)
+    monkeypatch.setattr(watchfiles, "watch", watch)
+    monkeypatch.setattr(watch_audit, "INTERVAL", 0.3)
     monkeypatch.setattr(scheduler, "SWEEP", 3600)
     async with operate(*projects(paths)) as operator:
         await operator.press("1")

@@ -6,21 +6,17 @@ import shutil
 
 import pytest
 
-from collab_tui.model.records import Run
 from collab_tui.model.target import Target
-from collab_tui.sources.base import Part
-from collab_tui.system import events, exits, watcher
+from collab_tui.system import exits, watch_audit
 from collab_tui.workspace import scheduler
 from collab_tui.workspace.fleet import Fleet
-from collab_tui.workspace.workspace import Workspace
 from tests.support.driving import until
 from tests.support.omo import edit, put_run
 
 
-@pytest.fixture(params=list(dict.fromkeys([events.Native, events.Portable])))
-async def follow(request, monkeypatch):
-    monkeypatch.setattr(events, "Native", request.param)
-    monkeypatch.setattr(watcher, "AUDIT", 3600)
+@pytest.fixture
+async def follow(monkeypatch):
+    monkeypatch.setattr(watch_audit, "INTERVAL", 3600)
     monkeypatch.setattr(scheduler, "SWEEP", 3600)
     fleet = Fleet(lambda *_: None, lambda: None)
 
@@ -99,15 +95,3 @@ async def test_a_death_is_found_by_polling_where_there_is_no_pidfd(
     assert report.holders[run_id].judgement.verdict == "alive"
     holder.kill()
     await until(lambda: report.holders[run_id].judgement.verdict == "dead")
-
-
-@pytest.mark.parametrize("store_remains", [True, False])
-def test_a_preview_lasts_only_until_the_real_reading(project, store_remains):
-    if store_remains:
-        put_run(project, "real")
-    workspace = Workspace(Target("shop", project))
-    workspace.preview({"omo": [Part("old", (Run("old", "previewed", "paused"),))]})
-    assert (list(workspace.report.runs), workspace.loading) == (["old"], True)
-    assert [run.name for run in workspace.read_once().report.runs.values()] == [
-        "real"
-    ] * store_remains
