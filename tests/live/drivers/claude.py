@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from tests.live.mocks.script import PRIVATE, Hold, Say
+from tests.live.drivers.agent import Agent
 from tests.live.programs import CLAUDE
 from tests.live.waiting import wait_until
 
@@ -34,13 +34,18 @@ def configure(home, project, url):
     (home / ".claude/settings.json").write_text(json.dumps(settings))
 
 
-class Claude:
+class Claude(Agent):
+    prompt_mark = "❯"
+
     def __init__(self, pane, home, model, *arguments, environment=()):
-        self.pane, self._folder, self._model = pane, home / ".claude", model
+        super().__init__(pane, model)
+        self._folder = home / ".claude"
         earlier = {entry["pid"] for entry in self._registry()}
         pane.start("env", *environment, CLAUDE, *arguments)
         self.pid = wait_until(
-            lambda: next((it["pid"] for it in self._registry() if it["pid"] not in earlier), None),
+            lambda: next(
+                (entry["pid"] for entry in self._registry() if entry["pid"] not in earlier), None
+            ),
             lambda: f"it has not registered:\n{pane.text}",
         )
         self.wait_for_status("idle")
@@ -54,7 +59,7 @@ class Claude:
     @property
     def _entry(self):
         return wait_until(
-            lambda: next((it for it in self._registry() if it["pid"] == self.pid), None),
+            lambda: next((entry for entry in self._registry() if entry["pid"] == self.pid), None),
             lambda: f"it has left the registry:\n{self.pane.text}",
         )
 
@@ -69,28 +74,14 @@ class Claude:
     def wait_for_status(self, status):
         self.pane.wait_until(lambda _: self._entry.get("status") == status)
 
-    @property
-    def typed(self):
-        """The text in the prompt box, which is the last line that starts with its mark."""
-        lines = [line for line in self.pane.text.splitlines() if line.startswith("❯")]
-        return lines[-1][1:].strip() if lines else None
-
     def submit(self, text):
         self.pane.wait_until(lambda _: self.typed is not None)
         self.pane.paste(text)
         self.pane.wait_until(lambda _: (self.typed or "").startswith(text))
         self.pane.press("Enter")
 
-    def prompt(self, *steps):
-        self.submit(self._model.script(*steps))
-
-    def begin_turn(self):
-        """Sends a prompt, and returns the hold that keeps its reply back."""
-        hold = Hold()
-        self.prompt(Say(hold=hold))
-        hold.wait_until_reached()
+    def wait_until_busy(self):
         self.wait_for_status("busy")
-        return hold
 
     def finish_turn(self):
         """Sends a prompt, and waits until its reply is on disk, which is later than on screen."""
@@ -98,12 +89,6 @@ class Claude:
         self.prompt(reply)
         self.pane.wait_until(lambda _: reply.text in self._transcript())
         self.wait_for_status("idle")
-
-    def clear_prompt(self):
-        """Empties the box, once a prompt has been put back in it."""
-        self.pane.wait_until(lambda _: PRIVATE in (self.typed or ""))
-        self.pane.press("C-u")
-        self.pane.wait_until(lambda _: PRIVATE not in (self.typed or ""))
 
     def accept(self, dialog):
         """Takes the first choice in the dialog that has this text."""

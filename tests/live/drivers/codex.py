@@ -4,7 +4,7 @@ import json
 
 import psutil
 
-from tests.live.mocks.script import PRIVATE, Hold, Say
+from tests.live.drivers.agent import Agent
 from tests.live.programs import CODEX
 
 _CONFIG = """
@@ -32,9 +32,12 @@ def configure(home, project, url):
     (home / ".codex/config.toml").write_text(_CONFIG.format(project=project, url=url))
 
 
-class Codex:
+class Codex(Agent):
+    prompt_mark = "›"
+
     def __init__(self, pane, home, model, *arguments, daemon):
-        self.pane, self._folder, self._model, self._daemon = pane, home / ".codex", model, daemon
+        super().__init__(pane, model)
+        self._folder, self._daemon = home / ".codex", daemon
         pane.start(CODEX, *arguments, *([] if daemon else ["--no-daemon"]))
         pane.wait_until(lambda screen: "· ~/shop" in screen and self._locks())
 
@@ -55,27 +58,13 @@ class Codex:
         (native,) = launcher.children()
         return native.pid
 
-    @property
-    def typed(self):
-        """The text in the prompt box, which is the last line that starts with its mark."""
-        lines = [line for line in self.pane.text.splitlines() if line.startswith("›")]
-        return lines[-1][1:].strip() if lines else None
-
     def submit(self, text):
         self.pane.paste(text)
         self.pane.wait_until(lambda screen: f"› {text}" in screen)
         self.pane.press("Enter")
 
-    def prompt(self, *steps):
-        self.submit(self._model.script(*steps))
-
-    def begin_turn(self):
-        """Sends a prompt, and returns the hold that keeps its reply back."""
-        hold = Hold()
-        self.prompt(Say(hold=hold))
-        hold.wait_until_reached()
+    def wait_until_busy(self):
         self.pane.wait_for("esc to interrupt")
-        return hold
 
     def finish_turn(self):
         """Sends a prompt, and waits until its reply is on the screen."""
@@ -86,12 +75,6 @@ class Codex:
 
     def wait_until_idle(self):
         self.pane.wait_until(lambda screen: "esc to interrupt" not in screen)
-
-    def clear_prompt(self):
-        """Empties the box, once a prompt has been put back in it."""
-        self.pane.wait_until(lambda _: PRIVATE in (self.typed or ""))
-        self.pane.press("C-u")
-        self.pane.wait_until(lambda _: PRIVATE not in (self.typed or ""))
 
     def rewind(self):
         """Goes back to before the last prompt."""
