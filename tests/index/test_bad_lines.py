@@ -74,7 +74,7 @@ def test_a_file_that_starts_again_keeps_its_old_use_and_doubles_none(claude, cha
 
 
 def test_a_parsers_fault_loses_only_the_rest_of_that_file(claude, monkeypatch):
-    count = ClaudeParser._count
+    count = ClaudeParser._add_requests
 
     def fail_on_one(parser, line, *rest):
         if line.request_id == "req_bad":
@@ -86,7 +86,7 @@ def test_a_parsers_fault_loses_only_the_rest_of_that_file(claude, monkeypatch):
     later = [claude.reply("s", f"later {n}", 1000, 0) for n in range(99)]
     json_lines(path, claude.reply("s", "a", 1000, 20), claude.reply("s", "bad", 1000, 300), *later)
     with monkeypatch.context() as patch:
-        patch.setattr(ClaudeParser, "_count", fail_on_one)
+        patch.setattr(ClaudeParser, "_add_requests", fail_on_one)
         workspace = launch(claude.project)
     assert (tokens(workspace).output, gaps(workspace)) == (
         21,

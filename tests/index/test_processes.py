@@ -12,7 +12,7 @@ import pytest
 
 from collab_tui.demo.memory import json_lines
 from collab_tui.sources.hosts.host import ThreadName
-from collab_tui.sources.hosts.index import reading, workers
+from collab_tui.sources.hosts.index import reader, workers
 from tests.index.launches import (
     all_usage,
     gaps,
@@ -31,10 +31,10 @@ from tests.support.driving import read, refresh, status_json
 STEPPED_STATUS = """
 import os, sys
 from collab_tui.cli import main
-from collab_tui.sources.hosts.index import indexer, reading, store, workers
+from collab_tui.sources.hosts.index import indexer, reader, store, workers
 
-indexer.STORE_EVERY, reading.PIECE_SIZE, add = 0, 1, store.add
-workers.WORTH_WORKERS = int(sys.argv.pop(1))
+indexer.STORE_EVERY, reader.BATCH_SIZE, add = 0, 1, store.add
+workers.MIN_BYTES_FOR_WORKERS = int(sys.argv.pop(1))
 store.add = lambda *arguments: (os.write(2, os.read(0, 1)), add(*arguments))
 sys.exit(main())
 """
@@ -53,8 +53,8 @@ def start(claude, spawn):
 @pytest.fixture
 def with_workers(monkeypatch):
     """Fails if a file is read in this process instead."""
-    monkeypatch.setattr(workers, "WORTH_WORKERS", -1)
-    monkeypatch.setattr(reading, "read", None)
+    monkeypatch.setattr(workers, "MIN_BYTES_FOR_WORKERS", -1)
+    monkeypatch.setattr(reader, "read", None)
 
 
 def has_ended(process):
@@ -149,20 +149,20 @@ def test_tasks_and_pieces_larger_than_a_pipe_do_not_deadlock(claude, request):
 @pytest.mark.parametrize("fault", ["dies after one file", "cannot be started"])
 def test_what_a_worker_fails_to_do_is_done_here(claude, monkeypatch, fault):
     truth = claude_corpus(claude, random.Random(0), 20, 10)
-    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(workers, "MIN_BYTES_FOR_WORKERS", 0)
     if fault == "cannot be started":
         monkeypatch.setattr(workers.sys, "executable", "/nonexistent")
     else:
-        once = f"import {reading.__name__} as r; r.read = lambda it, left=[r.read]: left.pop()(it);"
+        once = f"import {reader.__name__} as r; r.read = lambda it, left=[r.read]: left.pop()(it);"
         monkeypatch.setattr(workers, "_START", once + workers._START)
     workspace = launch(claude.project)
     assert (tokens(workspace), gaps(workspace)) == (truth, [])
 
 
 def test_workers_end_when_their_results_are_no_longer_wanted(claude, monkeypatch, with_workers):
-    monkeypatch.setattr(workers, "_PIECES_AHEAD", 1)
+    monkeypatch.setattr(workers, "_BATCHES_AHEAD", 1)
     paths = [str(claude.transcript(str(n))) for n in range(40)]
-    tasks = [reading.Task("claude", path, ThreadName("s"), (0, 1, 0, 0)) for path in paths]
+    tasks = [reader.ReadTask("claude", path, ThreadName("s"), (0, 1, 0, 0)) for path in paths]
     before, results = psutil.Process().children(), workers.read_all(tasks)
     next(results)
     assert psutil.Process().children() != before

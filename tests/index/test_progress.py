@@ -6,7 +6,7 @@ import pytest
 
 from collab_tui.demo.memory import json_lines
 from collab_tui.sources.hosts.host import ThreadName
-from collab_tui.sources.hosts.index import indexer, reading, totals
+from collab_tui.sources.hosts.index import indexer, reader, totals
 from collab_tui.sources.hosts.index.indexer import Indexer
 from collab_tui.sources.shared import Shared
 from tests.index.launches import gaps, running, tokens, wait_for
@@ -16,13 +16,13 @@ from tests.support.driving import operate, problems, refresh
 @pytest.fixture
 def permits(monkeypatch):
     """The index reads one file for each release of this semaphore."""
-    permits, read = threading.Semaphore(0), reading.read
+    permits, read = threading.Semaphore(0), reader.read
 
     def read_when_permitted(task):
         assert permits.acquire(timeout=30)
         return read(task)
 
-    monkeypatch.setattr(reading, "read", read_when_permitted)
+    monkeypatch.setattr(reader, "read", read_when_permitted)
     monkeypatch.setattr(indexer, "STORE_EVERY", -1)
     yield permits
     permits.release(99)
@@ -44,7 +44,7 @@ async def test_the_dashboard_shows_states_and_progress_before_any_total(claude, 
 def test_progress_lasts_until_every_host_has_totals(home, permits):
     def submit(host, *names):
         index.submit(
-            reading.Task(host, str(home / it), ThreadName(it), (1, 1, 1, 1)) for it in names
+            reader.ReadTask(host, str(home / it), ThreadName(it), (1, 1, 1, 1)) for it in names
         )
 
     index, heard = Indexer(Shared()), []
@@ -60,11 +60,11 @@ def test_progress_lasts_until_every_host_has_totals(home, permits):
 
 def test_a_fault_ends_the_progress_is_reported_and_clears_by_itself(claude, monkeypatch):
     json_lines(claude.transcript("s"), claude.reply("s", "a", 1000, 7))
-    since = totals.since
-    monkeypatch.setattr(totals, "since", None)
+    since = totals.changed_since
+    monkeypatch.setattr(totals, "changed_since", None)
     with running(claude.project) as workspace:
         assert problems(workspace) == ["index.sqlite: indexing failed (TypeError); trying again"]
         assert (workspace.files_to_index, len(gaps(workspace))) == (0, 1)
-        monkeypatch.setattr(totals, "since", since)
+        monkeypatch.setattr(totals, "changed_since", since)
         refresh(workspace)
         assert (tokens(workspace).output, gaps(workspace), problems(workspace)) == (7, [], [])

@@ -53,7 +53,7 @@ def test_read_only_sees_what_a_running_process_has_stored(claude, index_file):
 
 
 def test_a_locked_index_is_copied_and_saved_to_once_it_is_free(claude, index_file, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_PATIENCE", 0.05)
+    monkeypatch.setattr(database, "LOCK_TIMEOUT", 0.05)
     monkeypatch.setattr(storage, "FIRST_RETRY", 0)
     index_then_change(claude, launch)
     with closing(sqlite3.connect(index_file, isolation_level=None)) as rival:

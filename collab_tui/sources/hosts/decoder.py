@@ -1,7 +1,7 @@
-"""A host's JSON into typed records, with msgspec.
+"""Decodes a host's JSON into typed records, with msgspec.
 
-pydantic serves the other sources, but importing it would take a third of the time that a status
-line may take, and these files run to gigabytes.
+The other sources use pydantic. Importing it would take a third of the time allowed for a status
+line, and these files run to gigabytes.
 """
 
 import re
@@ -19,59 +19,66 @@ T = TypeVar("T")
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
 """A count of tokens. A corrupt one would overflow the sums."""
-_MOST_ODD_FIELDS = 20
-_MOST_OBJECTS_IN_A_TORN_LINE = 256
+_MAX_BAD_FIELDS = 20
+_MAX_OBJECTS_IN_A_TORN_LINE = 256
 _OBJECT_START = re.compile(rb'\{"')
-_STEP = re.compile(r"\.([^.\[`]+)|\[(\d+)\]")
+_PATH_STEP = re.compile(r"\.([^.\[`]+)|\[(\d+)\]")
 _NOT_JSON = (ValueError, RecursionError, msgspec.DecodeError)
 
 
 class Decoder(Generic[T]):
-    """A field with a value of an unexpected type counts as absent, as these formats do change."""
+    """A tolerant decoder for one type.
+
+    A field whose value has an unexpected type counts as absent, because these formats do change.
+    """
 
     def __init__(self, shape: type[T]) -> None:
         self._decode: Callable[[bytes], T] = msgspec.json.Decoder(shape).decode
 
     def one(self, data: bytes | msgspec.Raw) -> T | None:
-        """None if it is not JSON, or not of this shape at all."""
+        """Decode one value, or return None if the data is not JSON or not of this type at all."""
         try:
             return self._decode(data)
         except _NOT_JSON:
-            return self._without_odd_fields(mended(bytes(data)))
+            return self._decode_without_bad_fields(mended(bytes(data)))
 
     def each(self, lines: bytes) -> Iterator[T]:
-        """The lines that parse. A log is appended to unlocked, so torn lines are normal."""
+        """Yield the lines that decode. Logs are written with no lock, so torn lines are normal."""
         for line in lines.split(b"\n"):
             if not line:
                 continue
-            found = self.one(line)
-            if found is None and (whole := _after_the_tear(line)):
-                found = self.one(whole)
-            if found is not None:
-                yield found
+            value = self.one(line)
+            if value is None and (trailing := _trailing_object(line)):
+                value = self.one(trailing)
+            if value is not None:
+                yield value
 
     def file(self, data: bytes, path: Path) -> T:
-        """Raises Unreadable."""
-        if (found := self.one(data)) is None:
+        """Decode a whole file. Raises Unreadable."""
+        if (value := self.one(data)) is None:
             raise Unreadable(path, "torn or invalid JSON" if data.strip() else "the file is empty")
-        return found
+        return value
 
-    def _without_odd_fields(self, data: bytes) -> T | None:
-        for _ in range(_MOST_ODD_FIELDS):
+    def _decode_without_bad_fields(self, data: bytes) -> T | None:
+        """Delete each field that msgspec's error names, until the rest decodes."""
+        for _ in range(_MAX_BAD_FIELDS):
             try:
                 return self._decode(data)
             except msgspec.ValidationError as error:
-                place = str(error).partition(" - at `$")[2]
+                field_path = str(error).partition(" - at `$")[2]
             except _NOT_JSON:
                 return None
             try:
-                data = _without(data, [name or int(index) for name, index in _STEP.findall(place)])
+                data = _delete_field(
+                    data, [name or int(index) for name, index in _PATH_STEP.findall(field_path)]
+                )
             except (*_NOT_JSON, LookupError, TypeError):
                 return None
         return None
 
 
-def _without(data: bytes, steps: list[Any]) -> bytes:
+def _delete_field(data: bytes, steps: list[Any]) -> bytes:
+    """Return the JSON without the field that these keys and indexes lead to."""
     document = value = msgspec.json.decode(data)
     for step in steps[:-1]:
         value = value[step]
@@ -79,28 +86,32 @@ def _without(data: bytes, steps: list[Any]) -> bytes:
     return msgspec.json.encode(document)
 
 
-class _Anything(msgspec.Struct):
+class _AnyObject(msgspec.Struct):
     pass
 
 
-_OBJECT = Decoder(_Anything)
+_OBJECT = Decoder(_AnyObject)
 
 
-def _after_the_tear(line: bytes) -> bytes:
-    """The whole object that ends a line, if any. A torn line has no break before the next one."""
-    for start in islice(_OBJECT_START.finditer(line, 1), _MOST_OBJECTS_IN_A_TORN_LINE):
+def _trailing_object(line: bytes) -> bytes:
+    """Return the complete object that ends a line, if any.
+
+    A torn line has no line break, so the next record is appended straight onto it.
+    """
+    for start in islice(_OBJECT_START.finditer(line, 1), _MAX_OBJECTS_IN_A_TORN_LINE):
         try:
-            msgspec.json.decode(memoryview(line)[start.start() :], type=_Anything)
+            msgspec.json.decode(memoryview(line)[start.start() :], type=_AnyObject)
         except _NOT_JSON:
             continue
         return line[start.start() :]
     return b""
 
 
-def is_whole(line: bytes) -> bool:
-    """Whether a last line that has no line break is complete."""
+def is_complete_line(line: bytes) -> bool:
+    """Return whether a last line that has no line break is complete."""
     return line.rstrip().endswith(b"}") and _OBJECT.one(line) is not None
 
 
 def version_numbers(version: str) -> tuple[int, ...]:
+    """Return the first three numbers in a version, for comparing."""
     return tuple(map(int, re.findall("[0-9]{1,9}", version)[:3]))

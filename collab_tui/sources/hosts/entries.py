@@ -1,4 +1,4 @@
-"""One conversation's records: its session, its usage, and what else its observer found."""
+"""Makes one conversation's records: its session and its usage."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -11,76 +11,90 @@ from collab_tui.sources.hosts.index.totals import ThreadTotals
 from collab_tui.sources.hosts.projects import Placement
 from collab_tui.sources.hosts.summary import Summary
 from collab_tui.sources.hosts.threads import Conversation
-from collab_tui.sources.hosts.usage import Spend
+from collab_tui.sources.hosts.usage import PricedTokens
+
+BreakdownKey = tuple[str, str]
+"""A group, which is `model` or `day`, and the name of a model or a day."""
 
 
 class Entry(NamedTuple):
-    """`session` is None if only its use remains. `shares` is that use by model and by day."""
+    """All that is shown of one conversation.
+
+    `session` is None if only its usage remains. `breakdown` is that usage by model and by day.
+    """
 
     placement: Placement
     session: Session | None
     records: tuple[Record, ...]
-    shares: dict[tuple[str, str], Spend]
+    breakdown: dict[BreakdownKey, PricedTokens]
 
 
-class Spending(NamedTuple):
-    total: Spend | None
-    by_subagent: dict[str, Spend]
-    shares: dict[tuple[str, str], Spend]
+class ConversationUsage(NamedTuple):
+    total: PricedTokens | None
+    by_subagent: dict[str, PricedTokens]
+    breakdown: dict[BreakdownKey, PricedTokens]
 
 
-NO_SPENDING = Spending(None, {}, {})
+_NO_USAGE = ConversationUsage(None, {}, {})
 
 
-def spending(root: str, totals: dict[str, ThreadTotals], is_whole: bool) -> Spending:
-    """`totals` are those of the conversation's threads."""
+def usage_of(root: str, totals: dict[str, ThreadTotals], is_complete: bool) -> ConversationUsage:
+    """Price a conversation's threads. `is_complete` is False if a transcript is unreadable."""
     main_model = totals[root].facts.model if root in totals else ""
-    gaps = frozenset() if is_whole else frozenset([usage.UNREAD])
-    by_thread: dict[str, list[Spend]] = defaultdict(list)
-    shares: dict[tuple[str, str], list[Spend]] = defaultdict(list)
+    omissions = frozenset() if is_complete else frozenset([usage.UNREADABLE_NOTE])
+    by_thread: dict[str, list[PricedTokens]] = defaultdict(list)
+    breakdown: dict[BreakdownKey, list[PricedTokens]] = defaultdict(list)
     for thread, (facts, sums) in totals.items():
-        for total in sums:
-            if any(total.counts) or total.reported_cost:
-                model = total.model or facts.model or main_model  # a compaction call names none
-                spend = usage.priced(total, model)
-                spend = spend._replace(gaps=spend.gaps | gaps) if gaps else spend
-                by_thread[thread].append(spend)
-                shares["model", model].append(spend)
-                shares["day", total.day].append(spend)
-    spends = {thread: usage.added(each) for thread, each in by_thread.items()}
-    if not spends:
-        return NO_SPENDING if is_whole else Spending(usage.added([])._replace(gaps=gaps), {}, {})
-    return Spending(
-        total=usage.added(spends.values()),
-        by_subagent={thread: spend for thread, spend in spends.items() if thread != root},
-        shares={key: usage.added(each) for key, each in shares.items()},
+        for group in sums:
+            if any(group.counts) or group.reported_cost:
+                model = group.model or facts.model or main_model  # a compaction call names none
+                priced = usage.price(group, model)
+                if omissions:
+                    priced = priced._replace(omissions=priced.omissions | omissions)
+                by_thread[thread].append(priced)
+                breakdown["model", model].append(priced)
+                breakdown["day", group.day].append(priced)
+    thread_totals = {thread: usage.add_up(items) for thread, items in by_thread.items()}
+    if not thread_totals and is_complete:
+        return _NO_USAGE
+    if not thread_totals:
+        return _NO_USAGE._replace(total=usage.add_up([])._replace(omissions=omissions))
+    return ConversationUsage(
+        total=usage.add_up(thread_totals.values()),
+        by_subagent={thread: priced for thread, priced in thread_totals.items() if thread != root},
+        breakdown={key: usage.add_up(items) for key, items in breakdown.items()},
     )
 
 
 def session_of(
-    name: str, host: Host, conversation: Conversation, description: Description, total: Spend | None
+    host_name: str,
+    host: Host,
+    conversation: Conversation,
+    description: Description,
+    total: PricedTokens | None,
 ) -> Session:
     status = description.status
     summary = conversation.main.summary if conversation.main else Summary()
+    # An id that starts with a dash would be taken for an option.
     can_resume = (
         status.state == "ended" and description.can_resume and not conversation.id.startswith("-")
     )
     return Session(
         id=conversation.id,
-        title=description.title or summary.title or unnamed(name, conversation.id),
+        title=description.title or summary.title or default_title(host_name, conversation.id),
         state=status.state,
         evidence=status.evidence,
-        role=name,
+        role=host_name,
         model=summary.model,
         folder=description.folder or summary.folder,
         since_at=status.since_at,
         active_at=conversation.written_at or status.since_at,
         context=summary.context,
         tokens=total.tokens if total else None,
-        subagents=sum(part.name.is_agent for part in conversation.parts),
+        subagents=sum(subthread.name.is_agent for subthread in conversation.subthreads),
         commands=(Command("resume it", (*host.resume, conversation.id)),) if can_resume else (),
         reason=status.reason,
-        host=name,
+        host=host_name,
         pid=status.pid,
         branch=summary.branch,
         context_limit=summary.context_limit,
@@ -90,19 +104,23 @@ def session_of(
     )
 
 
-def unnamed(host: str, session_id: str) -> str:
+def default_title(host: str, session_id: str) -> str:
     return f"{host} {short_id(session_id)}"
 
 
 def usage_rows(
-    host: str, root: str, title: str, spent: Spending, totals: dict[str, ThreadTotals]
+    host: str,
+    root: str,
+    title: str,
+    conversation_usage: ConversationUsage,
+    totals: dict[str, ThreadTotals],
 ) -> list[Record]:
-    if spent.total is None:
+    if conversation_usage.total is None:
         return []
-    rows: list[Record] = [usage.row(root, title, "session", spent.total)]
-    for thread, spend in spent.by_subagent.items():
+    rows: list[Record] = [usage.row(root, title, "session", conversation_usage.total)]
+    for thread, priced in conversation_usage.by_subagent.items():
         agent = totals[thread].facts.agent or short_id(thread)
         rows.append(
-            usage.row(f"{host}/subagent/{thread}", f"{agent} of {title}", "subagent", spend)
+            usage.row(f"{host}/subagent/{thread}", f"{agent} of {title}", "subagent", priced)
         )
     return rows

@@ -1,4 +1,4 @@
-"""What a host's package must provide."""
+"""The interface that a host's package must provide."""
 
 import os
 from abc import ABC, abstractmethod
@@ -6,22 +6,23 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from collab_tui.model.records import ByPid, ConversationText, Detail, Key, Problem, Record
+from collab_tui.model.records import ByPid, Detail, Key, Problem, Record
 from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.summary import Parser
+from collab_tui.sources.hosts.text import Activity
 from collab_tui.system.processes import Process
 
 if TYPE_CHECKING:
     from collab_tui.sources.hosts import HostType
     from collab_tui.sources.hosts.threads import Conversation, Threads
 
-POLL = 2.0
-"""How often processes are looked at, since no event tells that one has started or stopped."""
+POLL_INTERVAL = 2.0
+"""Seconds between checks of processes, since no event says that one has started or stopped."""
 
 
 class ThreadName(NamedTuple):
-    """What a transcript's path says: its thread, and perhaps the thread that it is part of."""
+    """The thread that a transcript's path names, and its parent thread if the path says so."""
 
     thread: str
     parent: str = ""
@@ -30,7 +31,7 @@ class ThreadName(NamedTuple):
 
 
 class Description(NamedTuple):
-    """An observer's account of a conversation. What it leaves empty comes from the transcript."""
+    """What an observer knows of a conversation. Empty fields are taken from the transcript."""
 
     status: Status
     folder: str = ""
@@ -47,25 +48,29 @@ class Observer(ABC):
     project_files: "ProjectFiles | None" = None
     """A reader of what the host keeps inside a project, if it keeps anything there."""
 
-    def __init__(self, kind: "HostType", basis: ByPid, threads: "Threads") -> None:
-        self.kind = kind
-        self.home = kind.home()
+    def __init__(self, host_type: "HostType", basis: ByPid, threads: "Threads") -> None:
+        self.host_type = host_type
+        self.home = host_type.home()
         self.basis = basis
         self.threads = threads
         self.problems: list[tuple[str, Problem]] = []
         """What cannot be read, each with the folder that it concerns, if that is known."""
 
     @abstractmethod
-    def look(self, changed: Changed, grown: set[str], now: float) -> set[str]:
-        """The threads whose processes or files differ. `grown` have new transcript lines."""
+    def refresh(self, changed: Changed, written_threads: set[str], now: float) -> set[str]:
+        """Read what has changed, and return the threads that should be judged again.
+
+        `changed` is None for a full scan, and empty for a timed poll. `written_threads` have new
+        lines in their transcripts.
+        """
 
     @abstractmethod
     def open_threads(self) -> Iterable[str]:
-        """The threads that may have a process. They need not have a transcript."""
+        """Return the threads that may have a process. They need not have a transcript."""
 
     @abstractmethod
     def describe(self, conversation: "Conversation", now: float) -> Description | None:
-        """None if it is no row."""
+        """Judge a conversation, or return None if it should not be listed as a session."""
 
     @abstractmethod
     def watched(self) -> Watch: ...
@@ -73,22 +78,26 @@ class Observer(ABC):
     def detail(self, key: Key, section: str) -> Detail:
         return Detail()
 
-    def uses_our_home(self, process: Process) -> bool:
-        """A process with another home has its sessions elsewhere, and is none of ours."""
-        theirs = self.kind.home(process.environment)
+    def uses_same_home(self, process: Process) -> bool:
+        """Return whether a process keeps its sessions in the home folder that is being read."""
+        theirs = self.host_type.home(process.environment)
         return theirs == self.home or os.path.realpath(theirs) == os.path.realpath(self.home)
 
 
 class ProjectFiles(ABC):
+    """A reader of the files that a host keeps inside a project's own folder."""
+
     @abstractmethod
     def paths(self, project: Path) -> tuple[Path, ...]: ...
 
     @abstractmethod
     def read(self, project: Path, has_live_session: bool, now: float) -> tuple[Record, ...]:
-        """Raises Unreadable."""
+        """Return the records in those files. Raises Unreadable."""
 
 
 class Host(NamedTuple):
+    """All that the shared code needs to know about one host."""
+
     label: str
     tested_version: str
     resume: tuple[str, ...]
@@ -96,11 +105,11 @@ class Host(NamedTuple):
     folders: tuple[str, ...]
     """The folders in its home that hold transcripts, at any depth."""
     suffixes: tuple[str, ...]
-    name_of: Callable[[list[str]], ThreadName | None]
-    """From the parts of a path below one of `folders`. None if it is no transcript."""
+    thread_name_of: Callable[[list[str]], ThreadName | None]
+    """Takes the parts of a path below one of `folders`. Returns None if it is not a transcript."""
     may_hold_transcripts: Callable[[list[str]], bool]
-    """The same question about a folder."""
+    """Takes the parts of a folder's path in the same way, and says whether to search it."""
     parser: type[Parser[Any]]
     observer: type[Observer]
-    text_of: Callable[[list[bytes]], ConversationText]
-    """What a transcript's last lines say that the agent is doing."""
+    activity_of: Callable[[list[bytes]], Activity]
+    """Takes a transcript's last lines, and returns what the agent is doing."""

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _BEDROCK = re.compile(
     r"(?:[a-z-]+\.)?(?:anthropic|openai|amazon|meta)\.(?P<model>.+?)(?:-v\d(?::\d)?)?"
 )
-_PRICES = (
+_PRICE_FIELDS = (
     "input_mtok",
     "output_mtok",
     "cache_read_mtok",
@@ -21,7 +21,7 @@ _PRICES = (
 
 
 class Rates(NamedTuple):
-    """Dollars for one of each."""
+    """A model's prices, in dollars for one token or one web search."""
 
     input: float
     output: float
@@ -30,15 +30,15 @@ class Rates(NamedTuple):
     cache_write_1h: float
     web_search: float | None
     """None if its price is not known."""
-    is_for_the_speed: bool
+    matches_speed: bool
     """False if these are the standard rates, because the speed's own are not known."""
 
 
 def _spellings(name: str) -> list[tuple[str, str | None]]:
-    """A model's name and its provider, then the plainer names that it may stand for."""
+    """Return the names and providers to look a model up by, the most exact first."""
     plain = name.rpartition("/")[2].partition("[")[0]  # a gateway's prefix; Claude Code's `[1m]`
-    if found := _BEDROCK.fullmatch(plain):
-        return [(plain, "aws"), (found["model"], None)]
+    if match := _BEDROCK.fullmatch(plain):
+        return [(plain, "aws"), (match["model"], None)]
     if "@" in plain:  # Vertex
         return [(plain.replace("@", "-"), None), (plain, "google")]
     return [(name, None), (plain, None)]
@@ -46,7 +46,7 @@ def _spellings(name: str) -> list[tuple[str, str | None]]:
 
 @lru_cache(maxsize=1024)
 def _model(name: str) -> "ModelInfo | None":
-    import genai_prices  # 100 ms
+    import genai_prices  # it takes 100 ms to import
 
     for spelling, provider in _spellings(name[:200]):
         try:
@@ -59,28 +59,28 @@ def _model(name: str) -> "ModelInfo | None":
 
 
 def tier_starts(name: str) -> set[int]:
-    """The prompt sizes above which a model's prices have ever risen."""
+    """Return the prompt sizes, in tokens, at which any of a model's prices steps up."""
     model = _model(name)
     if model is None:
         return set()
     listed = model.prices if isinstance(model.prices, list) else []
-    tables = [model.prices, *(each.prices for each in (*listed, *(model.price_variants or ())))]
-    prices = (getattr(table, kind, None) for table in tables for kind in _PRICES)
+    tables = [model.prices, *(entry.prices for entry in (*listed, *(model.price_variants or ())))]
+    prices = (getattr(table, field, None) for table in tables for field in _PRICE_FIELDS)
     return {tier.start for price in prices for tier in getattr(price, "tiers", ())}
 
 
 def varies_within_a_day(name: str) -> bool:
-    """Whether a model has off-peak hours. Other prices change only at midnight, UTC."""
+    """Return whether a model has off-peak hours. Other prices change only at midnight UTC."""
     model = _model(name)
     listed = model.prices if model and isinstance(model.prices, list) else []
-    return any(hasattr(each.constraint, "start_time") for each in listed)
+    return any(hasattr(entry.constraint, "start_time") for entry in listed)
 
 
 @lru_cache(maxsize=4096)
 def rates(name: str, at: int, speed: str, above: int) -> Rates | None:
-    """For a prompt that is just over `above` tokens. None if the model is not known.
+    """Return a model's prices at a time, or None if the model is not known.
 
-    If `at` is 0, they are today's.
+    They are for a prompt of just over `above` tokens. If `at` is 0, they are today's.
     """
     model = _model(name)
     if model is None:
@@ -89,14 +89,14 @@ def rates(name: str, at: int, speed: str, above: int) -> Rates | None:
     context = {"speed": speed, "service_tier": speed} if speed else {}
     table = model.get_prices(when, context)
 
-    def rate(kind: str, per: float = 1e6) -> float | None:
-        price = getattr(table, kind, None)
+    def rate(field: str, per: float = 1e6) -> float | None:
+        price = getattr(table, field, None)
         reached = [tier.price for tier in getattr(price, "tiers", ()) if tier.start <= above]
         price = reached[-1] if reached else getattr(price, "base", price)
         return None if price is None else float(price) / per
 
-    given, made, read, written, written_1h = map(rate, _PRICES)
-    if given is None or made is None:
+    input_rate, output_rate, read_rate, write_rate, write_1h_rate = map(rate, _PRICE_FIELDS)
+    if input_rate is None or output_rate is None:
         return None
     has_own_price = any(
         speed in variant.when.values()
@@ -104,11 +104,11 @@ def rates(name: str, at: int, speed: str, above: int) -> Rates | None:
         for variant in model.price_variants or ()
     )
     return Rates(
-        input=given,
-        output=made,
-        cache_read=given if read is None else read,
-        cache_write=given if written is None else written,
-        cache_write_1h=2 * given if written_1h is None else written_1h,
+        input=input_rate,
+        output=output_rate,
+        cache_read=input_rate if read_rate is None else read_rate,
+        cache_write=input_rate if write_rate is None else write_rate,
+        cache_write_1h=2 * input_rate if write_1h_rate is None else write_1h_rate,
         web_search=rate("web_searches_kcount", 1e3),
-        is_for_the_speed=not speed or has_own_price,
+        matches_speed=not speed or has_own_price,
     )

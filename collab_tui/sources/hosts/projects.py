@@ -8,51 +8,57 @@ from collab_tui.model.target import Target
 from collab_tui.system import files, git
 
 ELSEWHERE = ""
-"""The project of a folder that is unknown, or that went before we saw which project it was in."""
+"""The project of a folder that is unknown, or that was removed before its project was seen."""
 
 
 class Placement(NamedTuple):
-    """A real folder, and its repository's main work tree, or else the folder itself."""
+    """Where a session runs: its folder, with links resolved, and that folder's project.
+
+    The project is the main work tree of the folder's repository, or else the folder itself.
+    """
 
     folder: str
     project: str
 
 
 class Projects:
+    """Finds and caches the placement of each folder."""
+
     def __init__(self, remembered: dict[str, str]) -> None:
         self.remembered = remembered
         """Each folder's project when it was last seen, for when it has been removed."""
         self.unsaved: dict[str, str] = {}
+        """The entries of `remembered` that the index has not stored yet."""
         self._placements: dict[str, Placement] = {}
 
     def forget_placements(self) -> None:
-        """Look at each folder anew when it is next asked about."""
+        """Clear the cache, so that each folder is checked again when it is next asked about."""
         self._placements = {}
 
     def place(self, folder: str) -> Placement:
         if (placement := self._placements.get(folder)) is None:
-            placement = self._placements[folder] = self._look(folder)
+            placement = self._placements[folder] = self._find_placement(folder)
         return placement
 
-    def _look(self, folder: str) -> Placement:
+    def _find_placement(self, folder: str) -> Placement:
         if not os.path.isabs(folder) or "\0" in folder:
             return Placement(folder, ELSEWHERE)
         real = os.path.realpath(folder)
-        is_there = files.signature(real) is not None
-        if not is_there and folder in self.remembered:
+        exists = files.signature(real) is not None
+        if not exists and folder in self.remembered:
             return Placement(real, self.remembered[folder])
-        project = git.main_tree(real) or (real if is_there else ELSEWHERE)
-        if is_there and self.remembered.get(folder) != project:
+        project = git.main_tree(real) or (real if exists else ELSEWHERE)
+        if exists and self.remembered.get(folder) != project:
             self.remembered[folder] = self.unsaved[folder] = project
         return Placement(real, project)
 
 
 class Scope:
-    """The sessions of one workspace."""
+    """Decides which sessions one workspace shows."""
 
     def __init__(self, target: Target, projects: Projects) -> None:
         self.project: str | None = None
-        """Set if it shows exactly one project's sessions."""
+        """The one project whose sessions it shows, or None if the workspace is a plain folder."""
         self.is_listed = target.is_listed
         self._folder = self._repository = ""
         if target.path is None:
@@ -68,18 +74,20 @@ class Scope:
             self.project = self._repository
 
     def includes(self, placement: Placement) -> bool:
-        """A plain folder has the sessions below it, but not those in a repository there."""
-        if self.project is not None:
-            return self._is_project(placement.project)
-        is_below = (placement.folder + os.sep).startswith(self._folder + os.sep)
-        if placement.project == placement.folder and is_below:
-            return placement.folder == self._folder or not git.main_tree(placement.folder)
-        return placement.project == self._folder or (
-            is_below and placement.project in (self._repository, ELSEWHERE)
-        )
+        """Return whether the workspace shows the sessions that run at this placement."""
+        if self.project is None:
+            return self._plain_folder_includes(placement)
+        if self.project == ELSEWHERE and placement.project != ELSEWHERE:
+            return files.signature(placement.project) is None  # the project has been removed
+        return placement.project == self.project
 
-    def _is_project(self, project: str) -> bool:
-        """`elsewhere` also has the projects that are no longer there."""
-        if self.project == ELSEWHERE and project != ELSEWHERE:
-            return files.signature(project) is None
-        return project == self.project
+    def _plain_folder_includes(self, placement: Placement) -> bool:
+        """A plain folder shows the sessions in and below it, except in other repositories."""
+        if placement.project == self._folder:
+            return True
+        if not (placement.folder + os.sep).startswith(self._folder + os.sep):
+            return False
+        if placement.project == placement.folder:
+            # It is either a plain subfolder, or the top of a repository of its own.
+            return not git.main_tree(placement.folder)
+        return placement.project in (self._repository, ELSEWHERE)

@@ -1,4 +1,4 @@
-"""One workspace's share of a host's monitor."""
+"""The source that shows one workspace its own sessions from a host's monitor."""
 
 import time
 from collections import defaultdict
@@ -11,12 +11,12 @@ from collab_tui.model.times import parse_time
 from collab_tui.model.usage import ESTIMATE
 from collab_tui.sources.base import FLUSH, Changed, Part, Source, Watch, failed
 from collab_tui.sources.hosts import HostType, usage
-from collab_tui.sources.hosts.decoding import version_numbers
-from collab_tui.sources.hosts.entries import Entry
+from collab_tui.sources.hosts.decoder import version_numbers
+from collab_tui.sources.hosts.entries import BreakdownKey, Entry
 from collab_tui.sources.hosts.monitor import Monitor
 from collab_tui.sources.hosts.projects import Placement, Scope
 from collab_tui.sources.hosts.text import DELEGATING_TOOLS
-from collab_tui.sources.hosts.usage import Spend
+from collab_tui.sources.hosts.usage import PricedTokens
 from collab_tui.system.files import MIB, Unreadable
 from collab_tui.system.tail import last_lines
 
@@ -24,31 +24,31 @@ _INDEX_STALLED_AFTER = 30.0
 
 
 class HostSource(Source):
-    def __init__(self, kind: HostType, target: Target) -> None:
-        self._kind = kind
+    def __init__(self, host_type: HostType, target: Target) -> None:
+        self._host_type = host_type
         self._target = target
         self._scope: Scope | None = None
         self._shown: dict[str, Entry] = {}
-        self._shares: dict[tuple[str, str], dict[str, Spend]] = defaultdict(dict)
-        """For each model and day, each conversation's use."""
+        self._breakdown: dict[BreakdownKey, dict[str, PricedTokens]] = defaultdict(dict)
+        """For each model and each day, the usage of each conversation."""
 
     @cached_property
     def _monitor(self) -> Monitor:
-        monitor = self._kind.monitor(self.shared, self._target.local_pids)
-        monitor.listeners.append(self._hear)
+        monitor = self._host_type.monitor(self.shared, self._target.local_pids)
+        monitor.listeners.append(self._on_monitor_change)
         return monitor
 
-    def _hear(self, places: set[Placement] | None) -> None:
-        if places is None or self._scope is None or any(map(self._scope.includes, places)):
+    def _on_monitor_change(self, placements: set[Placement] | None) -> None:
+        if placements is None or self._scope is None or any(map(self._scope.includes, placements)):
             self.wake()
 
     def close(self) -> None:
-        if "_monitor" in vars(self) and self._hear in self._monitor.listeners:
-            self._monitor.listeners.remove(self._hear)
+        if "_monitor" in vars(self) and self._on_monitor_change in self._monitor.listeners:
+            self._monitor.listeners.remove(self._on_monitor_change)
 
     def watched(self) -> Watch:
-        own, folder = self._monitor.observer.project_files, self._target.path
-        return Watch(own.paths(folder) if own and folder else ())
+        reader, folder = self._monitor.observer.project_files, self._target.path
+        return Watch(reader.paths(folder) if reader and folder else ())
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
         monitor, is_scheduled = self._monitor, self.shared.is_scheduled
@@ -59,18 +59,21 @@ class HostSource(Source):
         if self._scope is None or changed is None:
             self._scope = Scope(self._target, monitor.index.projects)
         if not is_scheduled and self.shared.counts_usage:
-            yield from self._wait_for_the_index(self._scope, now)
-            monitor.take_index_news(now)
+            yield from self._wait_for_index(self._scope, now)
+            monitor.refresh_from_index(now)
         yield from self._parts(self._scope, now)
 
-    def _wait_for_the_index(self, scope: Scope, now: float) -> Iterator[Part]:
-        """If it stalls, the states have been given, and the failure marks them."""
+    def _wait_for_index(self, scope: Scope, now: float) -> Iterator[Part]:
+        """Wait until the index has caught up. Raises Unreadable if it stalls.
+
+        The sessions are yielded meanwhile, so that they are still shown after a stall.
+        """
         index = self._monitor.index
         while not index.wait(1.0):
             yield from self._parts(scope, now)
             yield FLUSH
             if time.monotonic() - index.advanced_at > _INDEX_STALLED_AFTER:
-                raise Unreadable(self._kind.home(), "a read has not returned")
+                raise Unreadable(self._host_type.home(), "a read has not returned")
 
     def _parts(self, scope: Scope, now: float) -> Iterator[Part]:
         monitor = self._monitor
@@ -78,15 +81,17 @@ class HostSource(Source):
             raise monitor.failure
         self.files_to_index = monitor.progress.files_left
         before, self._shown = self._shown, monitor.entries_in(scope)
-        changed = [root for root, entry in self._shown.items() if before.get(root) is not entry]
-        changed.sort(key=lambda root: _newest_first(self._shown[root]))
-        shares: set[tuple[str, str]] = set()
-        for root in (*changed, *before.keys() - self._shown.keys()):
+        changed_roots = [
+            root for root, entry in self._shown.items() if before.get(root) is not entry
+        ]
+        changed_roots.sort(key=lambda root: _newest_first(self._shown[root]))
+        changed_keys: set[BreakdownKey] = set()
+        for root in (*changed_roots, *before.keys() - self._shown.keys()):
             entry = self._shown.get(root)
-            shares |= self._move_shares(root, before.get(root), entry)
+            changed_keys |= self._update_breakdown(root, before.get(root), entry)
             yield Part(f"/{root}", self._records(entry) if entry else ())
-        for group, name in shares:
-            yield Part(f"{group}/{name}", self._share_row(group, name))
+        for group, name in changed_keys:
+            yield Part(f"{group}/{name}", self._breakdown_row(group, name))
         yield Part("notes", tuple(self._notes(scope)))
         yield from self._project_files(now)
 
@@ -96,39 +101,45 @@ class HostSource(Source):
             session = session._replace(text=self._text_of(session.id))
         return (session, *entry.records) if session else entry.records
 
-    def _move_shares(self, root: str, old: Entry | None, new: Entry | None) -> set[tuple[str, str]]:
-        """Returns the models and days whose use has changed."""
-        before, after = old.shares if old else {}, new.shares if new else {}
+    def _update_breakdown(
+        self, root: str, old: Entry | None, new: Entry | None
+    ) -> set[BreakdownKey]:
+        """Replace a conversation's usage, and return the models and days whose usage changed."""
+        before, after = old.breakdown if old else {}, new.breakdown if new else {}
         changed = {key for key in before.keys() | after.keys() if before.get(key) != after.get(key)}
         for key in changed:
             if key in after:
-                self._shares[key][root] = after[key]
+                self._breakdown[key][root] = after[key]
             else:
-                del self._shares[key][root]
+                del self._breakdown[key][root]
         return changed
 
-    def _share_row(self, group: str, name: str) -> tuple[Usage, ...]:
-        spends, host = self._shares[group, name], self._kind.name
-        if not spends:
+    def _breakdown_row(self, group: str, name: str) -> tuple[Usage, ...]:
+        priced_items, host = self._breakdown[group, name], self._host_type.name
+        if not priced_items:
             return ()
         title, at = (f"{name} · {host}", parse_time(name)) if group == "day" else (name, None)
-        total = usage.added(spends.values())
+        total = usage.add_up(priced_items.values())
         return (usage.row(f"{host}/{group}/{name}", title or "unnamed", group, total, at),)
 
     def _notes(self, scope: Scope) -> Iterator[Record]:
-        """What is missing. A file of no known project could be ours, unless `elsewhere` has it."""
+        """Yield this workspace's problems, and notes on usage that is not counted."""
         monitor = self._monitor
         for placement, problem in monitor.problems:
-            if scope.includes(placement) or not (placement.project or scope.is_listed):
+            # A file of no known project could be ours. `--all` shows it under `elsewhere`.
+            could_be_ours = not placement.project and not scope.is_listed
+            if scope.includes(placement) or could_be_ours:
                 yield problem
         if self._shown and self.files_to_index:  # so that Cost is not taken to be empty
             summary = "its tokens are still being counted"
-            yield Panel(f"{self._kind.name}/indexing", "Cost", monitor.host.label, summary, "warn")
+            yield Panel(
+                f"{self._host_type.name}/indexing", "Cost", monitor.host.label, summary, "warn"
+            )
         if self._shown and monitor.progress.problem:
             yield monitor.progress.problem
         if self._shown and monitor.progress.missing:
             yield Usage(
-                id=f"{self._kind.name}/missing",
+                id=f"{self._host_type.name}/missing",
                 name="deleted transcripts",
                 group="missing",
                 unit=ESTIMATE,
@@ -136,45 +147,47 @@ class HostSource(Source):
             )
 
     def _project_files(self, now: float) -> Iterator[Part]:
-        own, folder = self._monitor.observer.project_files, self._target.path
-        if own and folder:
+        reader, folder = self._monitor.observer.project_files, self._target.path
+        if reader and folder:
             is_open = any(entry.session and entry.session.pid for entry in self._shown.values())
             try:
-                yield Part("project", own.read(folder, is_open, now))
+                yield Part("project", reader.read(folder, is_open, now))
             except Unreadable as error:
                 yield failed("project", error)
 
     def detail(self, key: Key, section: str) -> Detail:
-        if key[0] == "sessions":
-            return Detail(text=self._text_of(key[1])) if section == TEXT else Detail()
+        kind, record_id = key
+        if kind == "sessions":
+            return Detail(text=self._text_of(record_id)) if section == TEXT else Detail()
         with self._monitor.lock:
             return self._monitor.observer.detail(key, section)
 
     def _text_of(self, session_id: str) -> ConversationText | None:
-        """Read on demand, and kept nowhere. A subagent's open call is what the session is doing."""
+        """Read a session's conversation text, which is never cached or stored.
+
+        While the session only waits for a subagent, that subagent's call is what it is doing.
+        """
         monitor = self._monitor
         with monitor.lock:
             conversation = monitor.threads.conversation(session_id)
-            recent = sorted(conversation.parts, key=lambda part: -part.modified_at)[:10]
-            calling = [part for part in recent if part.summary.calls]
+            recent = sorted(conversation.subthreads, key=lambda file: -file.modified_at)[:10]
+            calling = next((file for file in recent if file.summary.calls), None)
         if conversation.main is None:
             return None
         try:
-            text, *others = (
-                monitor.host.text_of(last_lines(each.path, MIB))
-                for each in (conversation.main, *calling[:1])
-            )
+            main = monitor.host.activity_of(last_lines(conversation.main.path, MIB))
+            subagent = monitor.host.activity_of(last_lines(calling.path, MIB)) if calling else None
         except Unreadable:
-            return None  # it is listed as a problem
-        if others and text.doing.partition(" ")[0] in ("", *DELEGATING_TOOLS):
-            return text._replace(doing=others[0].doing, asks=others[0].asks)
-        return text
+            return None  # the monitor lists it as a problem
+        if subagent and (not main.tool or main.tool in DELEGATING_TOOLS):
+            return main.text._replace(doing=subagent.text.doing, asks=subagent.text.asks)
+        return main.text
 
     def remarks(self) -> list[str]:
         monitor = self._monitor
         with monitor.lock:
             newest = max(
-                monitor.threads.files.values(), key=lambda it: it.signature[0], default=None
+                monitor.threads.files.values(), key=lambda file: file.modified_at, default=None
             )
             version = newest.summary.version if newest else ""
         host = monitor.host
@@ -187,5 +200,6 @@ class HostSource(Source):
 
 
 def _newest_first(entry: Entry) -> tuple[bool, float]:
+    """Return a sort key that puts open sessions first, and then the most recently active."""
     session = entry.session
     return (session.state == "ended", -(session.active_at or 0)) if session else (True, 0)

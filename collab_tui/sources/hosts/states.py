@@ -11,11 +11,17 @@ from collab_tui.system import processes
 
 STUCK_AFTER = 15 * 60.0
 _LONG_TURN = 3600.0
+"""How long a turn is assumed to have lasted, if its first line was not read."""
 _URGENCY = ("waiting", "busy", "idle", "unknown", "ended")
+_HELPER_PREFIX = "codex"
+"""Codex starts helper programs of its own during a turn. Their names begin like this."""
 
 
 class Status(NamedTuple):
-    """`place` says where to answer it. `recheck_at` is when time alone could change it."""
+    """A session's state, the code of its `reason`, and the `evidence` in words.
+
+    `place` says where to answer it. `recheck_at` is when time alone could change it.
+    """
 
     state: SessionState
     reason: str
@@ -28,60 +34,67 @@ class Status(NamedTuple):
 
 
 def most_urgent(statuses: Iterable[Status]) -> Status:
-    """The first of the most urgent. Any of them may need another look."""
-    listed = list(statuses)
-    found = min(listed, key=lambda status: _URGENCY.index(status.state))
-    rechecks = [status.recheck_at for status in listed if status.recheck_at]
-    return found._replace(recheck_at=min(rechecks, default=None))
+    """Return the first of the most urgent statuses, with the earliest `recheck_at` of them all."""
+    candidates = list(statuses)
+    first = min(candidates, key=lambda status: _URGENCY.index(status.state))
+    rechecks = [status.recheck_at for status in candidates if status.recheck_at]
+    return first._replace(recheck_at=min(rechecks, default=None))
 
 
-def between_turns(summary: Summary | None, opened_at: float) -> Status:
-    """The state of a live session that is in no turn. Its process took it on at `opened_at`."""
+def between_turns_status(summary: Summary | None, opened_at: float) -> Status:
+    """Return the status of a live session that is in no turn, and was opened at `opened_at`."""
     if summary is None or not summary.turn:
-        return Status("idle", "fresh", "it has not been prompted", opened_at or None)
+        return Status("idle", "fresh", "it has not been prompted", since_at=opened_at or None)
     since = summary.active_at or None
     if summary.turn == "done":
-        return Status("idle", "done", "its last turn finished", since)
+        return Status("idle", "done", "its last turn finished", since_at=since)
     if summary.turn == "failed" and summary.active_at >= opened_at - START_SLACK:
         reason = "limit" if summary.is_limit else "error"
         resets_at = summary.resets_at if summary.is_limit else None
-        return Status("waiting", reason, _failure(summary), since, resets_at=resets_at)
+        return Status(
+            "waiting", reason, _failure_evidence(summary), since_at=since, resets_at=resets_at
+        )
     if summary.active_at < opened_at:
-        return Status("idle", "interrupted", "it was resumed, and not yet prompted", opened_at)
-    return Status("idle", "interrupted", "its last turn was interrupted", since)
+        return Status(
+            "idle", "interrupted", "it was resumed, and not yet prompted", since_at=opened_at
+        )
+    return Status("idle", "interrupted", "its last turn was interrupted", since_at=since)
 
 
 def last_turn_began(main: Summary | None) -> float:
-    """A subagent that has written nothing since then did not die with this process."""
+    """Return when the main thread's last turn began.
+
+    A subagent that has written nothing since then did not die with the process.
+    """
     if main is None:
         return 0.0
     return main.began_at or main.active_at - _LONG_TURN  # only the turn's end may have been read
 
 
-def after_its_end(main: Summary | None, parts: Iterable[Summary], why_ended: str) -> Status:
-    """The state of a session that has no process. `parts` are those that may still have run."""
+def ended_status(main: Summary | None, subthreads: Iterable[Summary], why_ended: str) -> Status:
+    """Return the status of a session with no process. `subthreads` may have been running."""
     if main and main.turn == "open":
         evidence = f"{why_ended}, and its last turn never finished"
-        return Status("ended", "died", evidence, main.active_at or None)
-    for part in parts:
-        if part.turn == "open":
+        return Status("ended", "died", evidence, since_at=main.active_at or None)
+    for subthread in subthreads:
+        if subthread.turn == "open":
             evidence = f"{why_ended}, and a subagent's turn never finished"
-            return Status("ended", "died", evidence, part.active_at or None)
+            return Status("ended", "died", evidence, since_at=subthread.active_at or None)
     since = (main and main.active_at) or None
     if main and main.turn == "failed":
-        return Status("ended", "error", f"{why_ended}; {_failure(main)}", since)
-    return Status("ended", "exited", why_ended, since)
+        return Status("ended", "error", f"{why_ended}; {_failure_evidence(main)}", since_at=since)
+    return Status("ended", "exited", why_ended, since_at=since)
 
 
-def _failure(summary: Summary) -> str:
+def _failure_evidence(summary: Summary) -> str:
     evidence = f"its last turn failed: {summary.error or 'no cause is recorded'}"
     if summary.is_limit and summary.resets_at:
         evidence += f"; the limit resets at {local(summary.resets_at, '%Y-%m-%d %H:%M')}"
     return evidence
 
 
-def unless_stuck(busy: Status, written_at: float, folder: str, now: float) -> Status:
-    """A busy session is stuck once it has long written nothing, unless a command of its runs."""
+def mark_if_stuck(busy: Status, written_at: float, folder: str, now: float) -> Status:
+    """Mark a busy session as stuck if it has long written nothing and runs no command."""
     stuck_at = max(written_at, busy.since_at or 0) + STUCK_AFTER
     if now < stuck_at:
         return busy._replace(recheck_at=min(stuck_at, busy.recheck_at or stuck_at))
@@ -91,14 +104,14 @@ def unless_stuck(busy: Status, written_at: float, folder: str, now: float) -> St
     return busy._replace(reason="stuck", evidence=evidence, since_at=stuck_at - STUCK_AFTER)
 
 
-def runs_a_command(pid: int, since: float, folder: str = "", helpers: str = "codex") -> bool:
-    """Whether a process has a child that began after `since`, in `folder` if one is given.
+def runs_a_command(pid: int, since: float, folder: str = "") -> bool:
+    """Return whether a process has a child that began after `since`, in `folder` if one is given.
 
-    Older children, such as tool servers, run all the time. So do the host's own `helpers`.
+    Older children, such as tool servers, run all the time and so do not count.
     """
     return any(
         started_at >= since - START_SLACK - 1
-        and not name.startswith(helpers)
+        and not name.startswith(_HELPER_PREFIX)
         and (not folder or f"{cwd}/".startswith(f"{folder}/"))
         for name, started_at, cwd in processes.commands_of(pid)
     )

@@ -1,4 +1,4 @@
-"""What a parser makes of a transcript. None of it is conversation text."""
+"""The base class of the transcript parsers, and their results, which hold no conversation text."""
 
 from abc import ABC, abstractmethod
 from hashlib import blake2b
@@ -10,7 +10,10 @@ TurnState = Literal["", "open", "done", "interrupted", "failed"]
 """Empty if no turn has been seen."""
 
 REPLAY, COPY, UNMARKED, ORIGINAL = range(4)
-"""How strong a file's claim to a request is, where several files record it."""
+"""The values of `Request.claim`, weakest first.
+
+A fork or a subagent repeats requests from another file. The strongest claim gets the cost.
+"""
 
 
 class Call(Struct, array_like=True):
@@ -22,7 +25,10 @@ class Call(Struct, array_like=True):
 
 
 class Summary(Struct, kw_only=True, omit_defaults=True):
-    """Where a thread stands, as of the last line read. A host's parser may add fields."""
+    """The state of a thread, as of the last line read. A host's parser may add fields.
+
+    The index stores it by field name, so renaming a field needs a new `schema.PARSER_VERSION`.
+    """
 
     parent: str = ""
     folder: str = ""
@@ -75,6 +81,7 @@ class Turn(NamedTuple):
 
 
 def digest(text: str, size: int = 8) -> int:
+    """Return a hash of the text as a signed integer of `size` bytes, which SQLite can store."""
     return int.from_bytes(blake2b(text.encode(), digest_size=size).digest(), signed=True)
 
 
@@ -82,9 +89,9 @@ S = TypeVar("S", bound=Summary)
 
 
 class Parser(ABC, Generic[S]):
-    """Takes a transcript's lines in order. It can begin in the middle, or carry on from a summary.
+    """Parses a transcript's lines in order. It can start mid-file, or continue from a summary.
 
-    `requests` and `turns` are those of the lines that this parser has been given.
+    `requests` and `turns` hold only what was in the lines that this parser has been given.
     """
 
     summary_type: type[S]
@@ -98,38 +105,40 @@ class Parser(ABC, Generic[S]):
 
     @abstractmethod
     def feed(self, lines: bytes) -> None:
-        """Take some whole lines."""
+        """Parse some complete lines."""
 
     @abstractmethod
     def needs_beginning(self) -> bool:
-        """Whether it still lacks something that only the file's first lines say."""
+        """Return whether the summary lacks something that only the file's first lines say."""
 
     @abstractmethod
     def feed_beginning(self, lines: bytes) -> None:
-        """Take only that from some of the first lines."""
+        """Take only those facts from some of the file's first lines."""
 
-    def knows_the_state(self) -> bool:
-        """Whether lines before those that it was given could not change the state."""
+    def has_read_enough(self) -> bool:
+        """Return whether the state is certain, whatever came before the lines it was given."""
         return bool(self.summary.turn and self.summary.model)
 
     def begin_turn(self, at: float) -> None:
         summary = self.summary
-        self.note_turn()
+        self.record_turn()
         summary.turn, summary.began_at, summary.active_at = "open", at, at
         summary.calls, summary.error, summary.is_limit = {}, "", False
 
     def continue_turn(self, at: float) -> None:
-        """A sign of work, which begins a turn if the last one has ended."""
+        """Note a sign of work, which begins a new turn if the last one has ended."""
         summary = self.summary
         if summary.turn not in ("", "open"):
             self.begin_turn(at)
         summary.turn, summary.active_at = "open", at or summary.active_at
 
     def end_turn(self, at: float, state: TurnState) -> None:
+        """End the current turn. If `at` is 0, its time of last activity stays as it is."""
         summary = self.summary
         summary.turn, summary.active_at, summary.calls = state, at or summary.active_at, {}
 
-    def note_turn(self) -> None:
+    def record_turn(self) -> None:
+        """Add the current turn to `turns`, or update it there."""
         summary = self.summary
         if summary.began_at:
             self.turns[summary.began_at] = Turn(summary.began_at, summary.active_at, summary.turn)

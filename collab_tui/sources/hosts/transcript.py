@@ -8,14 +8,14 @@ import msgspec
 
 from collab_tui.model.records import Problem
 from collab_tui.sources.base import problem
-from collab_tui.sources.hosts.decoding import is_whole
+from collab_tui.sources.hosts.decoder import is_complete_line
 from collab_tui.sources.hosts.host import Host, ThreadName
 from collab_tui.sources.hosts.summary import Parser, Summary
 from collab_tui.system.files import MIB, Signature, Unreadable
 from collab_tui.system.tail import LineTooLong, Position, Tail
 
 _FIRST_WINDOW = 8 << 10
-_MOST_TO_CATCH_UP = 2 * MIB
+_MAX_CATCH_UP = 2 * MIB
 """With more than this unread, reading the file's end is quicker."""
 
 
@@ -28,10 +28,13 @@ class Bookmark(NamedTuple):
     summary: bytes
 
     def is_current(self, signature: Signature) -> bool:
-        return (self.modified_ns, self.size, self.position.inode) == signature[:3]
+        """Return whether the file is unchanged since the bookmark was made."""
+        modified_ns, size, inode, _ = signature
+        return (self.modified_ns, self.size, self.position.inode) == (modified_ns, size, inode)
 
 
 def decode_summary(host: Host, data: bytes) -> Summary | None:
+    """Decode a bookmark's summary, or return None if it is damaged."""
     try:
         summary: Summary = msgspec.msgpack.decode(data, type=host.parser.summary_type)
     except (msgspec.DecodeError, ValueError):
@@ -40,7 +43,11 @@ def decode_summary(host: Host, data: bytes) -> Summary | None:
 
 
 class Transcript:
-    """It is read when its summary is asked for: from the index's bookmark, or else at its end."""
+    """A transcript file, which is read only when its summary is asked for.
+
+    Reading continues from the index's bookmark if there is one. Otherwise only as much of the
+    file's end is read as it takes to tell the thread's state.
+    """
 
     def __init__(self, host: Host, path: str, name: ThreadName, signature: Signature) -> None:
         self.path = path
@@ -50,29 +57,33 @@ class Transcript:
         self._host = host
         self._summary: Summary | None = None
         self._position = Position()
-        self._read_as: tuple[int, ...] = ()
+        self._signature_when_read: tuple[int, ...] = ()
         self._bookmark: Bookmark | None = None
-        self._is_from_the_beginning = False
+        self._covers_whole_file = False
 
     @property
     def modified_at(self) -> float:
         return self.signature[0] / 1e9
 
     @property
-    def is_known(self) -> bool:
+    def size(self) -> int:
+        return self.signature[1]
+
+    @property
+    def has_summary(self) -> bool:
         """Whether it has a summary that needs little or no reading."""
         return bool(self._summary or self._bookmark)
 
     @property
     def summary(self) -> Summary:
-        if self._summary is None or self._read_as != self.signature or self._bookmark:
+        if self._summary is None or self._signature_when_read != self.signature or self._bookmark:
             self._summary = self._read()
         return self._summary
 
-    def offer(self, bookmark: Bookmark) -> bool:
-        """Use the index's summary if ours comes from the file's end alone. Whether it is used."""
-        is_near = self.signature[1] - bookmark.position.offset <= _MOST_TO_CATCH_UP
-        if self._is_from_the_beginning or not is_near:
+    def offer_bookmark(self, bookmark: Bookmark) -> bool:
+        """Accept the index's bookmark if it beats our own reading, and return whether it does."""
+        is_near = self.size - bookmark.position.offset <= _MAX_CATCH_UP
+        if self._covers_whole_file or not is_near:
             return False
         self._bookmark = bookmark
         return True
@@ -81,28 +92,29 @@ class Transcript:
         bookmark, self._bookmark = self._bookmark, None
         if bookmark and (stored := decode_summary(self._host, bookmark.summary)):
             self._summary, self._position = stored, bookmark.position
-            self._is_from_the_beginning = True
+            self._covers_whole_file = True
             if bookmark.is_current(self.signature):
-                self._read_as, self.problem = self.signature, None
+                self._signature_when_read, self.problem = self.signature, None
                 return stored
-        self._read_as, self.problem = self.signature, None
+        self._signature_when_read, self.problem = self.signature, None
         try:
-            return self._read_on() or self._read_the_end()
+            return self._read_new_lines() or self._read_from_end()
         except Unreadable as error:
             self.problem = problem(error)
             return self._summary or self._parser().summary
 
-    def read_again_if_it_failed(self) -> bool:
+    def retry_if_failed(self) -> bool:
+        """If the last reading failed, have the file read again and return True."""
         if self.problem:
-            self._read_as = ()
+            self._signature_when_read = ()
         return self.problem is not None
 
-    def _read_on(self) -> Summary | None:
-        """None if there is nothing to carry on from."""
-        unread = self.signature[1] - self._position.offset
-        if self._summary is None or not 0 <= unread <= _MOST_TO_CATCH_UP:
+    def _read_new_lines(self) -> Summary | None:
+        """Continue from the last position, or return None if that is impossible or too slow."""
+        unread = self.size - self._position.offset
+        if self._summary is None or not 0 <= unread <= _MAX_CATCH_UP:
             return None
-        tail = Tail(Path(self.path), complete=is_whole, position=self._position)
+        tail = Tail(Path(self.path), complete=is_complete_line, position=self._position)
         parser = self._parser(self._summary)
         with suppress(LineTooLong):  # the index reports it
             for lines in tail.read():
@@ -112,20 +124,21 @@ class Transcript:
         self._position = tail.position
         return None if tail.restarts else self._summary
 
-    def _read_the_end(self) -> Summary:
+    def _read_from_end(self) -> Summary:
+        """Read ever more of the file's end, until the parser can tell the thread's state."""
         window, path = _FIRST_WINDOW, Path(self.path)
         while True:
-            tail, parser = Tail(path, last=window, complete=is_whole), self._parser()
+            tail, parser = Tail(path, last=window, complete=is_complete_line), self._parser()
             with suppress(LineTooLong):
                 for lines in tail.read():
                     parser.feed(lines)
                     parser.requests.clear()
-            self._is_from_the_beginning = window >= self.signature[1]
-            if self._is_from_the_beginning or parser.knows_the_state():
+            self._covers_whole_file = window >= self.size
+            if self._covers_whole_file or parser.has_read_enough():
                 break
             window *= 8
         self._position = tail.position
-        if not self._is_from_the_beginning and parser.needs_beginning():
+        if not self._covers_whole_file and parser.needs_beginning():
             with suppress(LineTooLong):
                 for lines in Tail(path).read():
                     parser.feed_beginning(lines)

@@ -1,4 +1,4 @@
-"""From the index's sums to rows of tokens and cost."""
+"""Prices the index's token counts, and turns them into usage records."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -6,65 +6,72 @@ from typing import NamedTuple
 from collab_tui.model.records import Tokens, Usage
 from collab_tui.model.usage import ESTIMATE, total_cost, total_tokens
 from collab_tui.sources.hosts import prices
-from collab_tui.sources.hosts.index.totals import Sum
+from collab_tui.sources.hosts.index.totals import PriceGroup
 
-UNREAD = "part of a transcript cannot be read"
+UNREADABLE_NOTE = "part of a transcript cannot be read"
 
 
-class Spend(NamedTuple):
-    """Tokens and their cost. `gaps` say why the cost is less than the truth."""
+class PricedTokens(NamedTuple):
+    """Tokens and their cost. `omissions` say what the cost leaves out."""
 
     tokens: Tokens
     cost: float | None
-    gaps: frozenset[str] = frozenset()
+    omissions: frozenset[str] = frozenset()
 
 
-def priced(total: Sum, model: str) -> Spend:
-    given, made, read, written, written_1h, searches = total.counts
-    tokens = Tokens(given, made, read, written + written_1h)
-    if total.reported_cost is not None:
-        return Spend(tokens, total.reported_cost)
-    rates = prices.rates(model, total.priced_at, total.speed, total.above)
+def price(group_sum: PriceGroup, model: str) -> PricedTokens:
+    """Return the cost that the host reported, or else the cost at list prices."""
+    uncached, output, cache_read, cache_write, cache_write_1h, searches = group_sum.counts
+    tokens = Tokens(
+        input=uncached,
+        output=output,
+        cache_read=cache_read,
+        cache_write=cache_write + cache_write_1h,
+    )
+    if group_sum.reported_cost is not None:
+        return PricedTokens(tokens, group_sum.reported_cost)
+    rates = prices.rates(model, group_sum.priced_at, group_sum.speed, group_sum.above)
     if rates is None:
-        return Spend(
+        return PricedTokens(
             tokens, None, frozenset([f"no price is known for {model or 'an unnamed model'}"])
         )
     cost = (
-        given * rates.input
-        + made * rates.output
-        + read * rates.cache_read
-        + written * rates.cache_write
-        + written_1h * rates.cache_write_1h
+        uncached * rates.input
+        + output * rates.output
+        + cache_read * rates.cache_read
+        + cache_write * rates.cache_write
+        + cache_write_1h * rates.cache_write_1h
         + searches * (rates.web_search or 0)
     )
-    gaps = set()
-    if not rates.is_for_the_speed:
-        gaps.add(f"no {total.speed} price is known for {model}")
+    omissions = set()
+    if not rates.matches_speed:
+        omissions.add(f"no {group_sum.speed} price is known for {model}")
     if searches and rates.web_search is None:
-        gaps.add(f"no web search price is known for {model}")
-    return Spend(tokens, cost, frozenset(gaps))
+        omissions.add(f"no web search price is known for {model}")
+    return PricedTokens(tokens, cost, frozenset(omissions))
 
 
-def added(spends: Iterable[Spend]) -> Spend:
-    listed = list(spends)
-    if len(listed) == 1:
-        return listed[0]
-    return Spend(
-        total_tokens(each.tokens for each in listed) or Tokens(),
-        total_cost(each.cost for each in listed),
-        frozenset().union(*(each.gaps for each in listed)),
+def add_up(priced_items: Iterable[PricedTokens]) -> PricedTokens:
+    items = list(priced_items)
+    if len(items) == 1:
+        return items[0]
+    return PricedTokens(
+        total_tokens(item.tokens for item in items) or Tokens(),
+        total_cost(item.cost for item in items),
+        frozenset().union(*(item.omissions for item in items)),
     )
 
 
-def row(row_id: str, name: str, group: str, spend: Spend, at: float | None = None) -> Usage:
+def row(row_id: str, name: str, group: str, priced: PricedTokens, at: float | None = None) -> Usage:
+    """Return a usage record. Only sessions count towards the total; other groups repeat them."""
     return Usage(
         id=row_id,
         name=name,
         group=group,
-        tokens=spend.tokens,
-        cost=spend.cost,
+        tokens=priced.tokens,
+        cost=priced.cost,
         unit=ESTIMATE,
-        partial="; ".join(sorted(spend.gaps)[:4]),
+        partial="; ".join(sorted(priced.omissions)[:4]),
         counted=group == "session",
         at=at,
     )

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Claude Code as a host."""
 
 from collab_tui.sources.hosts.claude import paths, text
 from collab_tui.sources.hosts.claude.observer import ClaudeObserver
@@ -11,9 +11,9 @@ HOST = Host(
     resume=("claude", "--resume"),
     folders=("projects",),
     suffixes=(".jsonl", ".jsonl.record"),
-    name_of=paths.name_of,
+    thread_name_of=paths.thread_name_of,
     may_hold_transcripts=paths.may_hold_transcripts,
     parser=ClaudeParser,
     observer=ClaudeObserver,
-    text_of=text.text_of,
+    activity_of=text.activity_of,
 )

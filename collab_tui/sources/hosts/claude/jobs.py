@@ -1,12 +1,12 @@
-"""`jobs/<id>/state.json`: a background session, which a supervisor keeps running."""
+"""Background sessions, which a supervisor keeps running. Each has a `jobs/<id>/state.json`."""
 
 from msgspec import Struct
 
-from collab_tui.sources.hosts.decoding import Decoder
+from collab_tui.sources.hosts.decoder import Decoder
 
 
 class Job(Struct, rename="camel"):
-    """Its `needs` and `intent` are conversation text, and are left unread."""
+    """A job's state file. Its `needs` and `intent` are conversation text, so they are not read."""
 
     session_id: str = ""
     cwd: str = ""

@@ -2,7 +2,7 @@
 
 from msgspec import Raw, Struct, field
 
-from collab_tui.sources.hosts.decoding import Count, Decoder
+from collab_tui.sources.hosts.decoder import Count, Decoder
 
 
 class CacheWrites(Struct, gc=False):
@@ -112,7 +112,7 @@ STRING = Decoder(str)
 
 
 class ToolResult(Struct, rename="camel"):
-    """What the tools for schedules and workflows answer."""
+    """The result of a tool that sets a schedule or starts a workflow."""
 
     id: str = ""
     human_schedule: str = ""

@@ -1,4 +1,4 @@
-"""Session names that are conversation text."""
+"""Recognises session names that are really conversation text, and so must not be shown."""
 
 import re
 
@@ -6,5 +6,8 @@ _BRANCH = re.compile(r" \(Branch(?: \d+)?\)$")
 
 
 def is_made_from_a_prompt(name: str) -> bool:
-    """`/branch` names a fork after the first prompt, and records that as the user's own choice."""
+    """Return whether `/branch` made this name, from the first prompt.
+
+    Claude Code records such a name as if the user had chosen it.
+    """
     return _BRANCH.search(name) is not None

@@ -5,114 +5,141 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from collab_tui.model.records import ByPid, Detail, Key, Record, Run
+from collab_tui.model.records import ByPid, Detail, Key, Record
 from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.hosts import HostType, entries
 from collab_tui.sources.hosts.claude import schedules, states, teammates, workflows
 from collab_tui.sources.hosts.claude.jobs import JOB, Job
 from collab_tui.sources.hosts.claude.names import is_made_from_a_prompt
 from collab_tui.sources.hosts.claude.paths import slug
-from collab_tui.sources.hosts.claude.registry import Registered, Registry
+from collab_tui.sources.hosts.claude.registry import RegisteredProcess, Registry
 from collab_tui.sources.hosts.claude.tasks import TaskLists
 from collab_tui.sources.hosts.claude.teammates import Teammates
 from collab_tui.sources.hosts.claude.teams import Teams
-from collab_tui.sources.hosts.host import POLL, Description, Observer
+from collab_tui.sources.hosts.host import POLL_INTERVAL, Description, Observer
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.subfolders import FilePerSubfolder
 from collab_tui.sources.hosts.threads import Conversation, Threads
 from collab_tui.system.processes import NamedProcesses, Process
 
-_REGISTERS_WITHIN = 5.0
+_REGISTRATION_TIMEOUT = 5.0
 
 
 class ClaudeObserver(Observer):
     project_files = schedules.DurableSchedules()
 
-    def __init__(self, kind: HostType, basis: ByPid, threads: Threads) -> None:
-        super().__init__(kind, basis, threads)
+    def __init__(self, host_type: HostType, basis: ByPid, threads: Threads) -> None:
+        super().__init__(host_type, basis, threads)
         self._registry = Registry(self.home, basis)
         self._job_files = FilePerSubfolder(self.home / "jobs", "state.json", JOB)
         self._jobs: dict[str, tuple[str, Job]] = {}
-        self._teams = Teams(self.home, kind.variable, self.uses_our_home)
+        """Each job's id and state, by its session's id."""
+        self._teams = Teams(self.home, host_type.variable, self.uses_same_home)
         self._tasks = TaskLists(self.home)
-        self._processes = NamedProcesses("claude", [kind.variable])
+        self._processes = NamedProcesses("claude", [host_type.variable])
         self._unregistered: dict[str, Process] = {}
         self._once_registered: set[int] = set()
-        """An exiting process removes its file before it has gone."""
-        self._unread_pids: set[int] = set()
+        """Pids that have had a file. An exiting process removes its file before it is gone."""
+        self._unreadable_pids: set[int] = set()
         self._list_owners: dict[str, str] = {}
+        """The id of the session that owns each task list or team, by name."""
         self._folders: dict[str, tuple[Path, ...]] = {}
         """For each live conversation, the folders whose files can change it."""
-        self._looked_at = 0.0
+        self._polled_at = 0.0
 
-    def look(self, changed: Changed, grown: set[str], now: float) -> set[str]:
-        before = self._registry.exists, self._unread_pids
-        due = self._registry.refresh(changed)
-        self._unread_pids = self._registry.unread_pids
-        if before != (self._registry.exists, self._unread_pids):
-            due.update(self.threads.names())
+    def refresh(self, changed: Changed, written_threads: set[str], now: float) -> set[str]:
+        before = self._registry.exists, self._unreadable_pids
+        changed_threads = self._registry.refresh(changed)
+        self._unreadable_pids = self._registry.unreadable_pids
+        if before != (self._registry.exists, self._unreadable_pids):
+            changed_threads.update(self.threads.names())
         if jobs := self._job_files.refresh(changed):
-            due.update(job.session_id for job in jobs if job.session_id)
-            self._jobs = {it.session_id: (name, it) for name, it in self._job_files.values.items()}
-        due |= self._teams.refresh(changed, self._live_sessions())
-        self._name_team_leads(bool(due or grown))
-        due.update(filter(None, map(self._owner_of_list, self._tasks.refresh(changed))))
-        due.update(self._named_by_side_files(changed))
-        if not changed or due:
-            due |= self._find_unregistered(changed is None, now)
+            changed_threads.update(job.session_id for job in jobs if job.session_id)
+            self._jobs = {
+                job.session_id: (job_id, job) for job_id, job in self._job_files.values.items()
+            }
+        changed_threads |= self._teams.refresh(changed, self._live_sessions())
+        self._link_team_leads(bool(changed_threads or written_threads))
+        changed_threads.update(filter(None, map(self._owner_of_list, self._tasks.refresh(changed))))
+        changed_threads.update(self._sessions_with_changed_side_files(changed))
+        if not changed or changed_threads:
+            changed_threads |= self._find_unregistered(changed is None, now)
         if not changed:
-            self._looked_at = now
+            self._polled_at = now
         unplaced = [*self._job_files.problems, *self._teams.configs.problems]
-        self.problems = self._registry.problems + [("", each) for each in unplaced]
-        return due
+        self.problems = self._registry.problems + [("", fault) for fault in unplaced]
+        return changed_threads
 
     def open_threads(self) -> Iterable[str]:
-        jobs = (name for name, (_, job) in self._jobs.items() if name and not job.is_over)
+        jobs = (
+            session_id
+            for session_id, (_, job) in self._jobs.items()
+            if session_id and not job.is_over
+        )
         return (*self._registry.by_session, *jobs, *self._unregistered)
 
     def watched(self) -> Watch:
+        """Return the folders of registrations, jobs, teams and live sessions, and their pids."""
         jobs = self._job_files.files.items()
         paths = (
             self._registry.folder,
             self._job_files.folder,
             self._teams.configs.folder,
             self._tasks.folder,
-            *(it.path.parent for _, it in jobs if it.value is None or it.value.state != "stopped"),
-            *(it.path.parent for it in self._teams.configs.files.values()),
+            *(
+                file.path.parent
+                for _, file in jobs
+                if file.value is None or file.value.state != "stopped"
+            ),
+            *(file.path.parent for file in self._teams.configs.files.values()),
             *(folder for folders in self._folders.values() for folder in folders),
         )
         pids = frozenset([*self._registry.pids, *self._teams.pids.values()])
-        return Watch(paths, pids, self._looked_at + POLL)
+        return Watch(paths, pids, self._polled_at + POLL_INTERVAL)
 
     def detail(self, key: Key, section: str) -> Detail:
         return self._tasks.detail(key[1], section) if key[0] == "runs" else Detail()
 
     def _live_sessions(self) -> set[str]:
         sessions = self._registry.by_session.items()
-        return {name for name, registered in sessions if any(it.is_alive for it in registered)}
+        return {
+            session_id
+            for session_id, registered in sessions
+            if any(process.is_alive for process in registered)
+        }
 
-    def _name_team_leads(self, is_worth_a_search: bool) -> None:
-        """A team's folder goes when its lead exits, but its name begins like the lead's id."""
+    def _link_team_leads(self, may_search: bool) -> None:
+        """Link each team's name to its lead's session.
+
+        A team's folder is removed when its lead exits. If `may_search`, the lead is then found by
+        the start of its id, which is in the team's name.
+        """
         for name, team in self._teams.configs.values.items():
             if team.lead_session_id:
                 self.threads.add_alias(name, team.lead_session_id)
                 self._list_owners[name] = team.lead_session_id
-        for name in self.threads.unresolved_aliases() if is_worth_a_search else ():
+        for name in self.threads.unresolved_aliases() if may_search else ():
             if name.startswith("session-") and (lead := self._owner_of_list(name)):
                 self.threads.add_alias(name, lead)
 
     def _owner_of_list(self, name: str) -> str:
-        """The session that a task list or a team is named after, or that leads it."""
-        if name not in self._list_owners and name.startswith("session-"):
-            start = name.removeprefix("session-")
-            known = (*self._registry.by_session, *self.threads.names())
-            leads = [it for it in known if it.startswith(start) and "/" not in it]
-            if start and leads:
-                self._list_owners[name] = leads[0]
-        return self._list_owners.get(name, "" if name.startswith("session-") else name)
+        """Return the id of the session that owns a task list or a team, or an empty string.
 
-    def _named_by_side_files(self, changed: Changed) -> Iterator[str]:
-        """A subagent's meta file and a workflow's files lie in their session's own folder."""
+        The name is a team's, a session's whole id, or `session-` and the start of an id.
+        """
+        if name in self._list_owners:
+            return self._list_owners[name]
+        if not name.startswith("session-"):
+            return name
+        id_start = name.removeprefix("session-")
+        for thread in (*self._registry.by_session, *self.threads.names()):
+            if id_start and thread.startswith(id_start) and "/" not in thread:
+                self._list_owners[name] = thread
+                return thread
+        return ""
+
+    def _sessions_with_changed_side_files(self, changed: Changed) -> Iterator[str]:
+        """Yield the sessions in whose own folder a subagent's or a workflow's file changed."""
         root = f"{self.home / 'projects'}{os.sep}"
         for path in map(str, changed or ()):
             parts = path.removeprefix(root).split(os.sep)
@@ -120,43 +147,42 @@ class ClaudeObserver(Observer):
                 yield parts[1]
 
     def _find_unregistered(self, afresh: bool, now: float) -> set[str]:
-        """A Claude Code that is still asking whether to trust its folder has no file yet."""
-        before, found = (
-            self._unregistered,
-            [] if self.basis.unverifiable_reason else self._processes.find(afresh),
-        )
-        self._once_registered &= {process.pid for process in found}
+        """Find processes that have no registration, and return the threads that came or went.
+
+        Claude Code does not register while it is still asking whether to trust its folder.
+        """
+        before = self._unregistered
+        running = [] if self.basis.unverifiable_reason else self._processes.find(afresh)
+        self._once_registered &= {process.pid for process in running}
         self._once_registered |= self._registry.pids
-        known = self._once_registered | self._unread_pids
+        known = self._once_registered | self._unreadable_pids
         self._unregistered = {
             f"pid-{process.pid}": process
-            for process in found
+            for process in running
             if process.pid not in known
-            and now - process.started_at > _REGISTERS_WITHIN
-            and _is_plain_interactive(process)
-            and self.uses_our_home(process)
+            and now - process.started_at > _REGISTRATION_TIMEOUT
+            and _is_interactive(process)
+            and self.uses_same_home(process)
         }
         return before.keys() ^ self._unregistered.keys()
 
     def describe(self, conversation: Conversation, now: float) -> Description | None:
         root = conversation.id
         self._folders.pop(root, None)
-        if process := self._unregistered.get(root):
-            return Description(self._before_registration(process), process.folder)
+        if unregistered := self._unregistered.get(root):
+            return Description(self._unregistered_status(unregistered), unregistered.folder)
         by_session = self._registry.by_session
         registered = [
-            each for thread in conversation.threads for each in by_session.get(thread, ())
+            process for thread in conversation.threads for process in by_session.get(thread, ())
         ]
         job_id, job = self._jobs.get(root, ("", None))
         if not (registered or conversation.transcripts or (job and not job.is_over)):
             return None
-        live = next((each for each in registered if each.is_alive), None)
-        team = (
-            teammates.by_state(conversation, self._teams, now)
-            if live
-            else Teammates([], [], [], [])
-        )
-        signs = states.Signs(
+        live = next((process for process in registered if process.is_alive), None)
+        team = teammates.by_state(conversation, self._teams, now) if live else Teammates.none()
+        for member in team.gone:
+            self._teams.give_up_on(member)
+        observed = states.Observations(
             processes=registered,
             job=job,
             job_id=job_id,
@@ -165,51 +191,48 @@ class ClaudeObserver(Observer):
             has_only_idle_teammates=bool(team.idle or team.gone) and not team.died,
             has_a_dead_teammate=bool(team.died),
             teammate_pids=[self._teams.pids[member.agent_id] for member in team.working],
-            has_unread_registration=bool(self._unread_pids),
+            has_unreadable_registration=bool(self._unreadable_pids),
         )
-        status = states.judge(conversation, signs, now)
+        status = states.judge(conversation, observed, now)
         if status.reason == "exited" and not conversation.transcripts:
             return None  # it was never prompted
         if team.starting:
-            status = status._replace(recheck_at=now + POLL)
-        latest = live or max(registered, key=lambda each: each.opened_at, default=None)
-        title = _title(conversation, latest, job)
-        folder = live.entry.cwd if live else ""
-        if not conversation.main:
-            folder = latest.entry.cwd if latest else job.cwd if job else ""
+            status = status._replace(recheck_at=now + POLL_INTERVAL)
+        newest = live or max(registered, key=lambda process: process.opened_at, default=None)
+        title = _title(conversation, newest, job)
+        if newest and (live or not conversation.main):
+            folder = newest.registration.cwd
+        elif job and not conversation.main:
+            folder = job.cwd
+        else:
+            folder = ""  # the transcript's own is used
         records = tuple(self._records(conversation, title, status, live, team, now))
         if live:
             self._folders[root] = self._folders_of(conversation, live)
-        return Description(status, folder, title, records)
+        return Description(status=status, folder=folder, title=title, records=records)
 
-    def _before_registration(self, process: Process) -> Status:
+    def _unregistered_status(self, process: Process) -> Status:
         if not self._registry.exists and self.threads.files:
             return Status("unknown", "", "this Claude Code registers no processes", pid=process.pid)
         evidence = f"pid {process.pid} has not registered: inferred to be at a start-up dialog"
-        return Status("waiting", "dialog", evidence, process.started_at, process.pid)
+        return Status("waiting", "dialog", evidence, since_at=process.started_at, pid=process.pid)
 
     def _records(
         self,
         conversation: Conversation,
         title: str,
         status: Status,
-        live: Registered | None,
+        live: RegisteredProcess | None,
         team: Teammates,
         now: float,
     ) -> Iterator[Record]:
+        """Yield a conversation's alerts, task lists, workflows and schedules."""
         root, teams = conversation.id, self._teams.led_by(conversation.threads)
-        title = title or entries.unnamed(self.kind.name, root)
+        title = title or entries.default_title(self.host_type.name, root)
         if team.died:
             yield teammates.death_alert(root, title, team.died)
-        is_driven = status.state != "ended"
         for name in self._lists_of(conversation):
             is_own = name.startswith("session-") or name in conversation.threads
-            like = Run(
-                id="",
-                name=f"tasks of {title}" if is_own else name,
-                status="running" if is_driven else "paused",
-                session=root,
-            )
             verdict_of = partial(
                 teammates.verdict_on,
                 team=teams.get(name),
@@ -217,52 +240,72 @@ class ClaudeObserver(Observer):
                 session_id=root,
                 status=status,
             )
-            yield from self._tasks.records(name, like, verdict_of)
+            yield from self._tasks.records(
+                name,
+                title=f"tasks of {title}" if is_own else name,
+                session_id=root,
+                has_session_ended=status.state == "ended",
+                verdict_of=verdict_of,
+            )
         yield from workflows.runs(conversation, live.opened_at if live else None)
         main = states.summary_of(conversation)
         if live and main:
             yield from schedules.of_session(root, title, main, live.opened_at, now)
 
     def _lists_of(self, conversation: Conversation) -> list[str]:
+        """Return the names of the task lists that belong to a conversation."""
         if not self._tasks.names:
             return []
         sessions = [thread for thread in conversation.threads if "/" not in thread]
         led = [name for name, lead in self._list_owners.items() if lead in sessions]
-        named = {*sessions, *led, *(f"session-{it[:8]}" for it in sessions)}
+        named = {*sessions, *led, *(f"session-{session[:8]}" for session in sessions)}
         return sorted(named & self._tasks.names)
 
-    def _folders_of(self, conversation: Conversation, live: Registered) -> tuple[Path, ...]:
+    def _folders_of(self, conversation: Conversation, live: RegisteredProcess) -> tuple[Path, ...]:
         main = conversation.main
-        project = Path(main.path).parent if main else self.home / "projects" / slug(live.entry.cwd)
-        own = project / conversation.id
+        project = (
+            Path(main.path).parent if main else self.home / "projects" / slug(live.registration.cwd)
+        )
+        session_folder = project / conversation.id
         return (
             project,
-            *(own / name for name in ("subagents", "subagents/model-calls", "subagents/workflows")),
-            own / "workflows",
+            *(
+                session_folder / name
+                for name in ("subagents", "subagents/model-calls", "subagents/workflows")
+            ),
+            session_folder / "workflows",
             *workflows.folders_of(conversation),
-            *self._new_workflows(conversation, own),
+            *self._new_workflows(conversation, session_folder),
             *(self._tasks.folder / name for name in self._lists_of(conversation)),
         )
 
-    def _new_workflows(self, conversation: Conversation, own: Path) -> list[Path]:
+    def _new_workflows(self, conversation: Conversation, session_folder: Path) -> list[Path]:
+        """Return the folders of the last few workflows, which may have no transcripts yet."""
         main = states.summary_of(conversation)
         names = list(main.workflow_names)[-5:] if main else []
-        return [own / "subagents/workflows" / name for name in names if name.isprintable()]
+        return [
+            session_folder / "subagents/workflows" / name for name in names if name.isprintable()
+        ]
 
 
-def _title(conversation: Conversation, latest: Registered | None, job: Job | None) -> str:
-    """A name that Claude Code derives from the folder is the last resort."""
+def _title(conversation: Conversation, newest: RegisteredProcess | None, job: Job | None) -> str:
+    """Return a session's title. A name that Claude Code derived from the folder is used last."""
     recorded = conversation.main.summary.title if conversation.main else ""
-    if latest and latest.name and (latest.entry.name_source != "derived" or not recorded):
-        return latest.name
+    if newest and newest.name and (newest.registration.name_source != "derived" or not recorded):
+        return newest.name
     return recorded or (
         job.name if job and job.name_source and not is_made_from_a_prompt(job.name) else ""
     )
 
 
-def _is_plain_interactive(process: Process) -> bool:
-    """Its subcommands, its print mode and its teammates register late or never."""
-    words = process.arguments[1:]
-    has_a_subcommand = bool(words) and not words[0].startswith("-") and " " not in words[0]
-    others = {"-p", "--print", "--bg", "--agent-id", "--help", "-h", "--version", "-v"}
-    return bool(process.terminal) and not has_a_subcommand and others.isdisjoint(words)
+def _is_interactive(process: Process) -> bool:
+    """Return whether a process is an ordinary interactive session.
+
+    Subcommands, print mode and teammates register late or never, so they are left out.
+    """
+    arguments = process.arguments[1:]
+    has_a_subcommand = (
+        bool(arguments) and not arguments[0].startswith("-") and " " not in arguments[0]
+    )
+    other_modes = {"-p", "--print", "--bg", "--agent-id", "--help", "-h", "--version", "-v"}
+    return bool(process.terminal) and not has_a_subcommand and other_modes.isdisjoint(arguments)

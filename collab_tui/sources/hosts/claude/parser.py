@@ -1,4 +1,4 @@
-"""A transcript's turns, requests and names."""
+"""Parses Claude Code's transcripts for their turns, requests and names."""
 
 import os
 import re
@@ -31,14 +31,20 @@ from collab_tui.sources.hosts.summary import (
     Summary,
     digest,
 )
-from collab_tui.sources.hosts.threads import ALIAS
+from collab_tui.sources.hosts.threads import ALIAS_PREFIX
 
-NO_PROMPT = ("<local-command", "<command-name>", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
-"""How the lines begin that record a command of the user's own, which starts no turn."""
-INTERRUPTION = "[Request interrupted"
+LOCAL_COMMAND_PREFIXES = (
+    "<local-command",
+    "<command-name>",
+    "<bash-input>",
+    "<bash-stdout>",
+    "<bash-stderr>",
+)
+"""A user line that begins like this records a slash or shell command, and starts no turn."""
+INTERRUPTION_PREFIX = "[Request interrupted"
 _TURN_SOURCES = ("repl_main_thread", "sdk", "agent")
 _FINAL_STOPS = ("end_turn", "stop_sequence", "refusal", "max_tokens")
-_LIMITS = ("rate_limit", "billing_error")
+_LIMIT_ERRORS = ("rate_limit", "billing_error")
 _TIMER_TOOLS = ("CronCreate", "CronDelete", "ScheduleWakeup", "Workflow")
 
 
@@ -47,20 +53,20 @@ class Timer(Struct, array_like=True):
 
     set_at: float
     next_at: float | None
-    words: str = ""
+    description: str = ""
     cron: str = ""
 
 
 class ClaudeSummary(Summary, kw_only=True, omit_defaults=True):
     is_closed: bool = False
-    """A process has exited in good order since the last turn moved."""
+    """A process has exited cleanly since the last turn's last activity."""
     closer_started_at: float | None = None
     """When that process started. One exit can write its closing line twice."""
     is_retrying: bool = False
     compacting_since: float = 0.0
-    """In the record of model calls, when a compaction that has no answer yet was sent."""
+    """When a compaction that has no answer yet was sent. Only a model-calls file sets it."""
     has_new_input: bool = False
-    """The user has entered something since the last turn moved."""
+    """The user has entered something since the last turn's last activity."""
     background_work: int = 0
     has_own_title: bool = False
     is_folder_certain: bool = False
@@ -68,7 +74,7 @@ class ClaudeSummary(Summary, kw_only=True, omit_defaults=True):
     request_digest: str = ""
     timers: dict[str, Timer] = {}  # noqa: RUF012
     cron_rules: dict[str, str] = {}  # noqa: RUF012
-    """By the id of a call that has no result yet."""
+    """The rule of each CronCreate call that has no result yet, by the call's id."""
     workflow_names: dict[str, str] = {}  # noqa: RUF012
 
 
@@ -90,23 +96,23 @@ class ClaudeParser(Parser[ClaudeSummary]):
             kind = line.type
             if line.cwd:
                 if line.cwd != self._last_cwd:
-                    self._take_folder(line.cwd)
+                    self._update_folder(line.cwd)
                 summary.branch = line.git_branch or summary.branch
                 summary.version = line.version or summary.version
                 if line.team_name and line.agent_name and not self._is_subagent:
-                    summary.parent, summary.agent = ALIAS + line.team_name, line.agent_name
+                    summary.parent, summary.agent = ALIAS_PREFIX + line.team_name, line.agent_name
             if line.message:
                 summary.has_new_input = False
             if kind == "assistant" and line.message:
-                self._take_reply(line, line.message)
+                self._parse_reply(line, line.message)
             elif kind == "user" and line.message:
-                self._take_user_line(line, line.message)
+                self._parse_user_line(line, line.message)
             elif kind == "api-request":
-                self._take_attempt(line)
+                self._parse_api_request(line)
             elif kind == "system":
-                self._take_system_line(line)
+                self._parse_system_line(line)
             else:
-                self._take_other_line(line)
+                self._parse_other_line(line)
 
     def needs_beginning(self) -> bool:
         return not self._is_subagent and not self.summary.is_folder_certain
@@ -115,47 +121,53 @@ class ClaudeParser(Parser[ClaudeSummary]):
         if first := next((line.cwd for line in LINES.each(lines) if line.cwd), None):
             self.summary.folder, self.summary.is_folder_certain = first, True
 
-    def _take_folder(self, cwd: str) -> None:
-        """`cwd` follows the agent's own `cd`. The session's folder is the one with its slug."""
+    def _update_folder(self, cwd: str) -> None:
+        """Find the session's folder: the one at or above `cwd` that has the transcript's slug.
+
+        A line's `cwd` will not do, because it follows the agent's own `cd`.
+        """
         self._last_cwd, summary = cwd, self.summary
         summary.folder = summary.folder or cwd
-        while not self._is_subagent and not summary.is_folder_certain:
-            if slug(cwd).lower() == self._slug:
-                summary.folder, summary.is_folder_certain = cwd, True
-            elif cwd == (cwd := os.path.dirname(cwd)):
+        if self._is_subagent or summary.is_folder_certain:
+            return
+        while slug(cwd).lower() != self._slug:
+            parent = os.path.dirname(cwd)
+            if parent == cwd:
                 return
+            cwd = parent
+        summary.folder, summary.is_folder_certain = cwd, True
 
-    def _take_reply(self, line: Line, message: Message) -> None:
+    def _parse_reply(self, line: Line, message: Message) -> None:
         at, summary = parse_time(line.timestamp) or 0.0, self.summary
         if message.usage and message.model != "<synthetic>":
-            self._count(line, message, message.usage, at)
+            self._add_requests(line, message, message.usage, at)
         if line.is_sidechain and not self._is_subagent:
             return
         summary.is_closed = summary.is_retrying = False
         summary.request_digest = ""
         if line.is_api_error_message:
-            self._fail(line, message, at)
-        elif message.model == "<synthetic>":  # a resume closes a cut turn with one
+            self._parse_api_error(line, message, at)
+        elif message.model == "<synthetic>":  # written on resuming, to close an unfinished turn
             self.end_turn(0, "interrupted" if summary.turn == "open" else summary.turn)
         else:
-            self._take_blocks(message, at)
+            self._parse_blocks(message, at)
 
-    def _fail(self, line: Line, message: Message, at: float) -> None:
+    def _parse_api_error(self, line: Line, message: Message, at: float) -> None:
         self.end_turn(at, "failed")
         code = (STRING.one(line.error) if line.error else "") or "api_error"
         status = f" ({line.api_error_status})" if line.api_error_status else ""
-        self.summary.error, self.summary.is_limit = code[:60] + status, code in _LIMITS
+        self.summary.error, self.summary.is_limit = code[:60] + status, code in _LIMIT_ERRORS
         blocks = message.content if isinstance(message.content, list) else []
         # Some versions end a limit's message with `|` and the time of the reset.
-        stamp = re.search(rb'limit reached\|(\d{10})"', bytes(blocks[0].text)) if blocks else None
-        self.summary.resets_at = float(stamp[1]) if stamp else None
-        self.summary.is_limit |= stamp is not None
+        reset = re.search(rb'limit reached\|(\d{10})"', bytes(blocks[0].text)) if blocks else None
+        self.summary.resets_at = float(reset[1]) if reset else None
+        self.summary.is_limit |= reset is not None
 
-    def _take_blocks(self, message: Message, at: float) -> None:
+    def _parse_blocks(self, message: Message, at: float) -> None:
         summary = self.summary
         summary.model = message.model or summary.model
         if message.usage:
-            summary.context = _context(message.usage)
+            summary.context = _context_size(message.usage)
         blocks = message.content if isinstance(message.content, list) else []
         # Older versions record no stop reason. There, text with no call ends the turn.
         is_final = not blocks or blocks[-1].type == "text"
@@ -166,10 +178,11 @@ class ClaudeParser(Parser[ClaudeSummary]):
         for block in blocks:
             if block.type == "tool_use":
                 summary.calls[block.id] = Call(block.name, at)
-                if block.name == "CronCreate" and (given := TOOL_INPUT.one(block.input)):
-                    summary.cron_rules[block.id] = given.cron[:100]
+                if block.name == "CronCreate" and (arguments := TOOL_INPUT.one(block.input)):
+                    summary.cron_rules[block.id] = arguments.cron[:100]
 
-    def _count(self, line: Line, message: Message, usage: Usage, at: float) -> None:
+    def _add_requests(self, line: Line, message: Message, usage: Usage, at: float) -> None:
+        """Add a reply's request, and one more for each call that it made to an advisor model."""
         if line.is_sidechain:
             claim = REPLAY
         elif line.forked_from or line.session_id not in (None, self._session):
@@ -178,47 +191,50 @@ class ClaudeParser(Parser[ClaudeSummary]):
             claim = ORIGINAL
         else:
             claim = UNMARKED
-        name = message.id or f"{self._session} {line.timestamp} {usage}"
+        identity = message.id or f"{self._session} {line.timestamp} {usage}"
         if not line.request_id:  # gateways then use one message id in several sessions
-            name += f" {line.session_id or self._session}"
-        request = digest(line.request_id or "", 3)
-        found = _request(digest(name), request, claim, at, message.model, usage)
+            identity += f" {line.session_id or self._session}"
+        request_digest = digest(line.request_id or "", 3)
+        request = _request(digest(identity), request_digest, claim, at, message.model, usage)
         self.requests.append(
-            found if line.cost is None else found._replace(reported_cost=line.cost)
+            request if line.cost is None else request._replace(reported_cost=line.cost)
         )
-        for number, each in enumerate(usage.iterations or ()):
-            if each.type == "advisor_message":  # it is outside the message's own counters
-                own = digest(f"{name} {number}")
-                self.requests.append(_request(own, request, claim, at, each.model, each))
+        for number, iteration in enumerate(usage.iterations or ()):
+            if iteration.type == "advisor_message":  # it is outside the message's own counters
+                advisor_digest = digest(f"{identity} {number}")
+                self.requests.append(
+                    _request(advisor_digest, request_digest, claim, at, iteration.model, iteration)
+                )
 
-    def _take_user_line(self, line: Line, message: Message) -> None:
+    def _parse_user_line(self, line: Line, message: Message) -> None:
         if line.is_meta or line.is_compact_summary or (line.is_sidechain and not self._is_subagent):
             return
         summary, content = self.summary, message.content or ""
         if isinstance(content, list):
             if content[0].type == "tool_result":
-                self._take_results(line, content)
+                self._parse_tool_results(line, content)
                 return
+            # Only its start matters, so the JSON string is sliced past its quote and not decoded.
             content = bytes(memoryview(content[0].text)[1:40]).decode(errors="replace")
-        if content.startswith(INTERRUPTION):
+        if content.startswith(INTERRUPTION_PREFIX):
             self.end_turn(parse_time(line.timestamp) or 0.0, "interrupted")
-        elif not content.startswith(NO_PROMPT):
+        elif not content.startswith(LOCAL_COMMAND_PREFIXES):
             self.begin_turn(parse_time(line.timestamp) or 0.0)
             summary.is_closed = summary.is_retrying = False
             summary.request_digest = ""
-            if summary.parent and not summary.parent.startswith(ALIAS):
+            if summary.parent and not summary.parent.startswith(ALIAS_PREFIX):
                 summary.parent = ""  # it was resumed here after it had moved to the background
 
-    def _take_results(self, line: Line, blocks: list[Block]) -> None:
+    def _parse_tool_results(self, line: Line, blocks: list[Block]) -> None:
         summary = self.summary
         if summary.turn in ("", "open"):
             self.continue_turn(parse_time(line.timestamp) or 0.0)
         for block in blocks:
             call = summary.calls.pop(block.tool_use_id, None)
             if call and call.name in _TIMER_TOOLS and line.tool_use_result:
-                self._take_timer(line, call, summary.cron_rules.pop(block.tool_use_id, ""))
+                self._parse_timer_result(line, call, summary.cron_rules.pop(block.tool_use_id, ""))
 
-    def _take_timer(self, line: Line, call: Call, cron: str) -> None:
+    def _parse_timer_result(self, line: Line, call: Call, cron: str) -> None:
         result, summary = TOOL_RESULT.one(line.tool_use_result), self.summary
         if result is None:
             return
@@ -233,21 +249,23 @@ class ClaudeParser(Parser[ClaudeSummary]):
         elif not result.durable:
             next_at = parse_time(result.next_fire_at, per_second=1000)
             rule = cron if result.recurring else ""
-            summary.timers[result.id] = Timer(call.at, next_at, result.human_schedule[:100], rule)
+            summary.timers[result.id] = Timer(
+                set_at=call.at, next_at=next_at, description=result.human_schedule[:100], cron=rule
+            )
 
-    def _take_attempt(self, line: Line) -> None:
-        """A request is about to be sent. Its line can land after the reply's."""
+    def _parse_api_request(self, line: Line) -> None:
+        """Note that a request is about to be sent. This line can be written after the reply's."""
         summary, at = self.summary, parse_time(line.timestamp) or 0.0
         if not (line.query_source or "").startswith(_TURN_SOURCES):
             return
         summary.request_id = line.id or ""
         if at > summary.active_at:
             self.continue_turn(at)
-            digest = (line.request_digest or "")[:16]
-            summary.is_retrying = bool(digest) and digest == summary.request_digest
-            summary.request_digest, summary.is_closed = digest, False
+            request_digest = (line.request_digest or "")[:16]
+            summary.is_retrying = bool(request_digest) and request_digest == summary.request_digest
+            summary.request_digest, summary.is_closed = request_digest, False
 
-    def _take_system_line(self, line: Line) -> None:
+    def _parse_system_line(self, line: Line) -> None:
         summary = self.summary
         if line.subtype == "turn_duration":
             if summary.turn in ("", "open", "done"):
@@ -259,7 +277,7 @@ class ClaudeParser(Parser[ClaudeSummary]):
         elif line.subtype == "compact_boundary":
             summary.context = line.compact_metadata.post_tokens if line.compact_metadata else None
 
-    def _take_other_line(self, line: Line) -> None:
+    def _parse_other_line(self, line: Line) -> None:
         summary = self.summary
         if line.type == "cost-state":
             is_a_later_process = summary.is_closed and line.start_time != summary.closer_started_at
@@ -282,14 +300,14 @@ class ClaudeParser(Parser[ClaudeSummary]):
             summary.parent, summary.agent = line.continued_in_session_id, "before the background"
             self.end_turn(0, "interrupted" if summary.turn == "open" else summary.turn)
         elif line.attachment and (line.attachment.sent or line.attachment.came):
-            self._take_model_call(line, line.attachment)
+            self._parse_model_call(line, line.attachment)
         elif line.data and (inner := line.data.message) and inner.message and inner.message.usage:
             inner.is_sidechain = True  # a progress line repeats what a subagent's own file has
-            self._count(
+            self._add_requests(
                 inner, inner.message, inner.message.usage, parse_time(inner.timestamp) or 0.0
             )
 
-    def _take_model_call(self, line: Line, attachment: Attachment) -> None:
+    def _parse_model_call(self, line: Line, attachment: Attachment) -> None:
         at, call = parse_time(line.timestamp) or 0.0, attachment.came
         is_compacting = call is None and bytes(attachment.source) == b'"compact"'
         self.summary.compacting_since = at if is_compacting else 0.0
@@ -301,12 +319,9 @@ class ClaudeParser(Parser[ClaudeSummary]):
 def _request(
     message: int, request: int, claim: int, at: float, model: str | None, usage: Usage
 ) -> Request:
-    written, kinds, tools = (
-        usage.cache_creation_input_tokens or 0,
-        usage.cache_creation,
-        usage.server_tool_use,
-    )
-    for_an_hour = min(kinds.ephemeral_1h_input_tokens or 0, written) if kinds else 0
+    written = usage.cache_creation_input_tokens or 0
+    cache_writes, tools = usage.cache_creation, usage.server_tool_use
+    for_an_hour = min(cache_writes.ephemeral_1h_input_tokens or 0, written) if cache_writes else 0
     return Request(
         message=message,
         request=request,
@@ -323,9 +338,13 @@ def _request(
     )
 
 
-def _context(usage: Usage) -> int:
-    """With an advisor, the top-level counts add up several passes over one context."""
+def _context_size(usage: Usage) -> int:
+    """Return the size of the context, in tokens.
+
+    With an advisor, the top-level counts add up several passes over one context, so the last pass
+    is used.
+    """
     if usage.iterations:
-        usage = next((it for it in reversed(usage.iterations) if it.type == "message"), usage)
+        usage = next((step for step in reversed(usage.iterations) if step.type == "message"), usage)
     cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
     return (usage.input_tokens or 0) + cached

@@ -1,4 +1,4 @@
-"""Where transcripts lie: `<slug>/<session>.jsonl`, and below `<slug>/<session>/subagents/`."""
+"""Transcripts are at `<slug>/<session>.jsonl`, and below `<slug>/<session>/subagents/`."""
 
 import re
 from functools import lru_cache
@@ -11,12 +11,15 @@ SLUG_LENGTH = 200
 
 @lru_cache(maxsize=4096)
 def slug(folder: str) -> str:
-    """Each UTF-16 unit that is no ASCII letter or digit is a dash. It cannot be decoded."""
-    dashed = re.sub("[^A-Za-z0-9]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", folder)
+    """Return the name of the folder that holds a project's transcripts. It cannot be decoded.
+
+    Each UTF-16 code unit that is not an ASCII letter or digit becomes a dash.
+    """
+    dashed = re.sub("[^A-Za-z0-9]", lambda match: "--" if ord(match[0]) > 0xFFFF else "-", folder)
     return dashed[:SLUG_LENGTH]
 
 
-def name_of(parts: list[str]) -> ThreadName | None:
+def thread_name_of(parts: list[str]) -> ThreadName | None:
     stem = scrub(parts[-1].partition(".jsonl")[0])
     if len(parts) == 2:
         return ThreadName(stem)

@@ -1,4 +1,4 @@
-"""`sessions/<pid>.json`: one file for each top-level process. It survives a crash."""
+"""Claude Code's registry of processes: a `sessions/<pid>.json` for each, which survives a crash."""
 
 import os
 import re
@@ -18,11 +18,11 @@ from collab_tui.model.verdict import STALE, Judgement, judge_pid, possible_pid
 from collab_tui.sources.base import Changed
 from collab_tui.sources.caching import CachedFile
 from collab_tui.sources.hosts.claude.names import is_made_from_a_prompt
-from collab_tui.sources.hosts.decoding import Decoder
+from collab_tui.sources.hosts.decoder import Decoder
 from collab_tui.system import container, files, pids, processes
 
 _FILETIME_AT_EPOCH = 116_444_736_000_000_000
-_REWRITE_TAKES = 0.02
+_REWRITE_PAUSE = 0.02
 
 
 class Registration(Struct, rename="camel"):
@@ -46,10 +46,10 @@ class Registration(Struct, rename="camel"):
     pid_domain: str = ""
 
 
-class Registered(NamedTuple):
+class RegisteredProcess(NamedTuple):
     """A registration, with what has become of its process."""
 
-    entry: Registration
+    registration: Registration
     pid: int | None
     judgement: Judgement
     is_stopped: bool
@@ -65,114 +65,147 @@ class Registered(NamedTuple):
     @property
     def opened_at(self) -> float:
         """When its process took on this session."""
-        return parse_time(self.entry.session_since or self.entry.started_at, per_second=1000) or 0.0
+        return (
+            parse_time(
+                self.registration.session_since or self.registration.started_at, per_second=1000
+            )
+            or 0.0
+        )
 
     @property
     def status_at(self) -> float | None:
-        return parse_time(self.entry.status_updated_at, per_second=1000)
+        return parse_time(self.registration.status_updated_at, per_second=1000)
 
     @property
-    def last_sign_at(self) -> float:
+    def last_active_at(self) -> float:
         """When it last changed its status or took a prompt."""
-        return max(self.status_at or 0, parse_time(self.entry.prompted_at, per_second=1000) or 0)
+        return max(
+            self.status_at or 0, parse_time(self.registration.prompted_at, per_second=1000) or 0
+        )
 
     @property
     def name(self) -> str:
         """A new background job's name is its prompt, which is conversation text."""
-        is_new_job = self.entry.kind == "bg" and not self.entry.name_source
-        return "" if is_new_job or is_made_from_a_prompt(self.entry.name) else self.entry.name
+        is_new_job = self.registration.kind == "bg" and not self.registration.name_source
+        return (
+            ""
+            if is_new_job or is_made_from_a_prompt(self.registration.name)
+            else self.registration.name
+        )
 
 
 _REGISTRATION = Decoder(Registration)
 
 
 class Registry:
+    """The registered processes, each judged to be alive or not, by session id."""
+
     def __init__(self, home: Path, basis: ByPid) -> None:
         self.folder = home / "sessions"
         self.exists = False
         """Whether this Claude Code registers its processes at all."""
-        self.by_session: dict[str, list[Registered]] = {}
+        self.by_session: dict[str, list[RegisteredProcess]] = {}
         self.pids: set[int] = set()
         """Every live process that has a file, even one that is no session."""
         self._basis = basis
         self._files: dict[Path, CachedFile[Registration]] = {}
-        self._judged: dict[Path, Registered] = {}
+        self._processes: dict[Path, RegisteredProcess] = {}
 
     @property
     def problems(self) -> list[tuple[str, Problem]]:
-        failing = (kept for kept in self._files.values() if kept.problem)
-        return [(it.value.cwd if it.value else "", it.problem) for it in failing if it.problem]
+        """Each unreadable file's problem, with its session's folder if that is known."""
+        return [
+            (file.value.cwd if file.value else "", file.problem)
+            for file in self._files.values()
+            if file.problem
+        ]
 
     @property
-    def unread_pids(self) -> set[int]:
+    def unreadable_pids(self) -> set[int]:
         """The live processes whose file has never been readable. Any session could be theirs."""
-        unread = (int(it.path.stem) for it in self._files.values() if it.value is None)
-        return {pid for pid in unread if processes.run_state(pid) != "gone"}
+        unreadable = (int(file.path.stem) for file in self._files.values() if file.value is None)
+        return {pid for pid in unreadable if processes.run_state(pid) != "gone"}
 
     def refresh(self, changed: Changed) -> set[str]:
-        """Returns the sessions whose processes differ. Raises Unreadable."""
+        """Return the sessions whose processes have changed. Raises Unreadable."""
         probe = pids.Prober()
         if changed is None:
             self.exists = files.is_folder(self.folder)
-            named = {*self._files, *(self.folder / name for name in files.names_in(self.folder))}
+            paths = {*self._files, *(self.folder / name for name in files.names_in(self.folder))}
         else:
-            named = {path for path in changed if path.parent == self.folder}
+            paths = {path for path in changed if path.parent == self.folder}
         # Only these names may be opened: key files lie beside them.
-        for path in (path for path in named if re.fullmatch(r"[0-9]+\.json", path.name)):
+        for path in (path for path in paths if re.fullmatch(r"[0-9]+\.json", path.name)):
             self._read(path, changed, probe)
         if not changed:  # no event tells that a process has exited or been stopped
-            for path, known in list(self._judged.items()):
-                if known.pid and known.is_alive and path not in named:
-                    expected = "stopped" if known.is_stopped else "running"
-                    if processes.run_state(known.pid) != expected:
+            for path, process in list(self._processes.items()):
+                if process.pid and process.is_alive and path not in paths:
+                    expected = "stopped" if process.is_stopped else "running"
+                    if processes.run_state(process.pid) != expected:
                         self._read(path, changed, probe)
         return self._regroup()
 
     def _read(self, path: Path, changed: Changed, probe: pids.Prober) -> None:
-        kept = self._files.setdefault(path, CachedFile(path, _REGISTRATION.file, files.MIB))
-        if kept.refresh(changed) and kept.problem:
-            time.sleep(_REWRITE_TAKES)  # it is rewritten in place, and is empty for a moment
-            kept.refresh(None)
-        if kept.value:
-            self._judged[path] = self._judge(kept.value, path, kept.modified_at, probe)
+        file = self._files.setdefault(path, CachedFile(path, _REGISTRATION.file, files.MIB))
+        if file.refresh(changed) and file.problem:
+            time.sleep(_REWRITE_PAUSE)  # it is rewritten in place, and is empty for a moment
+            file.refresh(None)
+        if file.value:
+            self._processes[path] = self._judge(file.value, path, file.modified_at, probe)
         else:
-            self._judged.pop(path, None)
-            if not kept.problem:
+            self._processes.pop(path, None)
+            if not file.problem:
                 del self._files[path]
 
     def _judge(
-        self, entry: Registration, path: Path, modified_at: float | None, probe: pids.Prober
-    ) -> Registered:
-        """By pid and recorded start. A live session's file can be old: only changes rewrite it."""
-        pid, basis = possible_pid(int(path.stem) if entry.pid is None else entry.pid), self._basis
-        if not _is_our_domain(entry.pid_domain):
+        self, registration: Registration, path: Path, modified_at: float | None, probe: pids.Prober
+    ) -> RegisteredProcess:
+        """Judge a process by its pid and its recorded start.
+
+        The file's age says nothing, because it is rewritten only when something changes.
+        """
+        pid, basis = (
+            possible_pid(int(path.stem) if registration.pid is None else registration.pid),
+            self._basis,
+        )
+        if not _is_our_domain(registration.pid_domain):
             basis = ByPid(basis.unverifiable_reason or "its pid is in another namespace or machine")
-        elif "pid:" in entry.pid_domain:
+        elif "pid:" in registration.pid_domain:
             basis = basis._replace(store="ours")
-        found = probe(pid) if pid and not basis.unverifiable_reason else None
-        start = _recorded_start(str(entry.proc_start), pid, probe) if pid and found else None
-        written_at = parse_time(entry.started_at, per_second=1000) or modified_at
-        if start and found and found.exists and not found.zombie:
+        probed = probe(pid) if pid and not basis.unverifiable_reason else None
+        start = (
+            _recorded_start(str(registration.proc_start), pid, probe) if pid and probed else None
+        )
+        written_at = parse_time(registration.started_at, per_second=1000) or modified_at
+        if start and probed and probed.exists and not probed.zombie:
             written_at = None  # the recorded start decides
-        judgement = judge_pid(basis._replace(started_at=start), found, written_at)
-        is_alive = pid is not None and judgement.verdict == "alive"
-        return Registered(
-            entry, pid, judgement, is_alive and processes.run_state(pid or 0) == "stopped"
+        judgement = judge_pid(basis._replace(started_at=start), probed, written_at)
+        is_alive = judgement.verdict == "alive"
+        is_stopped = is_alive and pid is not None and processes.run_state(pid) == "stopped"
+        return RegisteredProcess(
+            registration=registration, pid=pid, judgement=judgement, is_stopped=is_stopped
         )
 
     def _regroup(self) -> set[str]:
+        """Group the processes by session again, and return the sessions that have changed."""
         before, self.by_session = self.by_session, {}
-        self.pids = {it.pid for it in self._judged.values() if it.pid and it.is_alive}
-        for path, each in self._judged.items():
+        self.pids = {
+            process.pid for process in self._processes.values() if process.pid and process.is_alive
+        }
+        for path, process in self._processes.items():
             # A parked terminal's status is frozen: its conversation has moved to a job.
-            if not each.entry.spare and not each.entry.parked_job_id:
-                session = each.entry.session_id or f"pid-{path.stem}"
-                self.by_session.setdefault(session, []).append(each)
+            if not process.registration.spare and not process.registration.parked_job_id:
+                session = process.registration.session_id or f"pid-{path.stem}"
+                self.by_session.setdefault(session, []).append(process)
         names = before.keys() | self.by_session.keys()
         return {name for name in names if before.get(name) != self.by_session.get(name)}
 
 
 def _recorded_start(text: str, pid: int, probe: pids.Prober) -> float | None:
+    """Return when a process started, from its `procStart`.
+
+    Depending on the platform, that is a date, a Windows FILETIME, or clock ticks since boot.
+    """
     if not (text.isascii() and text.isdigit() and len(text) < 30):
         with suppress(ValueError):
             started = datetime.strptime(" ".join(text.split()), "%a %b %d %H:%M:%S %Y")
@@ -180,7 +213,7 @@ def _recorded_start(text: str, pid: int, probe: pids.Prober) -> float | None:
         return None
     if int(text) > _FILETIME_AT_EPOCH:
         return (int(text) - _FILETIME_AT_EPOCH) / 1e7
-    # Ticks since boot are compared exactly; any time far from the real one says that they differ.
+    # Ticks are compared exactly. If they differ, a time in 1970 makes the pid count as reused.
     ticks = pids.start_ticks(pid)
     if ticks is None:
         return None
@@ -189,6 +222,7 @@ def _recorded_start(text: str, pid: int, probe: pids.Prober) -> float | None:
 
 @cache
 def _is_our_domain(domain: str) -> bool:
+    """Return whether a `pidDomain` names this machine and this pid namespace."""
     system, _, rest = domain.partition(":")
     if not domain or (system == sys.platform and not rest):
         return True

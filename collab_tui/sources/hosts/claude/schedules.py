@@ -14,7 +14,7 @@ from msgspec import Struct
 from collab_tui.model.records import Record, Schedule
 from collab_tui.model.times import parse_time
 from collab_tui.sources.hosts.claude.parser import ClaudeSummary, Timer
-from collab_tui.sources.hosts.decoding import Decoder
+from collab_tui.sources.hosts.decoder import Decoder
 from collab_tui.sources.hosts.host import ProjectFiles
 from collab_tui.system import files
 
@@ -48,7 +48,7 @@ def _next_time(cron: str, after: float) -> float | None:
 def _pending(
     summary: ClaudeSummary, opened_at: float, now: float
 ) -> Iterator[tuple[str, Timer, float]]:
-    """The timers that the present process set, each with when it is next due."""
+    """Yield the id, the timer and the next due time of each timer that the live process set."""
     for name, timer in summary.timers.items():
         due = timer.next_at
         if timer.cron and (due is None or due <= now):
@@ -67,7 +67,7 @@ def of_session(
     return [
         Schedule(
             id=f"{session_id}/{name}",
-            name=f"{title}: {timer.words or 'wake up'}",
+            name=f"{title}: {timer.description or 'wake up'}",
             state="upcoming",
             next_at=due,
             rule=timer.cron,
@@ -78,6 +78,8 @@ def of_session(
 
 
 class DurableSchedules(ProjectFiles):
+    """The schedules in a project's own file, which outlast the session that made them."""
+
     def paths(self, project: Path) -> tuple[Path, ...]:
         return (project / _FILE,)
 

@@ -8,7 +8,7 @@ from collab_tui.sources.hosts import states
 from collab_tui.sources.hosts.claude import schedules, subagents
 from collab_tui.sources.hosts.claude.jobs import Job
 from collab_tui.sources.hosts.claude.parser import ClaudeSummary
-from collab_tui.sources.hosts.claude.registry import Registered
+from collab_tui.sources.hosts.claude.registry import RegisteredProcess
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.summary import Summary
 from collab_tui.sources.hosts.text import DELEGATING_TOOLS
@@ -16,16 +16,16 @@ from collab_tui.sources.hosts.threads import Conversation
 from collab_tui.sources.hosts.transcript import Transcript
 from collab_tui.wording import verdicts
 
-_START_UP = 5.0
+_START_UP_PERIOD = 5.0
 """A dialog that opens this soon after the start was not opened by the user."""
-_JOB_SETTLES = 5.0
+_JOB_STOP_GRACE = 5.0
 """A stopped worker can still write for this long. A later line is from a resume."""
 
 
-class Signs(NamedTuple):
+class Observations(NamedTuple):
     """All that is known about a conversation besides its transcripts."""
 
-    processes: list[Registered]
+    processes: list[RegisteredProcess]
     job: Job | None
     job_id: str
     has_registry: bool
@@ -33,21 +33,26 @@ class Signs(NamedTuple):
     has_only_idle_teammates: bool
     has_a_dead_teammate: bool
     teammate_pids: list[int]
-    has_unread_registration: bool
+    has_unreadable_registration: bool
 
 
-def judge(conversation: Conversation, signs: Signs, now: float) -> Status:
+def judge(conversation: Conversation, observed: Observations, now: float) -> Status:
+    """Return a conversation's status. Of several live processes, the most urgent decides."""
     main = summary_of(conversation)
-    alive = [each for each in signs.processes if each.is_alive]
+    alive = [process for process in observed.processes if process.is_alive]
     if alive:
-        return states.most_urgent(_of_process(conversation, main, it, signs, now) for it in alive)
-    for each in signs.processes:
-        if not each.is_gone:
-            return Status("unknown", "", f"pid {each.pid}: {verdicts.evidence(each.judgement)}")
-    if not signs.has_registry:
+        return states.most_urgent(
+            _status_of_process(conversation, main, process, observed, now) for process in alive
+        )
+    for process in observed.processes:
+        if not process.is_gone:
+            return Status(
+                "unknown", "", f"pid {process.pid}: {verdicts.evidence(process.judgement)}"
+            )
+    if not observed.has_registry:
         return Status("unknown", "", "this Claude Code registers no processes")
-    status = _without_a_process(conversation, main, signs, now)
-    if status.reason == "died" and signs.has_unread_registration:
+    status = _status_without_process(conversation, main, observed, now)
+    if status.reason == "died" and observed.has_unreadable_registration:
         return Status("unknown", "", "a live process's registration cannot be read")
     return status
 
@@ -57,151 +62,188 @@ def summary_of(conversation: Conversation) -> ClaudeSummary | None:
     return summary if isinstance(summary, ClaudeSummary) else None
 
 
-def _of_process(
+def _status_of_process(
     conversation: Conversation,
     main: ClaudeSummary | None,
-    process: Registered,
-    signs: Signs,
+    process: RegisteredProcess,
+    observed: Observations,
     now: float,
 ) -> Status:
-    entry = process.entry
+    registration = process.registration
     in_a_turn = main is not None and main.turn == "open" and main.active_at >= process.opened_at
-    word = entry.status if entry.status else "busy" if in_a_turn else "idle"
-    if word == "waiting":
-        status = _waiting(conversation, main, process, in_a_turn)
-    elif word == "busy":
-        status = _busy(conversation, main, process, signs)
-    elif word in ("idle", "shell"):
-        status = _idle(main, process, signs.job, now)
+    reported = registration.status or ("busy" if in_a_turn else "idle")
+    if reported == "waiting":
+        status = _waiting_status(conversation, main, process, in_a_turn)
+    elif reported == "busy":
+        status = _busy_status(conversation, main, process, observed)
+    elif reported in ("idle", "shell"):
+        status = _idle_status(main, process, observed.job, now)
     else:
-        status = Status("unknown", "", f"its status is {word[:40]}, which is not known")
-    if process.is_stopped and word in ("busy", "waiting") and status.state != "idle":
+        status = Status("unknown", "", f"its status is {reported[:40]}, which is not known")
+    if process.is_stopped and reported in ("busy", "waiting") and status.state != "idle":
         status = Status("waiting", "suspended", "it was stopped by a signal in mid-turn")
     status = status._replace(
         evidence=f"pid {process.pid}: {status.evidence}",
         since_at=status.since_at or process.status_at,
         pid=process.pid,
-        place=_place(entry.tmux, entry.job_id),
+        place=_place(registration.tmux, registration.job_id),
     )
-    if status.state != "busy" or (signs.has_a_dead_teammate and not in_a_turn):
-        return status  # a teammate's death has its own item, and explains the silence
-    judged = states.unless_stuck(status, conversation.written_at, "", now)
+    if status.state != "busy" or (observed.has_a_dead_teammate and not in_a_turn):
+        return status  # a teammate's death has its own alert, and explains the silence
+    judged = states.mark_if_stuck(status, conversation.written_at, "", now)
     if judged.reason == "stuck" and any(
-        states.runs_a_command(pid, status.since_at or 0) for pid in signs.teammate_pids
+        states.runs_a_command(pid, status.since_at or 0) for pid in observed.teammate_pids
     ):
         return status
     return judged
 
 
 def _place(pane: str, job_id: str) -> str:
+    """Return where the user can go to answer the session."""
     if job_id:
         return f"`claude attach {job_id}`"
     return f"tmux pane {pane}" if pane else ""
 
 
-def _working_parts(conversation: Conversation, since: float) -> list[Transcript]:
-    """The subagents that were in a turn when they last wrote, and have written since then."""
-    agents = (it for it in conversation.parts if it.name.parent and it.name.is_agent)
-    recent = (it for it in agents if it.modified_at >= since)
+def _working_subagents(conversation: Conversation, since: float) -> list[Transcript]:
+    """Return the subagents that have written since then, and were in a turn when they last did."""
     return [
-        it for it in recent if it.summary.turn == "open" and not subagents.meta_of(it.path).finished
+        transcript
+        for transcript in conversation.subthreads
+        if transcript.name.parent
+        and transcript.name.is_agent
+        and transcript.modified_at >= since
+        and transcript.summary.turn == "open"
+        and not subagents.meta_of(transcript.path).finished
     ]
 
 
-def _waiting(
-    conversation: Conversation, main: ClaudeSummary | None, process: Registered, in_a_turn: bool
+def _waiting_status(
+    conversation: Conversation,
+    main: ClaudeSummary | None,
+    process: RegisteredProcess,
+    in_a_turn: bool,
 ) -> Status:
-    entry = process.entry
-    asking: list[Summary] = [it.summary for it in _working_parts(conversation, process.opened_at)]
+    registration = process.registration
+    summaries: list[Summary] = [
+        subagent.summary for subagent in _working_subagents(conversation, process.opened_at)
+    ]
     if main and in_a_turn:
-        asking.insert(0, main)
-    tools = [call.name for summary in asking for call in summary.calls.values()]
+        summaries.insert(0, main)
+    tools = [call.name for summary in summaries for call in summary.calls.values()]
     tools.sort(key=lambda name: name in DELEGATING_TOOLS)
-    if entry.waiting_for == "input needed" or (
-        not entry.waiting_for and "AskUserQuestion" in tools
+    if registration.waiting_for == "input needed" or (
+        not registration.waiting_for and "AskUserQuestion" in tools
     ):
         return Status("waiting", "question", "it has asked a question")
-    if entry.waiting_for == "permission prompt":
+    if registration.waiting_for == "permission prompt":
         if "ExitPlanMode" in tools:
             return Status("waiting", "plan", "its plan waits for approval")
-        about = f" for {tools[0][:60]}" if tools else ""
-        return Status("waiting", "permission", f"a permission prompt{about} is open")
-    started_at = parse_time(entry.started_at, per_second=1000) or 0.0
-    at_start_up = not entry.prompted_at and (process.status_at or 0) - started_at < _START_UP
-    if entry.waiting_for != "dialog open" or in_a_turn or at_start_up:
+        if tools:
+            return Status(
+                "waiting", "permission", f"a permission prompt for {tools[0][:60]} is open"
+            )
+        return Status("waiting", "permission", "a permission prompt is open")
+    started_at = parse_time(registration.started_at, per_second=1000) or 0.0
+    at_start_up = (
+        not registration.prompted_at and (process.status_at or 0) - started_at < _START_UP_PERIOD
+    )
+    if registration.waiting_for != "dialog open" or in_a_turn or at_start_up:
         return Status("waiting", "dialog", "a dialog is open")
     # The user is at this terminal, so even a failed turn has been seen.
-    status = states.between_turns(main, process.opened_at)
+    status = states.between_turns_status(main, process.opened_at)
     reason = "interrupted" if status.state == "waiting" else status.reason
-    return Status("idle", reason, "a menu that the user opened is showing", status.since_at)
+    return Status(
+        "idle", reason, "a menu that the user opened is showing", since_at=status.since_at
+    )
 
 
-def _busy(
-    conversation: Conversation, main: ClaudeSummary | None, process: Registered, signs: Signs
+def _busy_status(
+    conversation: Conversation,
+    main: ClaudeSummary | None,
+    process: RegisteredProcess,
+    observed: Observations,
 ) -> Status:
     if since := _compacting_since(conversation, process.opened_at):
-        return Status("busy", "compacting", "it has asked for a summary of itself", since)
+        return Status("busy", "compacting", "it has asked for a summary of itself", since_at=since)
     if main and main.turn == "open":
         if main.is_retrying:
             return Status("busy", "retrying", "its request has failed, and it is trying again")
         return Status("busy", "working", "it is in a turn")
-    working = len(_working_parts(conversation, process.opened_at)) + len(signs.working_teammates)
+    working = len(_working_subagents(conversation, process.opened_at)) + len(
+        observed.working_teammates
+    )
     if working or (main and main.background_work):
         return Status("busy", "subagents", "its own turn is over, and subagents are at work")
-    if signs.has_only_idle_teammates:  # Claude Code calls a lead busy for as long as it has any
+    if observed.has_only_idle_teammates:  # Claude Code calls a lead busy for as long as it has any
         return Status("idle", "done", "its turn is over, and its teammates are idle")
     return Status("busy", "working", "Claude Code says that it is busy")
 
 
 def _compacting_since(conversation: Conversation, opened_at: float) -> float | None:
-    """The session's own transcript shows a compaction only once it is over."""
+    """Return when a compaction that is still running began, or None.
+
+    The main transcript shows a compaction only once it is over, so the model-calls files are used.
+    """
     main = summary_of(conversation)
     earliest = max(opened_at, main.active_at if main else 0)
-    for record in (it.summary for it in conversation.parts if not it.name.is_agent):
-        if isinstance(record, ClaudeSummary) and record.compacting_since >= earliest:
-            return record.compacting_since
+    for summary in (file.summary for file in conversation.subthreads if not file.name.is_agent):
+        if isinstance(summary, ClaudeSummary) and summary.compacting_since >= earliest:
+            return summary.compacting_since
     return None
 
 
-def _idle(main: ClaudeSummary | None, process: Registered, job: Job | None, now: float) -> Status:
-    status = states.between_turns(main, process.opened_at)
+def _idle_status(
+    main: ClaudeSummary | None, process: RegisteredProcess, job: Job | None, now: float
+) -> Status:
+    status = states.between_turns_status(main, process.opened_at)
     if job and job.is_blocked and status.state != "waiting":
-        return Status("waiting", "question", "its job is blocked on an answer", status.since_at)
-    wakes = schedules.next_wake(main, process.opened_at, now) if main else None
-    if wakes and status.reason == "done":
-        evidence = f"it wakes itself at {local(wakes, '%Y-%m-%d %H:%M')}"
-        return Status("idle", "asleep", evidence, status.since_at, recheck_at=wakes)
+        return Status(
+            "waiting", "question", "its job is blocked on an answer", since_at=status.since_at
+        )
+    wakes_at = schedules.next_wake(main, process.opened_at, now) if main else None
+    if wakes_at and status.reason == "done":
+        evidence = f"it wakes itself at {local(wakes_at, '%Y-%m-%d %H:%M')}"
+        return Status("idle", "asleep", evidence, since_at=status.since_at, recheck_at=wakes_at)
     return status
 
 
-def _without_a_process(
-    conversation: Conversation, main: ClaudeSummary | None, signs: Signs, now: float
+def _status_without_process(
+    conversation: Conversation, main: ClaudeSummary | None, observed: Observations, now: float
 ) -> Status:
-    job = signs.job
-    killed = max(signs.processes, key=lambda each: each.opened_at, default=None)
-    why = (
+    job = observed.job
+    killed = max(observed.processes, key=lambda process: process.opened_at, default=None)
+    why_ended = (
         f"pid {killed.pid}: {verdicts.evidence(killed.judgement)}"
         if killed
         else "its process has exited"
     )
     since = (main and main.active_at) or None
-    if job and job.is_over and (since or 0) <= (parse_time(job.updated_at) or now) + _JOB_SETTLES:
-        return Status("ended", "exited", f"its job is {job.state}", since)
+    if (
+        job
+        and job.is_over
+        and (since or 0) <= (parse_time(job.updated_at) or now) + _JOB_STOP_GRACE
+    ):
+        return Status("ended", "exited", f"its job is {job.state}", since_at=since)
     if job and job.is_blocked:
         evidence = "its job is blocked on an answer, and its idle worker has been stopped"
-        status = states.between_turns(main, 0)
+        status = states.between_turns_status(main, 0)
         if status.state != "waiting":
-            status = Status("waiting", "question", evidence, parse_time(job.updated_at))
-        return status._replace(place=_place("", signs.job_id))
-    if killed and main and main.is_closed and main.began_at <= killed.last_sign_at + START_SLACK:
-        return Status("ended", "exited", "it was resumed after a kill, and has since exited", since)
-    parts = _working_parts(conversation, states.last_turn_began(main))
-    status = states.after_its_end(main, [part.summary for part in parts], why)
+            status = Status("waiting", "question", evidence, since_at=parse_time(job.updated_at))
+        return status._replace(place=_place("", observed.job_id))
+    if killed and main and main.is_closed and main.began_at <= killed.last_active_at + START_SLACK:
+        return Status(
+            "ended", "exited", "it was resumed after a kill, and has since exited", since_at=since
+        )
+    working = _working_subagents(conversation, states.last_turn_began(main))
+    status = states.ended_status(main, [subagent.summary for subagent in working], why_ended)
     if (
         status.reason == "exited"
         and killed
-        and killed.entry.status == "busy"
+        and killed.registration.status == "busy"
         and not (main and main.is_closed)
     ):
-        return Status("ended", "died", f"{why}, and it was busy", killed.status_at or since)
+        return Status(
+            "ended", "died", f"{why_ended}, and it was busy", since_at=killed.status_at or since
+        )
     return status

@@ -1,8 +1,8 @@
-"""The `.meta.json` beside a subagent's transcript. Its description is conversation text."""
+"""Reads the `.meta.json` beside a subagent's transcript, except for its conversation text."""
 
 from msgspec import Struct
 
-from collab_tui.sources.hosts.decoding import Decoder
+from collab_tui.sources.hosts.decoder import Decoder
 from collab_tui.system import files
 
 
@@ -16,7 +16,7 @@ _META = Decoder(Meta)
 
 
 def meta_of(transcript: str) -> Meta:
-    """It only adds to what the transcript says, so one that cannot be read says nothing."""
+    """Return a transcript's metadata. It is optional, so an unreadable file counts as empty."""
     try:
         data, _ = files.read(transcript.removesuffix(".jsonl") + ".meta.json", files.MIB)
     except (FileNotFoundError, files.Unreadable):

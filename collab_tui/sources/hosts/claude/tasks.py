@@ -5,7 +5,7 @@ Neither raises an alert: when they are stranded, the cause is a session, which h
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -23,13 +23,13 @@ from collab_tui.model.records import (
 )
 from collab_tui.sources.base import Changed
 from collab_tui.sources.caching import CachedFile
-from collab_tui.sources.hosts.decoding import Decoder
+from collab_tui.sources.hosts.decoder import Decoder
 from collab_tui.system import files
 
-_TERMS = ReleasePolicy(
+_RELEASE_POLICY = ReleasePolicy(
     refusal="Claude Code's tasks are read-only here, since no safe outside write is known"
 )
-_STATES = {"completed": "completed", "in_progress": "running"}
+_NODE_STATES = {"completed": "completed", "in_progress": "running"}
 
 
 class _Task(Struct, rename="camel"):
@@ -46,8 +46,13 @@ class _Task(Struct, rename="camel"):
 _TASK = Decoder(_Task)
 
 
+class _DatedTask(NamedTuple):
+    task: _Task
+    modified_at: float | None
+
+
 class TaskLists:
-    """A list is read when its conversation is first described, and followed from then on."""
+    """The lists in `tasks/`. Each is read when it is first asked for, and followed from then on."""
 
     def __init__(self, home: Path) -> None:
         self.folder = home / "tasks"
@@ -55,53 +60,71 @@ class TaskLists:
         self._lists: dict[str, dict[str, CachedFile[_Task]]] = {}
 
     def refresh(self, changed: Changed) -> set[str]:
-        """Returns the names of the lists that have changed. Raises Unreadable."""
+        """Return the names of the lists that have changed. Raises Unreadable."""
         before = self.names
         if changed is None or any(path.parent == self.folder for path in changed):
             self.names = set(files.names_in(self.folder))
-        self._lists = {name: known for name, known in self._lists.items() if name in self.names}
-        named = {path.parent.name for path in changed or () if path.parent.parent == self.folder}
-        due = list(self._lists) if changed is None else named & self._lists.keys()
-        return (before ^ self.names) | {name for name in due if self._read(name, changed)}
+        self._lists = {
+            name: task_files for name, task_files in self._lists.items() if name in self.names
+        }
+        changed_names = {
+            path.parent.name for path in changed or () if path.parent.parent == self.folder
+        }
+        to_read = list(self._lists) if changed is None else changed_names & self._lists.keys()
+        return (before ^ self.names) | {name for name in to_read if self._read(name, changed)}
 
     def _read(self, name: str, changed: Changed) -> bool:
-        """Whether anything is different."""
+        """Read one list's files, and return whether anything is different."""
         folder, known = self.folder / name, self._lists.get(name, {})
         stems = files.signatures_in(folder, ".json") if files.is_folder(folder) else {}
-        found = self._lists[name] = {
+        task_files = self._lists[name] = {
             stem: known.get(stem) or CachedFile(folder / f"{stem}.json", _TASK.file, files.MIB)
             for stem in sorted(stems, key=lambda stem: (len(stem), stem))
         }
-        refreshed = [task.refresh(changed) for task in found.values()]
-        return any(refreshed) or found.keys() != known.keys()
+        refreshed = [file.refresh(changed) for file in task_files.values()]
+        return any(refreshed) or task_files.keys() != known.keys()
 
-    def _tasks(self, name: str) -> dict[str, tuple[_Task, float | None]]:
+    def _tasks(self, name: str) -> dict[str, _DatedTask]:
         return {
-            str(kept.value.id) or stem: (kept.value, kept.modified_at)
-            for stem, kept in self._lists.get(name, {}).items()
-            if kept.value and not kept.value.metadata.get("_internal")
+            str(file.value.id) or stem: _DatedTask(file.value, file.modified_at)
+            for stem, file in self._lists.get(name, {}).items()
+            if file.value and not file.value.metadata.get("_internal")
         }
 
     def records(
-        self, name: str, like: Run, verdict_of: Callable[[str], ReportedVerdict]
+        self,
+        name: str,
+        title: str,
+        session_id: str,
+        has_session_ended: bool,
+        verdict_of: Callable[[str], ReportedVerdict],
     ) -> Iterator[Record]:
-        """`like` gives the run its name and session, and the status if a task is in progress."""
+        """Yield a list as a run, and a claim for each unfinished task that has an owner.
+
+        `verdict_of` judges an owner by name.
+        """
         if name not in self._lists:
             self._read(name, None)
-        yield from filter(None, (kept.problem for kept in self._lists[name].values()))
+        yield from filter(None, (file.problem for file in self._lists[name].values()))
         tasks = self._tasks(name)
         nodes = _nodes(name, {key: task for key, (task, _) in tasks.items()})
         if not nodes:
             return
-        progress, after = graph.progress_of(nodes), graph.dependents(nodes)
-        moments = [at for _, at in tasks.values() if at]
-        yield like._replace(
+        progress, dependents = graph.progress_of(nodes), graph.dependents(nodes)
+        times = [at for _, at in tasks.values() if at]
+        if progress.running:
+            status = "paused" if has_session_ended else "running"
+        else:
+            status = graph.status_of(progress)
+        yield Run(
             id=f"tasks/{name}",
-            status=like.status if progress.running else graph.status_of(progress),
+            name=title,
+            status=status,
+            session=session_id,
             progress=progress,
             nodes=nodes,
-            created_at=min(moments, default=None),
-            updated_at=max(moments, default=None),
+            created_at=min(times, default=None),
+            updated_at=max(times, default=None),
             raises_no_alert=True,
         )
         for node in filter(lambda node: node.claim, nodes):
@@ -112,37 +135,42 @@ class TaskLists:
                 written_at=written_at,
                 role="node",
                 subject=node.label,
-                holds_up=len(graph.descendants(after, [node.id])),
-                terms=_TERMS,
+                holds_up=len(graph.descendants(dependents, [node.id])),
+                terms=_RELEASE_POLICY,
                 basis=verdict_of(task.owner),
                 raises_no_alert=True,
             )
 
     def detail(self, run_id: str, section: str) -> Detail:
-        found = self._tasks(run_id.removeprefix("tasks/")).get(section.removeprefix("node:"))
-        if found is None:
+        dated = self._tasks(run_id.removeprefix("tasks/")).get(section.removeprefix("node:"))
+        if dated is None:
             return Detail()
-        task, _ = found
+        task = dated.task
         text = ConversationText(prompt=task.description)
         return Detail((fields("", ("owner", task.owner)),), text=text)
 
 
 def _nodes(list_name: str, tasks: dict[str, _Task]) -> tuple[Node, ...]:
-    needs = {key: dict.fromkeys(map(str, task.blocked_by)) for key, task in tasks.items()}
+    """Return the tasks as nodes. A dependency may be stated on either of its two tasks."""
+    dependencies = {key: dict.fromkeys(map(str, task.blocked_by)) for key, task in tasks.items()}
     for key, task in tasks.items():
-        for blocked in filter(needs.__contains__, map(str, task.blocks)):
-            needs[blocked][key] = None
+        for blocked in filter(dependencies.__contains__, map(str, task.blocks)):
+            dependencies[blocked][key] = None
     nodes = []
     for key, task in tasks.items():
-        unmet = [each for each in needs[key] if each in tasks and tasks[each].status != "completed"]
-        state = _STATES.get(task.status) or ("waiting" if unmet else "ready")
+        unmet = [
+            needed
+            for needed in dependencies[key]
+            if needed in tasks and tasks[needed].status != "completed"
+        ]
+        state = _NODE_STATES.get(task.status) or ("waiting" if unmet else "ready")
         nodes.append(
             Node(
                 id=key,
                 state=state,
-                depends_on=tuple(needs[key]),
+                depends_on=tuple(dependencies[key]),
                 label=f"{key} {task.subject}",
-                route=task.owner and f"owner:{task.owner}",
+                route=f"owner:{task.owner}" if task.owner else "",
                 note=f"waits for {', '.join(unmet)}" if state == "waiting" else "",
                 claim=f"{list_name}/{key}" if task.owner and state != "completed" else "",
             )

@@ -1,4 +1,4 @@
-"""What has become of a conversation's teammates, and so of the tasks that they own."""
+"""The states of a conversation's teammates, and the verdicts on the tasks that they own."""
 
 from typing import NamedTuple
 
@@ -10,38 +10,51 @@ from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.threads import Conversation
 from collab_tui.wording.phrases import join_limited
 
-_START_UP = 30.0
+_START_UP_PERIOD = 30.0
 """How long a new teammate may take to show a process or a transcript."""
 
 
 class Teammates(NamedTuple):
-    """Those with a process of their own. An in-process teammate is a subagent like any other."""
+    """The teammates that have a process of their own, by state.
+
+    One that runs inside the lead's process is treated as a subagent.
+    """
 
     working: list[Member]
     idle: list[Member]
     starting: list[Member]
     gone: list[Member]
 
+    @classmethod
+    def none(cls) -> "Teammates":
+        return cls(working=[], idle=[], starting=[], gone=[])
+
     @property
     def died(self) -> list[Member]:
-        """`is_active` stays set when a teammate is killed in a turn."""
+        """Those that are gone but still marked active, as they are when killed in a turn."""
         return [member for member in self.gone if member.is_active]
 
 
 def by_state(conversation: Conversation, teams: Teams, now: float) -> Teammates:
-    found = Teammates([], [], [], [])
+    """Sort the members of the teams that a conversation leads by their state."""
+    teammates = Teammates.none()
     for team in teams.led_by(conversation.threads).values():
-        have_written = {it.summary.agent for it in conversation.parts if not it.name.parent}
-        for member in (each for each in team.members if each.has_own_process):
+        with_transcript = {
+            file.summary.agent for file in conversation.subthreads if not file.name.parent
+        }
+        for member in team.members:
+            if not member.has_own_process:
+                continue
             joined_at = parse_time(member.joined_at, per_second=1000) or 0
-            if member.agent_id in teams.pids:
-                (found.working if member.is_active else found.idle).append(member)
-            elif member.name not in have_written and now - joined_at < _START_UP:
-                found.starting.append(member)
+            if member.agent_id in teams.pids and member.is_active:
+                teammates.working.append(member)
+            elif member.agent_id in teams.pids:
+                teammates.idle.append(member)
+            elif member.name not in with_transcript and now - joined_at < _START_UP_PERIOD:
+                teammates.starting.append(member)
             else:
-                found.gone.append(member)
-                teams.give_up_on(member)
-    return found
+                teammates.gone.append(member)
+    return teammates
 
 
 def death_alert(session_id: str, title: str, died: list[Member]) -> Alert:
@@ -61,14 +74,14 @@ def death_alert(session_id: str, title: str, died: list[Member]) -> Alert:
 def verdict_on(
     owner: str, team: Team | None, teammates: Teammates, session_id: str, status: Status
 ) -> ReportedVerdict:
-    """An owner is only a name: no pid, time or expiry is stored with it."""
+    """Judge a task's owner by its team and session, since a task stores only the name."""
     session = f"session {short_id(session_id)}"
     if status.state == "unknown":
         return ReportedVerdict("unknown", "the state of its session is not known")
     if status.pid is None:
         return ReportedVerdict("dead", f"{session} has ended")
     members = team.members if team else ()
-    member = next((each for each in members if owner in (each.name, each.agent_id)), None)
+    member = next((member for member in members if owner in (member.name, member.agent_id)), None)
     if members and member is None:
         return ReportedVerdict("unknown", f"{owner} is not in the team, and may be yet to join it")
     if member in teammates.gone:

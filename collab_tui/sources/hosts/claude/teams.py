@@ -1,4 +1,4 @@
-"""`teams/<name>/config.json`, and the processes of teammates that run in tmux panes."""
+"""Teams, from `teams/<name>/config.json`, and the processes of teammates in tmux panes."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from collab_tui.sources.base import Changed
-from collab_tui.sources.hosts.decoding import Decoder
+from collab_tui.sources.hosts.decoder import Decoder
 from collab_tui.sources.hosts.subfolders import FilePerSubfolder
 from collab_tui.system import processes
 
@@ -43,19 +43,20 @@ class Teams:
         self._given_up: set[str] = set()
 
     def led_by(self, threads: set[str]) -> dict[str, Team]:
+        """Return the teams that any of these threads leads, by name."""
         teams = self.configs.values.items()
         return {name: team for name, team in teams if team.lead_session_id in threads}
 
     def give_up_on(self, member: Member) -> None:
-        """It has died, so looking for it again is left to the next sweep."""
+        """Stop searching for a dead member's process, until the next full scan or team change."""
         self._given_up.add(member.agent_id)
 
     def refresh(self, changed: Changed, open_sessions: set[str]) -> set[str]:
-        """Returns the leads whose team has changed. Raises Unreadable."""
+        """Return the session ids of the leads whose teams have changed. Raises Unreadable."""
         leads = {team.lead_session_id for team in self.configs.refresh(changed)}
         if changed is None or leads:
             self._given_up = set()
-        wanted = {
+        leads_by_agent = {
             member.agent_id: team.lead_session_id
             for team in self.led_by(open_sessions).values()
             for member in team.members
@@ -63,20 +64,22 @@ class Teams:
         }
         before = self.pids
         self.pids = {
-            name: pid
-            for name, pid in before.items()
-            if name in wanted and processes.run_state(pid) != "gone"
+            agent_id: pid
+            for agent_id, pid in before.items()
+            if agent_id in leads_by_agent and processes.run_state(pid) != "gone"
         }
-        if missing := wanted.keys() - self.pids.keys() - self._given_up:
-            found = processes.with_arguments(
-                lambda words: _agent_id(words) in missing, [self._home_variable]
+        if missing := leads_by_agent.keys() - self.pids.keys() - self._given_up:
+            candidates = processes.with_arguments(
+                lambda arguments: _agent_id(arguments) in missing, [self._home_variable]
             )
-            for process in filter(self._is_ours, found):
+            for process in filter(self._is_ours, candidates):
                 self.pids[_agent_id(list(process.arguments))] = process.pid
         return leads | {
-            lead for name, lead in wanted.items() if before.get(name) != self.pids.get(name)
+            lead
+            for agent_id, lead in leads_by_agent.items()
+            if before.get(agent_id) != self.pids.get(agent_id)
         }
 
 
-def _agent_id(words: list[str]) -> str:
-    return words[words.index("--agent-id") + 1] if "--agent-id" in words[:-1] else ""
+def _agent_id(arguments: list[str]) -> str:
+    return arguments[arguments.index("--agent-id") + 1] if "--agent-id" in arguments[:-1] else ""

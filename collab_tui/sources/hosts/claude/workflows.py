@@ -10,13 +10,13 @@ from collab_tui.model import graph
 from collab_tui.model.records import MOST_NODES, Node, Problem, Run
 from collab_tui.sources.base import problem
 from collab_tui.sources.hosts.claude.states import summary_of
-from collab_tui.sources.hosts.decoding import Decoder
+from collab_tui.sources.hosts.decoder import Decoder
 from collab_tui.sources.hosts.threads import Conversation
 from collab_tui.system import files
 from collab_tui.system.tail import last_lines
 
-_MOST_EDGES_A_NODE = 20
-_ENDS = {"completed": "completed", "failed": "failed", "error": "failed"}
+_MAX_EDGES_PER_NODE = 20
+_FINAL_STATUSES = {"completed": "completed", "failed": "failed", "error": "failed"}
 
 
 class _Event(Struct, rename="camel"):
@@ -36,15 +36,17 @@ _EVENTS, _RESULT = Decoder(_Event), Decoder(_Result)
 
 
 def folders_of(conversation: Conversation) -> list[Path]:
-    """Each `<session>/subagents/workflows/<run>` that has an agent."""
-    folders = {os.path.dirname(part.path) for part in conversation.parts}
+    """Return each `<session>/subagents/workflows/<run>` folder that holds an agent's transcript."""
+    folders = {os.path.dirname(transcript.path) for transcript in conversation.subthreads}
     return [
-        Path(it) for it in sorted(folders) if os.path.basename(os.path.dirname(it)) == "workflows"
+        Path(folder)
+        for folder in sorted(folders)
+        if os.path.basename(os.path.dirname(folder)) == "workflows"
     ]
 
 
 def runs(conversation: Conversation, opened_at: float | None) -> Iterator[Run | Problem]:
-    """`opened_at` is when its live process began, if it has one."""
+    """Yield a run for each workflow. `opened_at` is when the live process began, if any."""
     main = summary_of(conversation)
     for folder in folders_of(conversation):
         name = main.workflow_names.get(folder.name, "") if main else ""
@@ -55,16 +57,19 @@ def runs(conversation: Conversation, opened_at: float | None) -> Iterator[Run | 
 
 
 def _run(session: str, folder: Path, name: str, opened_at: float | None) -> Run:
-    journal, ending = folder / "journal.jsonl", folder.parents[2] / f"workflows/{folder.name}.json"
+    journal, result_path = (
+        folder / "journal.jsonl",
+        folder.parents[2] / f"workflows/{folder.name}.json",
+    )
     try:
-        result = _RESULT.file(files.read(ending)[0], ending)
+        result = _RESULT.file(files.read(result_path)[0], result_path)
     except FileNotFoundError:
         result = None
-    written_at = files.mtime(ending if result else journal)
-    is_driven = opened_at is not None and (written_at or 0) >= opened_at
-    status = "running" if is_driven else "paused"
+    written_at = files.mtime(result_path if result else journal)
+    has_live_process = opened_at is not None and (written_at or 0) >= opened_at
+    status = "running" if has_live_process else "paused"
     if result:
-        status = _ENDS.get(result.status, "cancelled")
+        status = _FINAL_STATUSES.get(result.status, "cancelled")
     nodes = _nodes(b"\n".join(last_lines(journal, 16 * files.MIB)), is_over=result is not None)
     return Run(
         id=f"workflows/{folder.name}",
@@ -81,18 +86,20 @@ def _run(session: str, folder: Path, name: str, opened_at: float | None) -> Run:
 
 def _nodes(journal: bytes, is_over: bool) -> tuple[Node, ...]:
     events = list(_EVENTS.each(journal))
-    finished = {it.agent_id or it.key for it in events if it.type == "result"}
+    finished = {event.agent_id or event.key for event in events if event.type == "result"}
     phases: dict[str, dict[str, _Event]] = {}
-    for event in [it for it in events if it.type == "started"][:MOST_NODES]:
+    for event in [event for event in events if event.type == "started"][:MOST_NODES]:
         phases.setdefault(event.phase, {})[event.agent_id] = event
     nodes: list[Node] = []
-    earlier: tuple[str, ...] = ()
+    previous_phase: tuple[str, ...] = ()
     for phase, started in phases.items():
         for agent, event in started.items():
             unfinished = "cancelled" if is_over else "running"
             state = "completed" if {agent, event.key} & finished else unfinished
             nodes.append(
-                Node(id=agent, state=state, depends_on=earlier, label=event.label, route=phase)
+                Node(
+                    id=agent, state=state, depends_on=previous_phase, label=event.label, route=phase
+                )
             )
-        earlier = tuple(started)[:_MOST_EDGES_A_NODE]
+        previous_phase = tuple(started)[:_MAX_EDGES_PER_NODE]
     return tuple(nodes)

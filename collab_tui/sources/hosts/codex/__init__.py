@@ -1,4 +1,4 @@
-"""Codex. Its transcripts are called rollouts."""
+"""Codex as a host. Its transcripts are called rollouts."""
 
 from collab_tui.sources.hosts.codex import paths, text
 from collab_tui.sources.hosts.codex.observer import CodexObserver
@@ -11,9 +11,9 @@ HOST = Host(
     resume=("codex", "resume"),
     folders=("sessions", "archived_sessions"),
     suffixes=(".jsonl", ".jsonl.zst"),
-    name_of=paths.name_of,
+    thread_name_of=paths.thread_name_of,
     may_hold_transcripts=lambda parts: len(parts) <= 3,
     parser=CodexParser,
     observer=CodexObserver,
-    text_of=text.text_of,
+    activity_of=text.activity_of,
 )

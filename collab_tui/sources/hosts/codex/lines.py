@@ -4,11 +4,11 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from collab_tui.sources.hosts.decoding import Count, Decoder
+from collab_tui.sources.hosts.decoder import Count, Decoder
 
 
 class Usage(Struct, gc=False):
-    """Cache reads and writes are inside the input, and reasoning is inside the output."""
+    """Token counts. Input includes cache reads and writes, and output includes reasoning."""
 
     input_tokens: Count | None = 0
     cached_input_tokens: Count | None = 0
@@ -19,6 +19,7 @@ class Usage(Struct, gc=False):
 
     @property
     def counts(self) -> tuple[int, ...]:
+        """Input, cache reads, cache writes, output and reasoning, as a tuple for speed."""
         return (
             self.input_tokens or 0,
             self.cached_input_tokens or 0,

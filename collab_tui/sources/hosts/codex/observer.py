@@ -24,8 +24,8 @@ from collab_tui.sources.hosts.codex import holders, states, terminals
 from collab_tui.sources.hosts.codex.holders import Holder
 from collab_tui.sources.hosts.codex.parser import CodexSummary
 from collab_tui.sources.hosts.codex.terminals import Terminal
-from collab_tui.sources.hosts.decoding import Decoder, is_whole
-from collab_tui.sources.hosts.host import POLL, Description, Observer
+from collab_tui.sources.hosts.decoder import Decoder, is_complete_line
+from collab_tui.sources.hosts.host import POLL_INTERVAL, Description, Observer
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.threads import Conversation, Threads
 from collab_tui.sources.hosts.transcript import Transcript
@@ -35,240 +35,294 @@ from collab_tui.system.tail import Tail
 from collab_tui.system.tmux import Panes
 from collab_tui.wording import verdicts
 
-_LOCKS_WITHIN = 5.0
+_LOCK_TIMEOUT = 5.0
 """A terminal that has no lock by then is an older Codex, or is at a dialog."""
 
 
-class _Naming(Struct):
+class _NameLine(Struct):
     id: str = ""
     thread_name: str = ""
 
 
-_NAMINGS = Decoder(_Naming)
+_NAME_LINES = Decoder(_NameLine)
 
 
 class CodexObserver(Observer):
-    def __init__(self, kind: HostType, basis: ByPid, threads: Threads) -> None:
-        super().__init__(kind, basis, threads)
-        self._namings = Tail(self.home / "session_index.jsonl", complete=is_whole)
+    def __init__(self, host_type: HostType, basis: ByPid, threads: Threads) -> None:
+        super().__init__(host_type, basis, threads)
+        self._name_log = Tail(self.home / "session_index.jsonl", complete=is_complete_line)
         self._names: dict[str, str] = {}
-        self._named_processes = NamedProcesses("codex", [kind.variable])
+        self._named_processes = NamedProcesses("codex", [host_type.variable])
         self._processes: list[Process] = []
         self._holders: dict[str, Holder] = {}
-        self._seen_held: set[str] = set()
-        self._resumed: dict[str, float] = {}
+        self._ever_held: set[str] = set()
+        self._resumed_at: dict[str, float] = {}
         """By conversation, when its last resume was seen. Codex records one nowhere."""
-        self._stopped: set[int] = set()
-        self._fresh: dict[str, Terminal] = {}
-        """The terminals that have no rollout yet, by their thread if that is known."""
+        self._stopped_pids: set[int] = set()
+        self._unprompted: dict[str, Terminal] = {}
+        """The terminals that have no rollout yet, by their thread or else by `pid-<pid>`."""
         self._panes = Panes()
-        self._looked_at = 0.0
+        self._polled_at = 0.0
 
-    def look(self, changed: Changed, grown: set[str], now: float) -> set[str]:
+    def refresh(self, changed: Changed, written_threads: set[str], now: float) -> set[str]:
         self._panes = Panes()
-        due = self._read_names()
+        changed_threads = self._read_names()
         if not changed:
-            self._looked_at = now
+            self._polled_at = now
         if self.basis.unverifiable_reason:
-            return due
-        locks_changed = any(path.parent.name == holders.LOCKS for path in changed or ())
-        must_search = changed is None or locks_changed or not grown <= self._holders.keys()
+            return changed_threads
+        locks_changed = any(path.parent.name == holders.LOCKS_FOLDER for path in changed or ())
+        must_search = (
+            changed is None or locks_changed or not written_threads <= self._holders.keys()
+        )
         if changed and not must_search:
-            return due
+            return changed_threads
         before = self._processes
         self._processes = [
-            each for each in self._named_processes.find(changed is None) if self.uses_our_home(each)
+            process
+            for process in self._named_processes.find(changed is None)
+            if self.uses_same_home(process)
         ]
-        run_states = {it.pid: processes.run_state(it.pid) for it in self._holders.values()}
-        if must_search or self._processes != before or "gone" in run_states.values():
-            due |= self._find_holders(now)
-        stopped = {
-            it.pid for it in self._holders.values() if processes.run_state(it.pid) == "stopped"
-        }
-        due.update(name for name, it in self._holders.items() if it.pid in stopped ^ self._stopped)
-        self._stopped = stopped
+        has_lost_a_holder = any(processes.run_state(pid) == "gone" for pid in self._holder_pids())
+        if must_search or self._processes != before or has_lost_a_holder:
+            changed_threads |= self._find_holders(now)
+        stopped = {pid for pid in self._holder_pids() if processes.run_state(pid) == "stopped"}
+        changed_threads.update(
+            thread
+            for thread, holder in self._holders.items()
+            if holder.pid in stopped ^ self._stopped_pids
+        )
+        self._stopped_pids = stopped
         if self._processes != before:
-            due.update(self._holders)
-        if due or self._processes != before or self._has_a_new_terminal(now):
-            due |= self._find_fresh(now)
-        return due
+            changed_threads.update(self._holders)
+        if changed_threads or self._processes != before or self._has_a_new_terminal(now):
+            changed_threads |= self._find_unprompted(now)
+        return changed_threads
 
     def open_threads(self) -> Iterable[str]:
-        return (*self._holders, *self._fresh)
+        return (*self._holders, *self._unprompted)
 
     def watched(self) -> Watch:
         held = filter(None, map(self.threads.current_file, self._holders))
         paths = (
-            self.home / holders.LOCKS,
-            self._namings.path,
+            self.home / holders.LOCKS_FOLDER,
+            self._name_log.path,
             self.home / f"sessions/{date.today():%Y/%m/%d}",
-            *(Path(each.path).parent for each in held),
+            *(Path(rollout.path).parent for rollout in held),
         )
-        pids = [*(it.pid for it in self._holders.values()), *(it.pid for it in self._processes)]
-        return Watch(paths, frozenset(pids), self._looked_at + POLL)
+        pids = self._holder_pids() | {process.pid for process in self._processes}
+        return Watch(paths, frozenset(pids), self._polled_at + POLL_INTERVAL)
+
+    def _holder_pids(self) -> set[int]:
+        return {holder.pid for holder in self._holders.values()}
 
     def _read_names(self) -> set[str]:
+        """Read the new lines of the log of thread names, and return the threads that they name."""
         renamed = set()
         self.problems = []
         try:
-            for lines in self._namings.read() if self._namings.changed() else ():
-                for naming in _NAMINGS.each(lines):
-                    self._names[naming.id] = naming.thread_name[:200]
-                    renamed.add(naming.id)
+            for lines in self._name_log.read() if self._name_log.changed() else ():
+                for line in _NAME_LINES.each(lines):
+                    self._names[line.id] = line.thread_name[:200]
+                    renamed.add(line.id)
         except files.Unreadable as error:
             self.problems = [("", problem(error))]
         return renamed
 
     def _find_holders(self, now: float) -> set[str]:
-        """Returns the threads whose holder has changed."""
+        """Find the holders again, and return the threads whose holder has changed."""
         before = self._holders
-        among = {it.pid for it in before.values()} | {it.pid for it in self._processes}
-        found = holders.find(self.home, among)
-        if sys.platform == "linux" and self._may_have_other_holders(found, now):
-            found = holders.find(self.home, among.union(processes.all_pids()))
-        self._holders = found
-        self._seen_held.update(found)
+        candidates = self._holder_pids() | {process.pid for process in self._processes}
+        after = holders.find(self.home, candidates)
+        if sys.platform == "linux" and self._may_have_other_holders(after, now):
+            after = holders.find(self.home, candidates.union(processes.all_pids()))
+        self._holders = after
+        self._ever_held.update(after)
         return {
-            name for name in before.keys() | found.keys() if before.get(name) != found.get(name)
+            thread
+            for thread in before.keys() | after.keys()
+            if before.get(thread) != after.get(thread)
         }
 
-    def _may_have_other_holders(self, found: dict[str, Holder], now: float) -> bool:
-        """Whether to look through every process: a program of another name can embed Codex."""
-        locks = files.names_in(self.home / holders.LOCKS)
-        if any(name.removesuffix(".lock") not in found for name in locks):
+    def _may_have_other_holders(self, held: dict[str, Holder], now: float) -> bool:
+        """Return whether to search every process, since another program can embed Codex."""
+        locks = files.names_in(self.home / holders.LOCKS_FOLDER)
+        if any(name.removesuffix(".lock") not in held for name in locks):
             return True
         return any(
-            now - each.modified_at < NEEDS_YOU_FOR
-            and each.name.thread not in found
-            and not _summary(each).is_modern
-            for each in self.threads.files.values()
+            now - rollout.modified_at < NEEDS_YOU_FOR
+            and rollout.name.thread not in held
+            and not _summary(rollout).is_modern
+            for rollout in self.threads.files.values()
         )
 
     def _has_a_new_terminal(self, now: float) -> bool:
-        return any(now - each.started_at < _LOCKS_WITHIN + 2 * POLL for each in self._processes)
+        return any(
+            now - process.started_at < _LOCK_TIMEOUT + 2 * POLL_INTERVAL
+            for process in self._processes
+        )
 
     def _terminals(self) -> list[Terminal]:
         shown = filter(terminals.is_terminal, self._processes)
         return [Terminal(process, self._panes.of(process)) for process in shown]
 
-    def _find_fresh(self, now: float) -> set[str]:
-        """A thread has a lock from the launch on, but no rollout until its first prompt."""
-        before, self._fresh = self._fresh, {}
-        in_use: Counter[str | int] = Counter()
-        spare = []
-        for name, holder in sorted(self._holders.items(), key=lambda each: each[1].since):
-            if (rollout := self.threads.current_file(name)) is None:
-                spare.append(name)
+    def _find_unprompted(self, now: float) -> set[str]:
+        """Match the terminals that have had no prompt to their threads, and return those affected.
+
+        A thread has a lock from its launch on, but no rollout until its first prompt.
+        """
+        before, self._unprompted = self._unprompted, {}
+        unmatched = []  # the threads with a lock and no rollout, oldest first
+        busy_pids: set[int] = set()
+        threads_in_folder: Counter[str] = Counter()
+        for thread in sorted(self._holders, key=lambda thread: self._holders[thread].since):
+            if (rollout := self.threads.current_file(thread)) is None:
+                unmatched.append(thread)
             elif not rollout.summary.parent:
-                in_use.update([rollout.summary.folder, holder.pid])
-        is_terminal = {each.pid for each in filter(terminals.is_terminal, self._processes)}
-        if not spare and sum(in_use[it] for it in in_use if isinstance(it, str)) >= len(
-            is_terminal
-        ):
+                busy_pids.add(self._holders[thread].pid)
+                threads_in_folder[rollout.summary.folder] += 1
+        terminal_pids = {process.pid for process in filter(terminals.is_terminal, self._processes)}
+        if not unmatched and threads_in_folder.total() >= len(terminal_pids):
             return set(before)
-        # Those that show a thread come first, and the newest of the rest gets the newest lock.
-        fresh = []
-        for each in sorted(
-            self._terminals(), key=lambda it: (it.shows_no_thread, it.process.started_at)
+        # The newest terminal gets the newest lock: its own, or else one that a daemon holds.
+        for terminal in reversed(
+            self._spare_terminals(busy_pids, threads_in_folder, bool(unmatched))
         ):
-            has_spare = spare and each.shows_no_thread
-            if not has_spare and (in_use[each.process.pid] or in_use[each.folder] > 0):
-                in_use[each.folder] -= 1
-            elif each.shows_no_thread or " | " not in each.title:
-                fresh.append(each)
-        for each in reversed(fresh):
-            pid = each.process.pid
-            own = [it for it in spare if self._holders[it].pid == pid]
-            own = own or [it for it in spare if self._holders[it].pid not in is_terminal]
-            if own:
-                spare.remove(own[-1])
-                self._fresh[own[-1]] = each
-            elif now - each.process.started_at > _LOCKS_WITHIN:
-                self._fresh[f"pid-{pid}"] = each
-        return before.keys() | self._fresh.keys()
+            pid = terminal.process.pid
+            own = [thread for thread in unmatched if self._holders[thread].pid == pid]
+            candidates = own or [
+                thread for thread in unmatched if self._holders[thread].pid not in terminal_pids
+            ]
+            if candidates:
+                unmatched.remove(candidates[-1])
+                self._unprompted[candidates[-1]] = terminal
+            elif now - terminal.process.started_at > _LOCK_TIMEOUT:
+                self._unprompted[f"pid-{pid}"] = terminal
+        return before.keys() | self._unprompted.keys()
+
+    def _spare_terminals(
+        self, busy_pids: set[int], threads_in_folder: Counter[str], has_unmatched_lock: bool
+    ) -> list[Terminal]:
+        """Return the terminals left over once each thread with a rollout has been given one."""
+        threads_left = threads_in_folder.copy()
+        spare = []
+        # Terminals whose titles name a thread are given out first, and then the oldest.
+        for terminal in sorted(
+            self._terminals(),
+            key=lambda terminal: (terminal.shows_no_thread, terminal.process.started_at),
+        ):
+            looks_unprompted = has_unmatched_lock and terminal.shows_no_thread
+            may_be_in_use = terminal.process.pid in busy_pids or threads_left[terminal.folder] > 0
+            if may_be_in_use and not looks_unprompted:
+                threads_left[terminal.folder] -= 1
+            elif terminal.shows_no_thread or " | " not in terminal.title:
+                spare.append(terminal)
+        return spare
 
     def describe(self, conversation: Conversation, now: float) -> Description | None:
         root, title = conversation.id, self._names.get(conversation.id, "")
         if not conversation.transcripts:
-            if (terminal := self._fresh.get(root)) is None:
+            if (terminal := self._unprompted.get(root)) is None:
                 return None
-            status = shared_states.between_turns(None, terminal.process.started_at)
+            status = shared_states.between_turns_status(None, terminal.process.started_at)
             pid = self._holders[root].pid if root in self._holders else terminal.process.pid
             status = status._replace(pid=pid, place=_place([terminal]))
             return Description(status, terminal.folder, title)
-        held = [it for it in conversation.transcripts if it.name.thread in self._holders]
+        held = [
+            rollout for rollout in conversation.transcripts if rollout.name.thread in self._holders
+        ]
         if self.basis.unverifiable_reason:
             return Description(Status("unknown", "", self.basis.unverifiable_reason), title=title)
         if held:
-            return Description(self._live(conversation, held, title, now), title=title)
+            return Description(self._held_status(conversation, held, title, now), title=title)
         is_archived = _is_archived(conversation.transcripts[0])
-        return Description(self._not_held(conversation), title=title, can_resume=not is_archived)
+        return Description(
+            self._unheld_status(conversation), title=title, can_resume=not is_archived
+        )
 
-    def _live(
+    def _held_status(
         self, conversation: Conversation, held: list[Transcript], title: str, now: float
     ) -> Status:
+        """Return the most urgent status among a conversation's threads that a process holds."""
         first, holder = _summary(held[0]), self._holders[held[0].name.thread]
         if holder.since > first.active_at:
-            self._resumed[conversation.id] = holder.since
-        own = [it for it in self._processes if it.pid == holder.pid and terminals.is_terminal(it)]
-        is_resting = all(it.summary.turn == "done" and not _summary(it).has_plan for it in held)
-        showing = [] if is_resting else self._showing(own, title, first.folder)
-        found = []
-        for each in held:
-            own_holder = self._holders[each.name.thread].of_a_rollout(each.modified_at)
-            status = states.of_thread(_summary(each), own_holder, showing, now)
-            if each is conversation.main:
-                found.append(status)
+            self._resumed_at[conversation.id] = holder.since
+        own_terminals = [
+            process
+            for process in self._processes
+            if process.pid == holder.pid and terminals.is_terminal(process)
+        ]
+        is_resting = all(
+            rollout.summary.turn == "done" and not _summary(rollout).has_plan for rollout in held
+        )
+        showing = [] if is_resting else self._terminals_showing(own_terminals, title, first.folder)
+        statuses = []
+        for rollout in held:
+            rollout_holder = self._holders[rollout.name.thread].for_rollout(rollout.modified_at)
+            status = states.of_thread(_summary(rollout), rollout_holder, showing, now)
+            if rollout is conversation.main:
+                statuses.append(status)
             elif status.state == "busy":
                 evidence = "its own turn is over, and subagents are at work"
-                found.append(status._replace(reason="subagents", evidence=evidence))
+                statuses.append(status._replace(reason="subagents", evidence=evidence))
             elif status.reason in ("permission", "question"):
-                found.append(status._replace(evidence=f"{status.evidence} (a subagent)"))
-        if not found:
-            found = [shared_states.between_turns(first, holder.since)]
-        status = shared_states.most_urgent(found)
-        if holder.pid in self._stopped and (
+                statuses.append(status._replace(evidence=f"{status.evidence} (a subagent)"))
+        if not statuses:
+            statuses = [shared_states.between_turns_status(first, holder.since)]
+        status = shared_states.most_urgent(statuses)
+        if holder.pid in self._stopped_pids and (
             status.state == "busy" or status.reason in ("permission", "question")
         ):
             evidence = "it was stopped by a signal in mid-turn"
-            status = Status("waiting", "suspended", evidence, status.since_at)
+            status = Status("waiting", "suspended", evidence, since_at=status.since_at)
         status = status._replace(
             evidence=f"pid {holder.pid}: {status.evidence}", pid=holder.pid, place=_place(showing)
         )
         if status.state != "busy":
             return status
-        return shared_states.unless_stuck(
-            status, conversation.written_at, "" if own else first.folder, now
+        return shared_states.mark_if_stuck(
+            status, conversation.written_at, "" if own_terminals else first.folder, now
         )
 
-    def _showing(self, own: list[Process], title: str, folder: str) -> list[Terminal]:
-        if own:
-            return [Terminal(own[0], self._panes.of(own[0]))]
-        holding = {holder.pid for holder in self._holders.values()}
-        clients = (each for each in self._terminals() if each.process.pid not in holding)
-        return [each for each in clients if each.may_show(title, folder)]
+    def _terminals_showing(
+        self, own_terminals: list[Process], title: str, folder: str
+    ) -> list[Terminal]:
+        """Return the holder's own terminal, or else the daemon's clients that may show it."""
+        if own_terminals:
+            return [Terminal(own_terminals[0], self._panes.of(own_terminals[0]))]
+        holding = self._holder_pids()
+        clients = (
+            terminal for terminal in self._terminals() if terminal.process.pid not in holding
+        )
+        return [terminal for terminal in clients if terminal.may_show(title, folder)]
 
-    def _not_held(self, conversation: Conversation) -> Status:
+    def _unheld_status(self, conversation: Conversation) -> Status:
         first = conversation.transcripts[0]
         main = first.summary if conversation.main else None
         if _is_archived(first):
-            return Status("ended", "exited", "it is archived", first.summary.active_at or None)
-        if doubt := self._why_a_holder_could_be_hidden(first):
-            return Status("unknown", "", doubt)
-        if self._resumed.get(conversation.id, 0) > conversation.written_at:
+            return Status(
+                "ended", "exited", "it is archived", since_at=first.summary.active_at or None
+            )
+        if reason := self._why_a_holder_could_be_hidden(first):
+            return Status("unknown", "", reason)
+        if self._resumed_at.get(conversation.id, 0) > conversation.written_at:
             evidence = "it was resumed, and has since been closed with no new turn"
-            return Status("ended", "exited", evidence, first.summary.active_at or None)
+            return Status("ended", "exited", evidence, since_at=first.summary.active_at or None)
         began_at = shared_states.last_turn_began(main)
-        parts = [it.summary for it in conversation.parts if it.modified_at >= began_at]
-        parts = [it for it in parts if it.active_at >= began_at]
-        return shared_states.after_its_end(main, parts, "no process holds it")
+        subthreads = [
+            rollout.summary
+            for rollout in conversation.subthreads
+            if rollout.modified_at >= began_at and rollout.summary.active_at >= began_at
+        ]
+        return shared_states.ended_status(main, subthreads, "no process holds it")
 
     def _why_a_holder_could_be_hidden(self, rollout: Transcript) -> str:
+        """Return why a holder outside our container cannot be ruled out, or an empty string."""
         thread = rollout.name.thread
-        if container.ours() is None or thread in self._seen_held:
+        if container.ours() is None or thread in self._ever_held:
             return ""
         with suppress(files.Unreadable):
-            lock = self.home / holders.LOCKS / f"{thread}.lock"
+            lock = self.home / holders.LOCKS_FOLDER / f"{thread}.lock"
             if _summary(rollout).is_modern and not files.exists(lock):
                 return ""
         probe = Probe(exists=False, our_container=container.ours())
@@ -287,5 +341,5 @@ def _summary(rollout: Transcript) -> CodexSummary:
 
 
 def _place(showing: list[Terminal]) -> str:
-    panes = [each.pane.name for each in showing if each.pane]
+    panes = [terminal.pane.name for terminal in showing if terminal.pane]
     return f"tmux pane {' or '.join(panes[:3])}" if panes else ""

@@ -1,8 +1,8 @@
-"""A rollout's turns, requests and names."""
+"""Parses Codex's rollouts for their turns, requests and names."""
 
 from collab_tui.model.times import parse_time
 from collab_tui.sources.hosts.codex.lines import CALLS, LINES, OUTPUTS, SOURCE, Info, Payload, Usage
-from collab_tui.sources.hosts.decoding import version_numbers
+from collab_tui.sources.hosts.decoder import version_numbers
 from collab_tui.sources.hosts.summary import (
     COPY,
     ORIGINAL,
@@ -14,10 +14,10 @@ from collab_tui.sources.hosts.summary import (
     digest,
 )
 
-_OBSERVED_SINCE = (0, 177)
+_FIRST_MODERN_VERSION = (0, 177)
 _STANDARD_TIERS = (None, "default", "auto", "standard")
-_NOTHING = (0, 0, 0, 0, 0)
-_MOST_UNPAIRED = 8
+_ZERO_COUNTS = (0, 0, 0, 0, 0)
+_MAX_UNPAIRED = 8
 
 
 class CodexSummary(Summary, kw_only=True, omit_defaults=True):
@@ -34,9 +34,10 @@ class CodexSummary(Summary, kw_only=True, omit_defaults=True):
     """It has asked something in this turn, and works on meanwhile."""
     awaits_context: bool = False
     """A turn has begun without its context line, as a compaction does."""
-    total: tuple[int, ...] = _NOTHING
+    total: tuple[int, ...] = _ZERO_COUNTS
+    """The last running total, in the order of `Usage.counts`."""
     unpaired: list[tuple[bool, tuple[int, ...]]] = []  # noqa: RUF012
-    """Recent requests that have been seen as only a record, or only a count."""
+    """Recent requests seen in only one form: whether that was a usage record, and the counts."""
 
 
 class CodexParser(Parser[CodexSummary]):
@@ -51,11 +52,11 @@ class CodexParser(Parser[CodexSummary]):
                 continue
             if line.type == "response_item":
                 if payload.type in CALLS or payload.type in OUTPUTS:
-                    self._take_call(payload, parse_time(line.timestamp) or 0.0)
+                    self._parse_call(payload, parse_time(line.timestamp) or 0.0)
             elif line.type == "event_msg":
-                self._take_event(payload, line.timestamp)
+                self._parse_event(payload, line.timestamp)
             elif line.type == "token_usage_record" and payload.usage:
-                self._take_record(payload, payload.usage, line.timestamp)
+                self._parse_usage_record(payload, payload.usage, line.timestamp)
             elif line.type == "turn_context":
                 summary.model, summary.awaits_context = payload.model or summary.model, False
                 summary.folder = summary.folder or payload.cwd or ""
@@ -64,12 +65,13 @@ class CodexParser(Parser[CodexSummary]):
             elif line.type == "compacted":
                 summary.context = None
             elif line.type == "session_meta" and not summary.has_header:
-                self._take_header(payload)
+                self._parse_header(payload)
 
-    def knows_the_state(self) -> bool:
-        """An open turn is read from its start, which has its policy and its earlier calls.
+    def has_read_enough(self) -> bool:
+        """Return whether the lines given so far tell the state.
 
-        A closed one is read back past its last reply, to where a plan would stand.
+        An open turn must be read from its start, which has its approval policy and its earlier
+        calls. A closed one must be read back past its last reply, to where a plan would be.
         """
         summary = self.summary
         is_closed = summary.turn not in ("", "open") and self._steps_seen >= 2
@@ -81,14 +83,14 @@ class CodexParser(Parser[CodexSummary]):
     def feed_beginning(self, lines: bytes) -> None:
         first = next(LINES.each(lines), None)
         if first and first.payload and first.type == "session_meta":
-            self._take_header(first.payload)
+            self._parse_header(first.payload)
         self.summary.has_header = True
 
-    def _take_header(self, header: Payload) -> None:
+    def _parse_header(self, header: Payload) -> None:
         summary = self.summary
         summary.has_header, summary.folder = True, header.cwd or summary.folder
         summary.version = header.cli_version or ""
-        summary.is_modern = version_numbers(summary.version) >= _OBSERVED_SINCE
+        summary.is_modern = version_numbers(summary.version) >= _FIRST_MODERN_VERSION
         summary.branch = (header.git and header.git.branch) or ""
         source = SOURCE.one(header.source) if header.source else None
         spawn = source and source.subagent and source.subagent.thread_spawn
@@ -105,7 +107,7 @@ class CodexParser(Parser[CodexSummary]):
         if summary.parent:
             summary.agent = (header.agent_nickname or header.thread_source or "")[:200]
 
-    def _take_call(self, payload: Payload, at: float) -> None:
+    def _parse_call(self, payload: Payload, at: float) -> None:
         summary, name = self.summary, payload.name or payload.type or ""
         self._steps_seen += 1
         if summary.turn not in ("", "open"):
@@ -119,12 +121,12 @@ class CodexParser(Parser[CodexSummary]):
         summary.calls[payload.call_id or ""] = Call(name[:100], at, escalates)
         summary.has_open_question |= name == "request_user_input_async"
 
-    def _take_event(self, event: Payload, timestamp: str | None) -> None:
+    def _parse_event(self, event: Payload, timestamp: str | None) -> None:
         summary, kind = self.summary, event.type
         if kind == "token_count":
-            self._take_quotas(event)
+            self._parse_quotas(event)
             if event.info:
-                self._take_count(event.info, timestamp)
+                self._parse_token_count(event.info, timestamp)
         elif kind == "item_completed" and event.item:
             self._steps_seen += 1
             summary.has_plan |= event.item.type == "Plan"
@@ -146,24 +148,29 @@ class CodexParser(Parser[CodexSummary]):
             summary.speed = "" if tier in _STANDARD_TIERS else str(tier)[:20]
             summary.has_plan &= summary.turn == "open"  # the user has moved on from the plan
 
-    def _take_quotas(self, event: Payload) -> None:
+    def _parse_quotas(self, event: Payload) -> None:
         if limits := event.rate_limits:
             quotas = filter(None, (limits.primary, limits.secondary))
-            spent = [parse_time(it.resets_at) for it in quotas if (it.used_percent or 0) >= 100]
-            self.summary.resets_at = max(filter(None, spent), default=None)
+            reset_times = [
+                parse_time(quota.resets_at) for quota in quotas if (quota.used_percent or 0) >= 100
+            ]
+            self.summary.resets_at = max(filter(None, reset_times), default=None)
 
-    def _take_record(self, record: Payload, usage: Usage, timestamp: str | None) -> None:
+    def _parse_usage_record(self, record: Payload, usage: Usage, timestamp: str | None) -> None:
         summary, counts = self.summary, usage.counts
-        summary.model, summary.context = record.model or summary.model, counts[0]
+        summary.model, summary.context = record.model or summary.model, usage.input_tokens or 0
         if summary.turn == "open":
             self.continue_turn(parse_time(timestamp) or 0.0)
-        name = digest(record.response_id or f"{self.thread} {timestamp} {counts}")
+        message = digest(record.response_id or f"{self.thread} {timestamp} {counts}")
         claim = COPY if summary.is_derived else ORIGINAL
-        if summary.is_modern or not self._pairs_up(is_record=True, counts=counts):
-            self._add(name, 0, claim, timestamp, counts)
+        if summary.is_modern or not self._is_already_counted(is_record=True, counts=counts):
+            self._add_request(message, 0, claim, timestamp, counts)
 
-    def _take_count(self, info: Info, timestamp: str | None) -> None:
-        """Older versions record only these running totals. Forks replay them, with new times."""
+    def _parse_token_count(self, info: Info, timestamp: str | None) -> None:
+        """Count a request from the running totals, which are all that older versions record.
+
+        A fork replays these lines, with new times.
+        """
         summary, last = self.summary, info.last_token_usage
         summary.context_limit = info.model_context_window or summary.context_limit
         if last and not last.input_tokens and last.total_tokens:
@@ -176,26 +183,30 @@ class CodexParser(Parser[CodexSummary]):
         before, summary.total = summary.total, total or summary.total
         step = tuple(max(now - then, 0) for now, then in zip(summary.total, before, strict=True))
         step = last.counts if last else step
-        summary.context = step[0] or summary.context
-        name = digest(f"{total} {step}" if total else f"{self.thread} {timestamp} {step}")
+        input_tokens, *_ = step
+        summary.context = input_tokens or summary.context
+        message = digest(f"{total} {step}" if total else f"{self.thread} {timestamp} {step}")
         # A count that mirrors a record adds nothing, but is kept so that its replays are known.
-        counts = _NOTHING if self._pairs_up(is_record=False, counts=step) else step
+        counts = _ZERO_COUNTS if self._is_already_counted(is_record=False, counts=step) else step
         claim = REPLAY if summary.is_derived else ORIGINAL
-        self._add(name, digest(self.thread, 3), claim, timestamp, counts)
+        self._add_request(message, digest(self.thread, 3), claim, timestamp, counts)
 
-    def _pairs_up(self, is_record: bool, counts: tuple[int, ...]) -> bool:
-        """Whether this request has been counted in its other form."""
+    def _is_already_counted(self, is_record: bool, counts: tuple[int, ...]) -> bool:
+        """Return whether this request was counted in its other form, and otherwise remember it.
+
+        Some versions write both a usage record and a token count for one request.
+        """
         unpaired = self.summary.unpaired
         if (not is_record, counts) in unpaired:
             unpaired.remove((not is_record, counts))
             return True
-        unpaired[:] = [*unpaired[1 - _MOST_UNPAIRED :], (is_record, counts)]
+        unpaired[:] = [*unpaired[1 - _MAX_UNPAIRED :], (is_record, counts)]
         return False
 
-    def _add(
+    def _add_request(
         self, message: int, request: int, claim: int, timestamp: str | None, counts: tuple[int, ...]
     ) -> None:
-        given, read, written, made, _ = counts
+        input_tokens, cache_read, cache_write, output_tokens, _ = counts
         self.requests.append(
             Request(
                 message=message,
@@ -204,9 +215,9 @@ class CodexParser(Parser[CodexSummary]):
                 at=int(parse_time(timestamp) or 0),
                 model=self.summary.model,
                 speed=self.summary.speed,
-                input=max(given - read - written, 0),
-                output=made,
-                cache_read=read,
-                cache_write=written,
+                input=max(input_tokens - cache_read - cache_write, 0),
+                output=output_tokens,
+                cache_read=cache_read,
+                cache_write=cache_write,
             )
         )

@@ -10,6 +10,6 @@ _ROLLOUT = re.compile(
 )
 
 
-def name_of(parts: list[str]) -> ThreadName | None:
-    found = _ROLLOUT.fullmatch(parts[-1])
-    return ThreadName(scrub(found[1])) if found else None
+def thread_name_of(parts: list[str]) -> ThreadName | None:
+    match = _ROLLOUT.fullmatch(parts[-1])
+    return ThreadName(scrub(match[1])) if match else None

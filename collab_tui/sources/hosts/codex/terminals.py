@@ -1,4 +1,4 @@
-"""Codex's terminals. Their titles say what its files cannot: that an approval is open."""
+"""Codex's terminal processes. Only their titles say that an approval is open."""
 
 import os
 from itertools import pairwise
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from collab_tui.system.processes import Process
 from collab_tui.system.tmux import Pane
 
-_NOT_TERMINALS = {
+_OTHER_SUBCOMMANDS = {
     *("app-server", "exec", "e", "review", "mcp", "mcp-server", "login", "logout"),
     *("sandbox", "cloud", "apply", "archive", "unarchive", "--codex-run-as-apply-patch"),
 }
@@ -15,6 +15,8 @@ _SEPARATOR = " | "
 
 
 class Terminal(NamedTuple):
+    """A Codex process with a user interface, and its tmux pane if it has one."""
+
     process: Process
     pane: Pane | None
 
@@ -27,26 +29,27 @@ class Terminal(NamedTuple):
         return self.pane.title if self.pane else ""
 
     @property
-    def wants_action(self) -> bool:
+    def needs_action(self) -> bool:
         return self.title.startswith("[") and "Action Required" in self.title[:24]
 
     @property
     def is_spinning(self) -> bool:
+        """Whether the title starts with a spinner, which is drawn in Braille patterns."""
         return "\u2800" <= self.title[:1] <= "\u28ff"
 
     @property
     def shows_no_thread(self) -> bool:
-        """Until a thread has a name, the title is only its project's."""
+        """Whether the title is only the project's name, as it is until a thread has one."""
         return bool(self.title) and self.title in self.folder.split(os.sep)
 
     def may_show(self, name: str, folder: str) -> bool:
-        """A title has no id, and cuts a long name short."""
+        """Return whether it could be showing this thread. Titles have no id, and may be cut."""
         if folder != self.folder:
             return False
         if not name or _SEPARATOR not in self.title:
             return True
         shown = self.title.rpartition(_SEPARATOR)[0]
-        if self.wants_action:
+        if self.needs_action:
             shown = shown.partition(_SEPARATOR)[2]
         elif self.is_spinning:
             shown = shown[1:]
@@ -54,18 +57,21 @@ class Terminal(NamedTuple):
 
 
 def is_terminal(process: Process) -> bool:
+    """Return whether a Codex process is interactive, and not a helper or another subcommand."""
     program = os.path.basename(process.arguments[0]) if process.arguments else ""
+    # A release binary is named after its target, such as codex-x86_64-unknown-linux-musl.
     is_helper = (
         program.startswith("codex-") and "-unknown-" not in program and "-apple-" not in program
     )
     return (
         bool(process.terminal)
         and not is_helper
-        and _NOT_TERMINALS.isdisjoint(process.arguments[1:])
+        and _OTHER_SUBCOMMANDS.isdisjoint(process.arguments[1:])
     )
 
 
 def folder_of(process: Process) -> str:
+    """Return the folder that a Codex process works in, which `--cd` can change."""
     words = process.arguments
     for flag, value in pairwise(words):
         if flag in ("-C", "--cd"):

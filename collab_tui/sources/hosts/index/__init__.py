@@ -1,9 +1,9 @@
-"""`index.sqlite`: every request of every host, counted once, and how far each file has been read.
+"""The index, `index.sqlite`, which has every request once, and how far each file has been read.
 
-It keeps the use of transcripts that a host has since deleted, so it is the user's data.
+It keeps the usage from transcripts that a host has since deleted, so it is data and not a cache.
 
     indexer.py     the thread that keeps it current, and what the monitors read
-    reading.py     a transcript's new lines, as requests and turns
+    reader.py      a transcript's new lines, as requests and turns
     workers.py     the same on several cores
     store.py       writing those to the tables, and reading bookmarks back
     totals.py      summing the requests of each thread

@@ -17,8 +17,8 @@ from collab_tui.system.files import Unreadable
 T = TypeVar("T")
 
 NAME = "index.sqlite"
-LOCK_PATIENCE = 5.0
-_SET_ASIDE = f"{NAME}.corrupt-"
+LOCK_TIMEOUT = 5.0
+_SET_ASIDE_PREFIX = f"{NAME}.corrupt-"
 _SIDE_FILES = ("-wal", "-shm", "-journal")
 
 
@@ -32,7 +32,7 @@ class TooNew(Exception):
 
 class Connection(sqlite3.Connection):
     inode = 0
-    """That of the file which it has open, or 0."""
+    """The inode of the file that is open, or 0 if the index is in memory or is closed."""
 
     def close(self) -> None:
         super().close()
@@ -43,32 +43,35 @@ _writers: WeakSet[Connection] = WeakSet()
 _writers_lock = threading.RLock()
 
 
-def code_of(error: BaseException | None) -> int:
-    """SQLite's primary result code, or 0 for any other error."""
+def result_code(error: BaseException | None) -> int:
+    """Return SQLite's primary result code for an error, or 0 if it is not SQLite's."""
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 def is_corruption(error: Exception) -> bool:
-    code = code_of(error.__cause__ if isinstance(error, Unreadable) else error)
+    code = result_code(error.__cause__ if isinstance(error, Unreadable) else error)
     return isinstance(error, Corrupt) or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 @contextmanager
-def expecting_sound_data() -> Iterator[None]:
-    """For fixed queries. Only damage can give them a bad column, an overflow or invalid text."""
+def detect_corruption() -> Iterator[None]:
+    """Turn the errors that only damage can cause in a fixed query into Corrupt.
+
+    Those are a missing column, an overflow and invalid text.
+    """
     try:
         yield
     except UnicodeDecodeError as error:  # SQLite's message quotes the damaged schema
         raise Corrupt from error
     except sqlite3.OperationalError as error:
-        if code_of(error) in (0, sqlite3.SQLITE_ERROR):
+        if result_code(error) in (0, sqlite3.SQLITE_ERROR):
             raise Corrupt from error
         raise
 
 
 @contextmanager
 def transaction(connection: sqlite3.Connection, writes: bool = False) -> Iterator[None]:
-    """Raises TooNew if another process has migrated the index since it was opened."""
+    """Run a transaction. Raises TooNew if another process has since migrated the index."""
     connection.execute("begin immediate" if writes else "begin")
     with connection:
         version_of(connection)
@@ -76,7 +79,7 @@ def transaction(connection: sqlite3.Connection, writes: bool = False) -> Iterato
 
 
 def version_of(connection: sqlite3.Connection) -> int:
-    """Raises TooNew or Corrupt. A file is created whole, so one with no version is damaged."""
+    """Return the schema's version. Raises TooNew, or Corrupt if there is no version."""
     version: int = connection.execute("pragma user_version").fetchone()[0]
     if version > len(schema.MIGRATIONS):
         raise TooNew
@@ -85,13 +88,13 @@ def version_of(connection: sqlite3.Connection) -> int:
     return version
 
 
-def read(path: Path, query: Callable[[sqlite3.Connection], T], timeout: float = LOCK_PATIENCE) -> T:
-    """What a query returns, with no file changed. Raises FileNotFoundError or Unreadable.
+def read(path: Path, query: Callable[[sqlite3.Connection], T], timeout: float = LOCK_TIMEOUT) -> T:
+    """Run a query without changing any file. Raises FileNotFoundError or Unreadable.
 
-    Closing any descriptor of a file drops all of a process's locks on it. So while this process
-    has the index open, only SQLite may open it again: it puts off such a close.
+    Closing any descriptor of a file drops all of a process's locks on it. So while this process has
+    the index open, only SQLite may open it again, because SQLite defers such a close.
     """
-    with _writers_lock, expecting_sound_data():
+    with _writers_lock, detect_corruption():
         inode = inode_of(path)
         if not inode or all(writer.inode != inode for writer in _writers):
             return sqlite.read(path, query, timeout)
@@ -103,10 +106,11 @@ def read(path: Path, query: Callable[[sqlite3.Connection], T], timeout: float = 
             raise Unreadable(path, "the database cannot be read") from error
 
 
-def on_disk(path: Path) -> Connection:
-    """The index, created or migrated if need be. Raises OSError, sqlite3.Error, Corrupt or TooNew.
+def open_on_disk(path: Path) -> Connection:
+    """Open the index, creating or migrating it if need be.
 
-    It is opened under the state lock, since SQLite does not wait for a rival's switch to WAL.
+    Raises OSError, sqlite3.Error, Corrupt or TooNew. It is opened under the state lock, because
+    SQLite does not wait while another process switches the file to WAL mode.
     """
     with suppress(FileNotFoundError, Unreadable):  # opening it will say what is wrong
         read(path, version_of)  # even to open and close a newer index could change it
@@ -130,14 +134,14 @@ def on_disk(path: Path) -> Connection:
 
 
 def empty(version: int | None = None) -> Connection:
-    """A new index in memory."""
+    """Return a new index in memory."""
     connection = _connect(":memory:")
     _migrate(connection, 0, version)
     return connection
 
 
-def copy_of(path: Path) -> Connection:
-    """A copy in memory. Raises Unreadable, sqlite3.Error, Corrupt or TooNew."""
+def copy_to_memory(path: Path) -> Connection:
+    """Return a copy in memory. Raises Unreadable, sqlite3.Error, Corrupt or TooNew."""
 
     def copy(source: sqlite3.Connection) -> Connection:
         version_of(source)  # this fails on a locked source, for which `backup` would wait for ever
@@ -157,7 +161,7 @@ def copy_of(path: Path) -> Connection:
 
 
 def inode_of(path: Path) -> int:
-    """0 if the file is missing, or cannot be looked at."""
+    """Return a file's inode, or 0 if it is missing or unreadable."""
     _, _, inode, _ = files.signature(path) or files.UNREADABLE
     return inode
 
@@ -172,7 +176,7 @@ def _create(path: Path) -> None:
 def _connect(name: str) -> Connection:
     connection = sqlite3.connect(
         name,
-        timeout=LOCK_PATIENCE,
+        timeout=LOCK_TIMEOUT,
         isolation_level=None,
         check_same_thread=False,
         factory=Connection,
@@ -198,27 +202,30 @@ def _migrate(connection: sqlite3.Connection, start: int, end: int | None = None)
 
 
 def _check_schema(connection: sqlite3.Connection) -> None:
+    """Raise Corrupt unless the tables are exactly those that the schema's version defines."""
     query = "select type, name, sql from sqlite_master where name not like 'sqlite%' order by name"
-    with expecting_sound_data():
+    with detect_corruption():
         version = version_of(connection)
-        found = connection.execute(query).fetchall()
+        actual = connection.execute(query).fetchall()
     with closing(empty(version)) as expected:
-        if found != expected.execute(query).fetchall():
+        if actual != expected.execute(query).fetchall():
             raise Corrupt
     connection.execute("pragma cache_size = -16000")
 
 
 def _check_data(connection: sqlite3.Connection) -> None:
-    """SQLite's full check of the requests would slow every launch, so sums stand in for it.
+    """Raise Corrupt if the data is damaged.
 
-    Their digests are checked here, and their counts whenever they are summed.
+    SQLite's own check of the requests table would slow every launch. Instead their digests are
+    summed here, in the table and in its SQL index, and their counts are checked whenever they are
+    totalled.
     """
     digests = "select count(*), sum((message % 2147483647 + request + rowid) % 2147483647)"
-    with expecting_sound_data(), transaction(connection):
+    with detect_corruption(), transaction(connection):
         check_tables(connection, "clock", "threads", "files", "models", "turns", "folders")
         in_table, in_index = (
-            connection.execute(f"{digests} from requests {route}").fetchone()
-            for route in ("not indexed", "indexed by requests_by_digest")
+            connection.execute(f"{digests} from requests {access_path}").fetchone()
+            for access_path in ("not indexed", "indexed by requests_by_digest")
         )
         ticks = connection.execute("select typeof(tick) from clock").fetchall()
     if in_table != in_index or ticks != [("integer",)]:
@@ -226,27 +233,28 @@ def _check_data(connection: sqlite3.Connection) -> None:
 
 
 def check_tables(connection: sqlite3.Connection, *tables: str) -> None:
-    """Raises Corrupt unless each table agrees with its SQL indexes."""
+    """Raise Corrupt unless each table agrees with its SQL indexes."""
     for table in tables:
         if connection.execute(f"pragma integrity_check({table})").fetchall() != [("ok",)]:
             raise Corrupt
 
 
 def set_aside(path: Path, inode: int) -> None:
-    """Keep a corrupt index under another name, unless a rival already has. Raises OSError."""
+    """Rename a corrupt index, unless another process already has. Raises OSError."""
     with state.locked(path):
         if inode_of(path) == inode:
-            aside = path.with_name(f"{_SET_ASIDE}{time.strftime('%Y%m%d-%H%M%S')}-{inode}")
+            aside = path.with_name(f"{_SET_ASIDE_PREFIX}{time.strftime('%Y%m%d-%H%M%S')}-{inode}")
             for suffix in (*_SIDE_FILES, ""):
                 with suppress(FileNotFoundError):
                     os.rename(f"{path}{suffix}", f"{aside}{suffix}")
 
 
-def set_aside_in(folder: Path) -> str:
-    """The name of an index that was set aside, if there is one."""
+def find_set_aside(folder: Path) -> str:
+    """Return the name of a corrupt index that was set aside, or an empty string."""
     try:
         return min(
-            (name for name in files.names_in(folder) if name.startswith(_SET_ASIDE)), default=""
+            (name for name in files.names_in(folder) if name.startswith(_SET_ASIDE_PREFIX)),
+            default="",
         )
     except Unreadable:
         return ""  # the index cannot be read either, and that is reported

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from collab_tui.model.records import Problem
 from collab_tui.sources.hosts.index import database, store, totals
-from collab_tui.sources.hosts.index.reading import FileKey, Piece, Task
+from collab_tui.sources.hosts.index.reader import Batch, FileKey, ReadTask
 from collab_tui.sources.hosts.index.storage import Storage
 from collab_tui.sources.hosts.index.totals import ThreadKey, ThreadTotals
 from collab_tui.sources.hosts.projects import Projects
@@ -20,7 +20,7 @@ from collab_tui.system.files import Unreadable
 STORE_EVERY = 0.25
 """Seconds of reading that go into one transaction."""
 _MANY_FILES = 100
-_PAUSE = 0.4
+_UPDATE_DELAY = 0.4
 """While a dashboard runs: the pause before each update, which lets states be painted first."""
 
 
@@ -31,24 +31,28 @@ class Progress(NamedTuple):
     """Files that must be read before there are totals. Later additions are not counted here."""
     problem: Problem | None = None
     missing: str = ""
-    """Why the use of deleted transcripts may be absent."""
+    """Why the usage from deleted transcripts may be missing."""
 
 
 class Indexer:
-    """Its thread replaces entries in the public dictionaries, and then calls the listeners."""
+    """Reads the transcripts that monitors submit, and publishes the totals.
+
+    Its thread replaces entries in the public dictionaries, and then calls the listeners.
+    """
 
     def __init__(self, shared: Shared) -> None:
         self._shared = shared
         self._path = shared.state_folder / database.NAME if shared.state_folder else None
-        self.bookmarks, remembered_projects = self._peek()
+        self.bookmarks, remembered_projects = self._read_remembered()
         self.projects = Projects(remembered_projects)
         self.totals: dict[ThreadKey, ThreadTotals] = {}
         self.failures: dict[FileKey, str] = {}
         """Why a file cannot be read whole."""
         self.progress = Progress()
         self.listeners: list[Callable[[set[ThreadKey], set[FileKey]], None]] = []
-        """Told of the threads whose totals are new, and of the files whose bookmarks are."""
+        """Called with the threads that have new totals, and the files that have new bookmarks."""
         self.advanced_at = time.monotonic()
+        """When it last got any further, by the monotonic clock."""
         self._storage = Storage(self._path, shared.read_only)
         self._tick = 0
         """The index's clock when `totals` was last brought up to date."""
@@ -56,7 +60,7 @@ class Indexer:
         self._idle.set()
         self._lock = threading.Lock()
         """Guards `progress` and the members below."""
-        self._files: dict[FileKey, Task] = {}
+        self._files: dict[FileKey, ReadTask] = {}
         self._due: set[FileKey] = set()
         self._gone: set[FileKey] = set()
         self._is_update_wanted = False
@@ -64,14 +68,17 @@ class Indexer:
         self._backlog: set[FileKey] = set()
         """The unread files of the hosts that have no totals yet."""
 
-    def _peek(self) -> store.Remembered:
-        """States never wait for the index, so this is quick. The first update reports any fault."""
+    def _read_remembered(self) -> store.Remembered:
+        """Read the bookmarks and projects, or give up quickly, since the first rows wait for this.
+
+        The first update reports any fault.
+        """
         if self._path:
             with suppress(FileNotFoundError, Unreadable, database.Corrupt, database.TooNew):
                 return database.read(self._path, store.remembered, timeout=0.5)
         return store.Remembered({}, {})
 
-    def submit(self, tasks: Iterable[Task], gone: Iterable[FileKey] = ()) -> None:
+    def submit(self, tasks: Iterable[ReadTask], gone: Iterable[FileKey] = ()) -> None:
         """Index these files, and take in what other processes have added."""
         with self._lock:
             for task in tasks:
@@ -93,12 +100,12 @@ class Indexer:
                 threading.Thread(target=self._run, name="indexer", daemon=True).start()
 
     def wait(self, seconds: float) -> bool:
-        """Whether all that was submitted is done."""
+        """Wait up to `seconds`, and return whether all that was submitted is done."""
         return self._idle.wait(seconds)
 
     def _run(self) -> None:
         while True:
-            is_closed = self._shared.closed.wait(_PAUSE if self._shared.is_scheduled else 0)
+            is_closed = self._shared.closed.wait(_UPDATE_DELAY if self._shared.is_scheduled else 0)
             with self._lock:
                 if is_closed or not self._is_update_wanted:
                     self._idle.set()
@@ -110,7 +117,7 @@ class Indexer:
                 self._report_failure(error)
 
     def _report_failure(self, error: Exception) -> None:
-        """The next submission opens the index anew, and so tries every file again."""
+        """List a problem, and close the index so that the next update tries every file again."""
         log.failure("indexing", error)
         self._storage.close()
         cause = f"indexing failed ({type(error).__name__}); trying again"
@@ -124,32 +131,34 @@ class Indexer:
     def _update(self, connection: sqlite3.Connection, is_new_connection: bool) -> None:
         """Read the files that are due, store what they hold, and publish the new totals."""
         # Summing checks the requests, which must be done before any is added to them.
-        found = self._load(connection) if is_new_connection else {}
+        new_totals = self._load(connection) if is_new_connection else {}
         with self._lock:
             keys = self._files.keys() if is_new_connection else self._due & self._files.keys()
             due = [self._files[key]._replace(bookmark=self.bookmarks.get(key)) for key in keys]
-            unread = sorted(filter(self._is_unread, due), key=lambda task: task.path)
+            unread = sorted(filter(self._needs_reading, due), key=lambda task: task.path)
             self._backlog -= keys - {task.key for task in unread}
             self._due = set()
         self._read_and_store(connection, unread)
         if self._shared.closed.is_set():
             return
-        if len(unread) > _MANY_FILES:  # or the log would stay a third the size of the index
+        if len(unread) > _MANY_FILES:  # otherwise the WAL stays a third the size of the index
             connection.execute("pragma wal_checkpoint(truncate)")
-        added, self._tick = totals.since(connection, self._tick)
-        found |= added
-        changed = found.keys() | self.totals.keys() if is_new_connection else set(found)
-        self.totals = found if is_new_connection else self.totals | found
+        added, self._tick = totals.changed_since(connection, self._tick)
+        new_totals |= added
+        changed = new_totals.keys() | self.totals.keys() if is_new_connection else set(new_totals)
+        self.totals = new_totals if is_new_connection else self.totals | new_totals
         missing = self._storage.missing
         with self._lock:
             self._counted_hosts.update(task.host for task in due)
-            self._backlog = {key for key in self._backlog if key[0] not in self._counted_hosts}
+            self._backlog = {
+                (host, path) for host, path in self._backlog if host not in self._counted_hosts
+            }
             self.progress = Progress(len(self._backlog), self._storage.problem, missing)
         self._notify(changed, {task.key for task in unread})
 
     def _load(self, connection: sqlite3.Connection) -> dict[ThreadKey, ThreadTotals]:
-        """All the totals of an index that has just been opened. Its bookmarks replace ours."""
-        found, self._tick = totals.since(connection, None)
+        """Return all the totals in a newly opened index, and take its bookmarks and projects."""
+        all_totals, self._tick = totals.changed_since(connection, None)
         self.bookmarks, stored = store.remembered(connection)
         projects = self.projects
         for folder, project in list(projects.remembered.items()):
@@ -158,16 +167,16 @@ class Indexer:
         if unknown := stored.keys() - projects.remembered.keys():
             projects.remembered.update({folder: stored[folder] for folder in unknown})
             projects.forget_placements()
-        return found
+        return all_totals
 
-    def _is_unread(self, task: Task) -> bool:
-        """A file with a skipped line is opened once in each run, so that its failure is known."""
+    def _needs_reading(self, task: ReadTask) -> bool:
+        """Return whether a file has changed, or has a skipped line that is not yet reported."""
         if task.bookmark is None or not task.bookmark.is_current(task.signature):
             return True
         return task.bookmark.position.skipped != (task.key in self.failures)
 
-    def _read_and_store(self, connection: sqlite3.Connection, tasks: list[Task]) -> None:
-        pieces: list[tuple[Task, Piece]] = []
+    def _read_and_store(self, connection: sqlite3.Connection, tasks: list[ReadTask]) -> None:
+        batches: list[tuple[ReadTask, Batch]] = []
         if tasks:
             from collab_tui.sources.hosts.index import workers  # a relaunch may never need it
 
@@ -176,44 +185,45 @@ class Indexer:
                 for result in results:
                     if self._shared.closed.is_set():
                         break
-                    pieces.append(result)
+                    batches.append(result)
                     self.advanced_at = time.monotonic()
                     if self.advanced_at - stored_at > STORE_EVERY:
-                        self._store(connection, pieces)
-                        self._count_down(pieces)
-                        pieces, stored_at = [], time.monotonic()
-        self._store(connection, pieces)
+                        self._store(connection, batches)
+                        self._count_down(batches)
+                        batches, stored_at = [], time.monotonic()
+        self._store(connection, batches)
 
-    def _count_down(self, stored: list[tuple[Task, Piece]]) -> None:
+    def _count_down(self, stored: list[tuple[ReadTask, Batch]]) -> None:
+        """Take the files that are now stored off the count of files left."""
         with self._lock:
             if not self._backlog:
                 return
-            self._backlog -= {task.key for task, piece in stored if piece.is_last}
+            self._backlog -= {task.key for task, batch in stored if batch.is_last}
             # It reaches 0 only once the totals are published.
             self.progress = self.progress._replace(files_left=max(len(self._backlog), 1))
         self._notify(set(), set())
 
-    def _store(self, connection: sqlite3.Connection, pieces: list[tuple[Task, Piece]]) -> None:
-        for _, piece in pieces:
-            if piece.facts:  # a work tree's project can only be found while the tree is there
-                self.projects.place(piece.facts.folder)
+    def _store(self, connection: sqlite3.Connection, batches: list[tuple[ReadTask, Batch]]) -> None:
+        for _, batch in batches:
+            if batch.facts:  # a work tree's project can only be found while the tree is there
+                self.projects.place(batch.facts.folder)
         projects = dict(self.projects.unsaved)
         with self._lock:
             gone, self._gone = self._gone - self._files.keys(), set()
         # A file that we do not list may be in the host folder of another process.
         deleted = [(host, path) for host, path in gone if files.signature(path) is None]
-        if projects or deleted or any(piece.facts for _, piece in pieces):
-            store.add(connection, pieces, projects, deleted)
+        if projects or deleted or any(batch.facts for _, batch in batches):
+            store.add(connection, batches, projects, deleted)
         for folder in projects:
             self.projects.unsaved.pop(folder, None)
         for key in gone:
             self.bookmarks.pop(key, None)
-        for task, piece in pieces:
-            if piece.bookmark:
-                self.bookmarks[task.key] = piece.bookmark
-            if piece.failure:
-                self.failures[task.key] = piece.failure
-            elif piece.is_last:
+        for task, batch in batches:
+            if batch.bookmark:
+                self.bookmarks[task.key] = batch.bookmark
+            if batch.failure:
+                self.failures[task.key] = batch.failure
+            elif batch.is_last:
                 self.failures.pop(task.key, None)
 
     def _notify(self, threads: set[ThreadKey], paths: set[FileKey]) -> None:

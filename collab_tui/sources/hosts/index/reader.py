@@ -1,4 +1,4 @@
-"""Reading a transcript onwards from its bookmark. It runs in this process or in a worker."""
+"""Reads a transcript from its bookmark onwards, either in this process or in a worker."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from collab_tui.sources import hosts
-from collab_tui.sources.hosts.decoding import is_whole
+from collab_tui.sources.hosts.decoder import is_complete_line
 from collab_tui.sources.hosts.host import ThreadName
 from collab_tui.sources.hosts.summary import Parser, Request, Turn
 from collab_tui.sources.hosts.transcript import Bookmark, decode_summary
@@ -15,8 +15,8 @@ from collab_tui.system import files, log
 from collab_tui.system.files import MIB, Signature, Unreadable
 from collab_tui.system.tail import LineTooLong, Position, Tail
 
-PIECE_SIZE = 16 * MIB
-"""A large file is stored in pieces, so that a kill loses little work."""
+BATCH_SIZE = 16 * MIB
+"""A large file is stored in batches of this many bytes, so that a kill loses little work."""
 
 FileKey = tuple[str, str]
 """A host's name and a transcript's path."""
@@ -25,7 +25,7 @@ Requests = dict[tuple[str, str], list[tuple[Any, ...]]]
 """By model and speed, the other fields of each `Request`. Plain tuples are quicker to pickle."""
 
 
-class Task(NamedTuple):
+class ReadTask(NamedTuple):
     """A transcript to read."""
 
     host: str
@@ -40,7 +40,7 @@ class Task(NamedTuple):
 
 
 class ThreadFacts(NamedTuple):
-    """What is kept about a thread for when its transcript has gone."""
+    """What the index remembers about a thread, for when its transcript has been deleted."""
 
     parent: str
     folder: str
@@ -49,8 +49,8 @@ class ThreadFacts(NamedTuple):
     model: str
 
 
-class Piece(NamedTuple):
-    """What some more of a file held. With no bookmark, the same part will be read again."""
+class Batch(NamedTuple):
+    """What was read from one stretch of a file. With no bookmark, that stretch is read again."""
 
     facts: ThreadFacts | None
     requests: Requests
@@ -60,37 +60,38 @@ class Piece(NamedTuple):
     is_last: bool = True
 
 
-def read(task: Task) -> Iterator[Piece]:
-    """The file's pieces. A fault ends them, and loses nothing that came before it."""
+def read(task: ReadTask) -> Iterator[Batch]:
+    """Yield the file's batches. A fault ends them, but loses nothing that came before it."""
     host = hosts.load(task.host)
     summary = decode_summary(host, task.bookmark.summary) if task.bookmark else None
     position = task.bookmark.position if task.bookmark and summary else Position()
-    tail = Tail(Path(task.path), complete=is_whole, position=position)
+    tail = Tail(Path(task.path), complete=is_complete_line, position=position)
     parser = host.parser(task.path, task.name.thread, summary)
-    restarts, unstored, failure = 0, 0, ""
+    restarts, unstored_bytes, failure = 0, 0, ""
     try:
         for lines in tail.read():
             if tail.restarts != restarts:
                 restarts, parser = tail.restarts, host.parser(task.path, task.name.thread)
-            unstored += len(lines)
+            unstored_bytes += len(lines)
             parser.feed(lines)
-            if unstored > PIECE_SIZE:
-                bookmark = _bookmark(parser, tail.position, files.UNREADABLE)  # never current
-                yield _take_piece(task, parser)._replace(bookmark=bookmark, is_last=False)
-                unstored = 0
+            if unstored_bytes > BATCH_SIZE:
+                # This signature matches no file, so a later reading carries on from here.
+                bookmark = _bookmark(parser, tail.position, files.UNREADABLE)
+                yield _take_batch(task, parser)._replace(bookmark=bookmark, is_last=False)
+                unstored_bytes = 0
     except LineTooLong as error:
         failure = error.reason
     except Exception as error:  # even a parser's fault must not stop the other files' counting
-        piece = _take_piece(task, parser) if unstored else Piece(None, {}, [])
-        yield piece._replace(failure=_reason(error))
+        batch = _take_batch(task, parser) if unstored_bytes else Batch(None, {}, [])
+        yield batch._replace(failure=_failure_reason(error))
         return
     if tail.restarts != restarts:  # it is empty now, or has gone
         parser = host.parser(task.path, task.name.thread)
     bookmark = _bookmark(parser, tail.position, task.signature)
-    yield _take_piece(task, parser)._replace(bookmark=bookmark, failure=failure)
+    yield _take_batch(task, parser)._replace(bookmark=bookmark, failure=failure)
 
 
-def _reason(error: Exception) -> str:
+def _failure_reason(error: Exception) -> str:
     if isinstance(error, Unreadable):
         return error.reason
     log.failure("parsing a transcript", error)
@@ -99,12 +100,17 @@ def _reason(error: Exception) -> str:
 
 def _bookmark(parser: Parser[Any], position: Position, signature: Signature) -> Bookmark:
     modified_ns, size, _, _ = signature
-    return Bookmark(size, modified_ns, position, msgspec.msgpack.encode(parser.summary))
+    return Bookmark(
+        size=size,
+        modified_ns=modified_ns,
+        position=position,
+        summary=msgspec.msgpack.encode(parser.summary),
+    )
 
 
-def _take_piece(task: Task, parser: Parser[Any]) -> Piece:
-    """What the parser has gathered, which it then forgets."""
-    parser.note_turn()
+def _take_batch(task: ReadTask, parser: Parser[Any]) -> Batch:
+    """Return what the parser has gathered, and clear it from the parser."""
+    parser.record_turn()
     summary = parser.summary
     facts = ThreadFacts(
         parent=task.name.parent or summary.parent,
@@ -113,26 +119,30 @@ def _take_piece(task: Task, parser: Parser[Any]) -> Piece:
         agent=summary.agent,
         model=summary.model,
     )
-    piece = Piece(facts, _by_model(parser.requests), list(parser.turns.values()))
+    batch = Batch(facts, _by_model(parser.requests), list(parser.turns.values()))
     parser.requests, parser.turns = [], {}
-    return piece
+    return batch
 
 
 def _by_model(requests: list[Request]) -> Requests:
-    """A streamed reply stands on many lines. To save the index work, only the fullest is kept."""
-    fullest: dict[tuple[int, int, int], Request] = {}
+    """Group requests by model and speed.
+
+    A streamed reply is recorded on many lines. Only the most complete is kept, to save the index
+    work.
+    """
+    most_complete: dict[tuple[int, int, int], Request] = {}
     for request in requests:
         key = request.message, request.request, request.claim
-        known = fullest.setdefault(key, request)
-        if known is not request and _size(request) > _size(known):
-            fullest[key] = request
-    found: Requests = {}
-    for message, digest, claim, at, model, speed, *counts in fullest.values():
-        found.setdefault((model, speed), []).append((message, digest, claim, at, *counts))
-    return found
+        known = most_complete.setdefault(key, request)
+        if known is not request and _completeness(request) > _completeness(known):
+            most_complete[key] = request
+    by_model: Requests = {}
+    for message, digest, claim, at, model, speed, *counts in most_complete.values():
+        by_model.setdefault((model, speed), []).append((message, digest, claim, at, *counts))
+    return by_model
 
 
-def _size(request: Request) -> int:
+def _completeness(request: Request) -> int:
     tokens = request.input + request.output + request.cache_read + request.cache_write
     has_cost = request.reported_cost is not None
     return tokens + request.cache_write_1h + request.web_searches + int(has_cost)

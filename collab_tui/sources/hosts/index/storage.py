@@ -22,19 +22,22 @@ _FAULTS = (sqlite3.Error, OSError, Unreadable, Corrupt, TooNew)
 class Mode(Enum):
     DISK = auto()
     COPY = auto()
-    """A copy in memory. Totals are whole, but what is added is not saved."""
+    """A copy in memory. Totals are complete, but what is added is not saved."""
     EMPTY = auto()
-    """A new index in memory. Totals lack the use of deleted transcripts."""
+    """A new index in memory. Totals lack the usage from deleted transcripts."""
 
 
 class Storage:
-    """Use it from one thread at a time."""
+    """The connection to the index, which falls back to memory after a fault. Not thread-safe."""
 
     def __init__(self, path: Path | None, read_only: bool) -> None:
         self.problem: Problem | None = None
         """Why the index cannot even be read."""
         self._path = path
-        self._best_mode = Mode.EMPTY if path is None else Mode.COPY if read_only else Mode.DISK
+        if path is None:
+            self._best_mode = Mode.EMPTY
+        else:
+            self._best_mode = Mode.COPY if read_only else Mode.DISK
         self._mode = self._best_mode
         self._connection: Connection | None = None
         self._inode = 0
@@ -43,14 +46,14 @@ class Storage:
 
     @property
     def missing(self) -> str:
-        """Why the use of deleted transcripts may be absent, if it may."""
+        """Why the usage from deleted transcripts may be missing, or an empty string."""
         if self.problem:
             return "the index cannot be used"
-        name = database.set_aside_in(self._path.parent) if self._path else ""
-        return name and f"a corrupt index is set aside as {name}"
+        name = database.find_set_aside(self._path.parent) if self._path else ""
+        return f"a corrupt index is set aside as {name}" if name else ""
 
     def run(self, work: Callable[[Connection, bool], None]) -> None:
-        """Call `work` with a connection and whether that is new, again after each fault."""
+        """Call `work` with a connection and whether it is new. Retry it after each fault."""
         if time.monotonic() >= self._retry_at:
             self.close()
             self._mode, self._retry_at, self.problem = self._best_mode, math.inf, None
@@ -82,14 +85,14 @@ class Storage:
         if self._path is None or self._mode is Mode.EMPTY:
             return database.empty()
         if self._mode is Mode.COPY:
-            return database.copy_of(self._path)
+            return database.copy_to_memory(self._path)
         self._inode = database.inode_of(self._path)  # in case it is too corrupt to open
-        connection = database.on_disk(self._path)
+        connection = database.open_on_disk(self._path)
         self._inode = connection.inode
         return connection
 
     def _set_aside(self) -> bool:
-        """Whether the corrupt file is out of the way."""
+        """Move the corrupt file out of the way, and return whether that worked."""
         if self._path is None or self._mode is not Mode.DISK:
             return False
         try:
@@ -100,7 +103,8 @@ class Storage:
         return True
 
     def _fall_back(self, error: Exception) -> None:
-        if _is_a_lock(error):
+        """Go from the disk to a copy in memory, or from that to an empty index."""
+        if _is_lock_error(error):
             self._retry_at = time.monotonic() + self._retry_pause
             self._retry_pause *= 2
         if self._mode is Mode.DISK and not isinstance(error, TooNew):
@@ -111,10 +115,10 @@ class Storage:
             self._mode, self.problem = Mode.EMPTY, Problem("index", message, str(self._path))
 
 
-def _is_a_lock(error: Exception) -> bool:
+def _is_lock_error(error: Exception) -> bool:
     if isinstance(error, OSError):
         return error.errno == errno.EBUSY
-    return database.code_of(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
+    return database.result_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
 
 
 def _cause(error: Exception) -> str:

@@ -11,42 +11,48 @@ from typing import NamedTuple
 import msgspec
 
 from collab_tui.sources.hosts.index import database, schema
-from collab_tui.sources.hosts.index.reading import FileKey, Piece, Task, ThreadFacts
+from collab_tui.sources.hosts.index.reader import Batch, FileKey, ReadTask, ThreadFacts
 from collab_tui.sources.hosts.transcript import Bookmark
 
 COUNTS = ("input", "output", "cache_read", "cache_write", "cache_write_1h", "web_searches")
 
 
-def _size(row: str) -> str:
-    """How complete a record of a request is. The early lines of a reply have partial counts."""
+def _completeness_sql(row: str) -> str:
+    """Return SQL for how complete a request's record is. A reply's early lines count less."""
     return " + ".join(f"{row}.{name}" for name in COUNTS) + f" + ({row}.reported_cost not null)"
 
 
-def _age(row: str) -> str:
+def _thread_age_sql(row: str) -> str:
+    """Return SQL for a value that sorts the threads of requests, oldest first."""
     return f"(select first_seen, name from threads where id = {row}.thread)"
 
 
 # Where several files record a request, the strongest claim owns it, and then the oldest thread.
 _TAKES_OVER = f"""(excluded.claim > requests.claim or (
     excluded.claim = requests.claim and excluded.thread != requests.thread
-    and {_age("excluded")} < {_age("requests")}
+    and {_thread_age_sql("excluded")} < {_thread_age_sql("requests")}
 ))"""
-# The most complete record gives the values, and of equal ones the owner's.
-_GIVES_VALUES = f"{_size('excluded')} + {_TAKES_OVER} > {_size('requests')}"
+# The most complete record gives the values. Adding 1 for a new owner lets it win a tie.
+_REPLACES_VALUES = (
+    f"{_completeness_sql('excluded')} + {_TAKES_OVER} > {_completeness_sql('requests')}"
+)
 _VALUES = ("at", "model", *COUNTS, "reported_cost")
 _REQUEST_FIELDS = ("thread", "model", "message", "request", "claim", "at", *COUNTS, "reported_cost")
 _ROW = f"({', '.join('?' * len(_REQUEST_FIELDS))})"
-_ROWS_AT_ONCE = 64
+_ROWS_PER_STATEMENT = 64
 """SQLite keeps an undo journal for each statement, so one row at a time takes twice as long."""
+_SET_VALUES = (f"{name} = iif({_REPLACES_VALUES}, excluded.{name}, {name})" for name in _VALUES)
 _ADD_REQUESTS = f"""
     insert into requests ({", ".join(_REQUEST_FIELDS)}) values {{rows}}
     on conflict (message, request) do update set
         thread = iif({_TAKES_OVER}, excluded.thread, thread),
         claim = max(claim, excluded.claim),
-        {", ".join(f"{it} = iif({_GIVES_VALUES}, excluded.{it}, {it})" for it in _VALUES)}
-    where {_TAKES_OVER} or {_GIVES_VALUES}
+        {", ".join(_SET_VALUES)}
+    where {_TAKES_OVER} or {_REPLACES_VALUES}
 """
-_KEEP_FACTS = (f"{it} = iif(excluded.{it} = '', {it}, excluded.{it})" for it in ThreadFacts._fields)
+_KEEP_FACTS = (
+    f"{name} = iif(excluded.{name} = '', {name}, excluded.{name})" for name in ThreadFacts._fields
+)
 _ADD_THREAD = f"""
     insert into threads (host, name, {", ".join(ThreadFacts._fields)}, first_seen, changed)
     values (?, ?, ?, ?, ?, ?, ?, ?, (select tick from clock))
@@ -72,19 +78,23 @@ class Remembered(NamedTuple):
 
 
 def remembered(connection: sqlite3.Connection) -> Remembered:
-    """Raises Corrupt or TooNew. A file whose bookmark is damaged or outdated is read again."""
-    found = Remembered({}, {})
-    with database.expecting_sound_data():
+    """Read the bookmarks and projects. Raises Corrupt or TooNew.
+
+    A bookmark that is damaged or from another parser version is left out, so its file is read
+    again.
+    """
+    result = Remembered({}, {})
+    with database.detect_corruption():
         database.version_of(connection)
         database.check_tables(connection, "folders")
         for host, path, data, checksum in connection.execute(
             "select host, cast(path as blob), cast(bookmark as blob), checksum from files"
         ):
             if path and data and checksum == _checksum(path, data):
-                found.bookmarks[host, os.fsdecode(path)] = _BOOKMARK.decode(data)
+                result.bookmarks[host, os.fsdecode(path)] = _BOOKMARK.decode(data)
         for folder, project in connection.execute("select folder, project from folders"):
-            found.projects[os.fsdecode(folder)] = os.fsdecode(project)
-    return found
+            result.projects[os.fsdecode(folder)] = os.fsdecode(project)
+    return result
 
 
 def _checksum(path: bytes, bookmark: bytes) -> int:
@@ -93,16 +103,16 @@ def _checksum(path: bytes, bookmark: bytes) -> int:
 
 def add(
     connection: sqlite3.Connection,
-    pieces: Iterable[tuple[Task, Piece]],
+    batches: Iterable[tuple[ReadTask, Batch]],
     projects: dict[str, str],
     gone: Iterable[FileKey],
 ) -> None:
-    """All or nothing, so a bookmark never passes a request that is not stored."""
+    """Store batches in one transaction, so that no bookmark is ahead of the stored requests."""
     with database.transaction(connection, writes=True):
         connection.execute("update clock set tick = tick + 1")
         models: dict[tuple[str, str], int] = {}
-        for task, piece in pieces:
-            _add_piece(connection, task, piece, models)
+        for task, batch in batches:
+            _add_batch(connection, task, batch, models)
         connection.executemany(
             "replace into folders values (?, ?)",
             [(os.fsencode(folder), os.fsencode(project)) for folder, project in projects.items()],
@@ -113,42 +123,42 @@ def add(
         )
 
 
-def _add_piece(
-    connection: sqlite3.Connection, task: Task, piece: Piece, models: dict[tuple[str, str], int]
+def _add_batch(
+    connection: sqlite3.Connection, task: ReadTask, batch: Batch, models: dict[tuple[str, str], int]
 ) -> None:
-    """`models` has the ids of the models and speeds that this transaction has looked up."""
-    if piece.facts is None:
+    """Store one batch. `models` caches the id of each model and speed, for this transaction."""
+    if batch.facts is None:
         return
     execute, key = connection.execute, (task.host, task.name.thread)
-    modified_ns = min(max(task.signature[0], 0), 2**63 - 1)
-    execute(_ADD_THREAD, (*key, *piece.facts, modified_ns))
+    modified_ns = min(max(task.signature[0], 0), 2**63 - 1)  # SQLite's integers have 64 bits
+    execute(_ADD_THREAD, (*key, *batch.facts, modified_ns))
     (thread,) = execute("select id from threads where host = ? and name = ?", key).fetchone()
-    for model in piece.requests.keys() - models.keys():
+    for model in batch.requests.keys() - models.keys():
         execute("insert or ignore into models (name, speed) values (?, ?)", model)
         (models[model],) = execute(
             "select id from models where name = ? and speed = ?", model
         ).fetchone()
     rows = []
-    for model, requests in piece.requests.items():
+    for model, requests in batch.requests.items():
         ids = thread, models[model]
         rows += [ids + request for request in requests]
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        some = rows[start : start + _ROWS_AT_ONCE]
-        execute(_add_requests(len(some)), list(chain.from_iterable(some)))
+    for start in range(0, len(rows), _ROWS_PER_STATEMENT):
+        chunk = rows[start : start + _ROWS_PER_STATEMENT]
+        execute(_add_requests_sql(len(chunk)), list(chain.from_iterable(chunk)))
     connection.executemany(
         _ADD_TURN,
         [
-            (thread, round(it.began_at * 1000), round(it.active_at * 1000), it.state)
-            for it in piece.turns
+            (thread, round(turn.began_at * 1000), round(turn.active_at * 1000), turn.state)
+            for turn in batch.turns
         ],
     )
-    if piece.bookmark:
-        path, data = os.fsencode(task.path), msgspec.msgpack.encode(piece.bookmark)
+    if batch.bookmark:
+        path, data = os.fsencode(task.path), msgspec.msgpack.encode(batch.bookmark)
         execute(
             "replace into files values (?, ?, ?, ?)", (task.host, path, data, _checksum(path, data))
         )
 
 
 @cache
-def _add_requests(count: int) -> str:
+def _add_requests_sql(count: int) -> str:
     return _ADD_REQUESTS.format(rows=", ".join([_ROW] * count))

@@ -1,4 +1,4 @@
-"""Each thread's requests, summed by all that bears on their price."""
+"""Sums each thread's requests, in groups that have one price."""
 
 import sqlite3
 from typing import NamedTuple
@@ -6,19 +6,22 @@ from typing import NamedTuple
 from collab_tui.model.times import UNDATED
 from collab_tui.sources.hosts import prices
 from collab_tui.sources.hosts.index import database
-from collab_tui.sources.hosts.index.reading import ThreadFacts
+from collab_tui.sources.hosts.index.reader import ThreadFacts
 from collab_tui.sources.hosts.index.store import COUNTS
 
 ThreadKey = tuple[str, str]
 """A host's name and a thread's."""
 
 _QUARTER = 900
-"""Local days and price periods all begin on a quarter of an hour."""
+"""A quarter of an hour, in seconds. Every local day and price period begins on one."""
 _QUARTERS_A_DAY = 96
 
 
-class Sum(NamedTuple):
-    """Requests with one price. Their prompts are over `above` tokens, and under the next tier."""
+class PriceGroup(NamedTuple):
+    """The sum of some requests that have the same prices.
+
+    Their prompts are all in the price tier that starts `above` that many tokens.
+    """
 
     model: str
     speed: str
@@ -33,32 +36,34 @@ class Sum(NamedTuple):
 
 class ThreadTotals(NamedTuple):
     facts: ThreadFacts
-    sums: list[Sum]
+    sums: list[PriceGroup]
 
 
-def since(
+def changed_since(
     connection: sqlite3.Connection, tick: int | None
 ) -> tuple[dict[ThreadKey, ThreadTotals], int]:
-    """The threads that any process has changed after a tick, or all, and the tick now.
+    """Return the totals of the threads changed after a tick, or of all, and the current tick.
 
     Raises Corrupt if a thread's requests do not match its checksum.
     """
-    execute, found = connection.execute, {}
-    threads = f"select id, host, name, checksum, {', '.join(ThreadFacts._fields)} from threads"
+    execute, totals = connection.execute, {}
+    threads_sql = f"select id, host, name, checksum, {', '.join(ThreadFacts._fields)} from threads"
     if tick is not None:
-        threads += f" where changed > {tick:d}"
-    with database.expecting_sound_data(), database.transaction(connection):
-        (now,) = execute("select tick from clock").fetchone()
-        models = {row[0]: row[1:] for row in execute("select id, name, speed from models")}
-        query = _query({number: name for number, (name, _) in models.items()})
-        for thread, host, name, checksum, *facts in execute(threads).fetchall():
+        threads_sql += f" where changed > {tick:d}"
+    with database.detect_corruption(), database.transaction(connection):
+        (current_tick,) = execute("select tick from clock").fetchone()
+        models = execute("select id, name, speed from models").fetchall()
+        names = {number: name for number, name, _ in models}
+        speeds = {number: speed for number, _, speed in models}
+        query = _totals_sql(names)
+        for thread, host, name, checksum, *facts in execute(threads_sql).fetchall():
             rows = execute(query, [thread]).fetchall()
-            if checksum != sum(row[0] or 0 for row in rows):
+            if checksum != sum(group_checksum or 0 for group_checksum, *_ in rows):
                 raise database.Corrupt
             sums = [
-                Sum(
-                    model=models[model][0],
-                    speed=models[model][1],
+                PriceGroup(
+                    model=names[model],
+                    speed=speeds[model],
                     day=day,
                     priced_at=period * _QUARTER,
                     above=above,
@@ -67,22 +72,26 @@ def since(
                 )
                 for _, model, day, period, above, cost, *counts in rows
             ]
-            found[host, name] = ThreadTotals(ThreadFacts(*facts), sums)
-    return found, now
+            totals[host, name] = ThreadTotals(ThreadFacts(*facts), sums)
+    return totals, current_tick
 
 
-def _query(models: dict[int, str]) -> str:
-    """One thread's sums. Finding a local date is slow, so it is done once for each quarter.
+def _totals_sql(models: dict[int, str]) -> str:
+    """Return SQL for one thread's price groups.
 
-    A request that names no model is priced as its thread's, which may be any of the others.
+    Finding a local date is slow, so it is done once for each quarter of an hour. A request that
+    names no model is priced as its thread's model, which may be any of the others, so it is split
+    by the tiers and periods of them all.
     """
     starts = {number: prices.tier_starts(name) for number, name in models.items()}
     every_start = set().union(*starts.values())
     tiers = " ".join(
-        f"when {number} then {_tier(starts[number] if name else every_start)}"
+        f"when {number} then {_tier_sql(starts[number] if name else every_start)}"
         for number, name in models.items()
     )
-    hourly = [it for it, name in models.items() if not name or prices.varies_within_a_day(name)]
+    hourly = [
+        number for number, name in models.items() if not name or prices.varies_within_a_day(name)
+    ]
     sums = ", ".join(f"sum({name}) as {name}" for name in ("reported_cost", *COUNTS))
     return f"""
         select sum(checksum), model,
@@ -103,9 +112,9 @@ def _query(models: dict[int, str]) -> str:
     """
 
 
-def _tier(starts: set[int]) -> str:
-    """SQL for the highest of these sizes that a request's prompt is over, or 0."""
-    prompt, found = "input + cache_read + cache_write + cache_write_1h", "0"
+def _tier_sql(starts: set[int]) -> str:
+    """Return SQL for the highest of these sizes that a request's prompt is over, or else 0."""
+    prompt, sql = "input + cache_read + cache_write + cache_write_1h", "0"
     for start in sorted(starts):
-        found = f"iif({prompt} > {start:d}, {start:d}, {found})"
-    return found
+        sql = f"iif({prompt} > {start:d}, {start:d}, {sql})"
+    return sql

@@ -14,42 +14,43 @@ from collections import deque
 from collections.abc import Generator
 from contextlib import closing, suppress
 
-from collab_tui.sources.hosts.index import reading
-from collab_tui.sources.hosts.index.reading import Piece, Task
+from collab_tui.sources.hosts.index import reader
+from collab_tui.sources.hosts.index.reader import Batch, ReadTask
 from collab_tui.system import folders
 from collab_tui.system.files import MIB
 
-WORTH_WORKERS = 48 * MIB
+MIN_BYTES_FOR_WORKERS = 48 * MIB
 """With less than this unread, starting workers takes longer than they save."""
 _MOST_WORKERS = 4
 _TASKS_AHEAD = 8
 """Tasks that a worker holds, so that it is not idle while this process is busy."""
-_PIECES_AHEAD = 64
-"""Pieces that may wait to be stored. Then the workers wait, which bounds the memory used."""
+_BATCHES_AHEAD = 64
+"""Batches that may wait to be stored. Then the workers wait, which bounds the memory used."""
 _START = f"import sys; sys.path += sys.argv[1:]; from {__name__} import serve; serve()"
 
-Result = tuple[Task, Piece]
+Result = tuple[ReadTask, Batch]
 
 
-def read_all(tasks: list[Task]) -> Generator[Result, None, None]:
-    """Each file's pieces come in order. What a worker fails to do is done here.
+def read_all(tasks: list[ReadTask]) -> Generator[Result, None, None]:
+    """Yield the batches of every file, each file's in order. Close it to stop the workers early.
 
-    Close the generator to stop the workers early.
+    A file that no worker finishes is read in this process.
     """
     unfinished = {task.key: task for task in tasks}
-    if sum(map(_unread_bytes, tasks)) > WORTH_WORKERS:
+    if sum(map(_unread_bytes, tasks)) > MIN_BYTES_FOR_WORKERS:
         with closing(_in_workers(tasks)) as results:
-            for task, piece in results:
-                if piece.is_last:
+            for task, batch in results:
+                if batch.is_last:
                     del unfinished[task.key]
-                yield task, piece
+                yield task, batch
     for task in unfinished.values():
-        for piece in reading.read(task):
-            yield task, piece
+        for batch in reader.read(task):
+            yield task, batch
 
 
-def _unread_bytes(task: Task) -> int:
-    size, offset = task.signature[1], task.bookmark.position.offset if task.bookmark else 0
+def _unread_bytes(task: ReadTask) -> int:
+    _, size, _, _ = task.signature
+    offset = task.bookmark.position.offset if task.bookmark else 0
     return size - offset if offset <= size else size
 
 
@@ -59,9 +60,9 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def _in_workers(tasks: list[Task]) -> Generator[Result, None, None]:
+def _in_workers(tasks: list[ReadTask]) -> Generator[Result, None, None]:
     waiting = deque(tasks)
-    results: queue.Queue[Result | None] = queue.Queue(_PIECES_AHEAD)
+    results: queue.Queue[Result | None] = queue.Queue(_BATCHES_AHEAD)
     command = [sys.executable, "-P", "-c", _START, str(folders.PACKAGE.parent)]
     workers, running = [], 0
     try:
@@ -90,13 +91,15 @@ def _in_workers(tasks: list[Task]) -> Generator[Result, None, None]:
 
 
 def _feed(
-    worker: "subprocess.Popen[bytes]", waiting: deque[Task], results: "queue.Queue[Result | None]"
+    worker: "subprocess.Popen[bytes]",
+    waiting: deque[ReadTask],
+    results: "queue.Queue[Result | None]",
 ) -> None:
-    """Pass tasks to one worker and its pieces to `results`. None then says that it has ended."""
+    """Send tasks to one worker, and put its batches in `results`, followed by None."""
     try:
         with suppress(OSError, EOFError, pickle.UnpicklingError), worker:
             assert worker.stdin and worker.stdout
-            sent: deque[Task] = deque()
+            sent: deque[ReadTask] = deque()
             while waiting or sent:
                 with suppress(IndexError):  # no task is left
                     while len(sent) < _TASKS_AHEAD:
@@ -104,19 +107,19 @@ def _feed(
                         pickle.dump(sent[-1], worker.stdin)
                 worker.stdin.flush()
                 if sent:
-                    piece = pickle.load(worker.stdout)
-                    results.put((sent.popleft() if piece.is_last else sent[0], piece))
+                    batch = pickle.load(worker.stdout)
+                    results.put((sent.popleft() if batch.is_last else sent[0], batch))
     finally:
         results.put(None)
 
 
 def serve() -> None:
-    """A worker's main function.
+    """Run a worker: read tasks from standard input, and write their batches to standard output.
 
-    Its input has a thread of its own. Otherwise both pipes could fill, with each process waiting
-    for the other, and the worker would not notice at once that its parent has gone.
+    Input has a thread of its own. Otherwise both pipes could fill, with each process waiting for
+    the other, and the worker would not notice at once that its parent has gone.
     """
-    tasks: queue.SimpleQueue[Task] = queue.SimpleQueue()
+    tasks: queue.SimpleQueue[ReadTask] = queue.SimpleQueue()
 
     def receive() -> None:
         try:
@@ -128,8 +131,8 @@ def serve() -> None:
     threading.Thread(target=receive, daemon=True).start()
     try:
         while True:
-            for piece in reading.read(tasks.get()):
-                pickle.dump(piece, sys.stdout.buffer)
+            for batch in reader.read(tasks.get()):
+                pickle.dump(batch, sys.stdout.buffer)
                 sys.stdout.buffer.flush()
     finally:
         os._exit(1)  # an ordinary exit aborts if another thread is reading standard input
