@@ -8,11 +8,13 @@ from collab_tui.model.records import Key
 from collab_tui.model.report import Report
 from collab_tui.views.claims import Claims
 from collab_tui.views.cost import Cost
-from collab_tui.views.lessons import Lessons, Rules
-from collab_tui.views.memories import Memories, Proposals
+from collab_tui.views.lessons import Lessons
+from collab_tui.views.memories import Memories
 from collab_tui.views.panels import Panels
 from collab_tui.views.problems import Problems
+from collab_tui.views.proposals import Proposals
 from collab_tui.views.releases import Releases
+from collab_tui.views.rules import Rules
 from collab_tui.views.runs import Runs
 from collab_tui.views.schedules import Schedules
 from collab_tui.views.sessions import Sessions

@@ -10,15 +10,17 @@ from collab_tui.model.text import compact_number
 from collab_tui.model.usage import ESTIMATE, total_cost, total_tokens
 from collab_tui.views.lines import Line, Span, span, wrap
 from collab_tui.views.view import Column, Row, View
+from collab_tui.wording.phrases import phrase
 from collab_tui.wording.usage import price, token_text
 from collab_tui.workspace.workspace import Workspace
 
-_GROUPS = {"turns": 0, "model": 1, "schedule": 2, "run": 3, "session": 4, "subagent": 5, "day": 6}
+_GROUP_ORDER = ("turns", "model", "schedule", "run", "session", "subagent", "day")
+_RANK_OF_GROUP = {group: rank for rank, group in enumerate(_GROUP_ORDER)}
 
 
 @derived_from("usage")
 def total(report: Report) -> tuple[str, str]:
-    """A workspace's cost, in each unit apart, and the rest of what its total has to say."""
+    """A workspace's total cost, with one figure for each unit, and the remarks that go with it."""
     counted: list[Usage] = [each for each in report.tables["usage"].values() if each.counted]
     by_unit = defaultdict(list)
     for each in counted:
@@ -28,12 +30,14 @@ def total(report: Report) -> tuple[str, str]:
         for unit, rows in sorted(by_unit.items())
     ]
     tokens = total_tokens(each.tokens for each in counted)
-    partial = sum(bool(each.partial) for each in counted)
+    partial = len([each for each in counted if each.partial])
     remarks = [
-        f"partial in {partial:,} of {len(counted):,}" if partial else "",
+        phrase("partial in {count:,} of {total:,}", count=partial, total=len(counted))
+        if partial
+        else "",
         "( ) is not added again" if len(counted) < len(report.tables["usage"]) else "",
         "~ is a list-price estimate" if ESTIMATE in by_unit else "",
-        f"tokens {token_text(tokens)}" if tokens else "",
+        phrase("tokens {counts}", counts=token_text(tokens)) if tokens else "",
     ]
     return " + ".join(costs), " · ".join(filter(None, remarks))
 
@@ -48,6 +52,7 @@ def _name(row: Row) -> Span:
 
 
 def _cost(row: Row) -> Span:
+    """A row's cost. It is in brackets if it does not add to the total."""
     usage = row.record
     text = price(usage.cost, usage.unit, bool(usage.partial))
     return span(text if usage.counted else f"({text})", "warn" if usage.partial else "plain")
@@ -58,9 +63,8 @@ def _tokens(row: Row) -> int | None:
 
 
 def per_call(usage: Usage) -> str:
-    if usage.per_call is None:
-        return ""
-    return f"{usage.per_call:.3f}"
+    """The average cost of a tool call, or an empty string if it is not known."""
+    return "" if usage.per_call is None else f"{usage.per_call:.3f}"
 
 
 class Cost(View):
@@ -71,12 +75,12 @@ class Cost(View):
     in_status = False
     columns = (
         Column("name", 20, _name, stretch=1),
-        Column("cost", 15, _cost, lambda row: -(row.record.cost or 0), right=True),
+        Column("cost", 15, _cost, sort=lambda row: -(row.record.cost or 0), right=True),
         Column(
             "tokens",
             6,
             lambda row: span(compact_number(_tokens(row))),
-            lambda row: -(_tokens(row) or 0),
+            sort=lambda row: -(_tokens(row) or 0),
             drop=1,
             right=True,
         ),
@@ -84,7 +88,7 @@ class Cost(View):
             "calls",
             5,
             lambda row: span(compact_number(row.record.calls)),
-            lambda row: -(row.record.calls or 0),
+            sort=lambda row: -(row.record.calls or 0),
             drop=3,
             right=True,
         ),
@@ -92,7 +96,7 @@ class Cost(View):
             "per call",
             8,
             lambda row: span(per_call(row.record)),
-            lambda row: -(row.record.per_call or 0),
+            sort=lambda row: -(row.record.per_call or 0),
             drop=4,
             right=True,
         ),
@@ -104,21 +108,21 @@ class Cost(View):
     def summary(self, workspace: Workspace, width: int) -> list[Line]:
         cost, remarks = total(workspace.report)
         is_loading = workspace.loading or workspace.files_to_index
-        title = f"Total {cost or 'unknown'}" + (", still loading" if is_loading else "")
-        return wrap(span(title, "strong"), width) + (
-            wrap(span(remarks, "muted"), width) if remarks else []
-        )
+        template = "Total {cost}, still loading" if is_loading else "Total {cost}"
+        lines = wrap(span(phrase(template, cost=cost or "unknown"), "strong"), width)
+        if remarks:
+            lines += wrap(span(remarks, "muted"), width)
+        return lines
 
     def order(self, row: Row) -> Any:
+        """By group. Days have the latest first, and the other groups the most costly."""
         usage = row.record
-        return (
-            _GROUPS.get(usage.group, 3),
-            -((usage.at if usage.group == "day" else usage.cost) or 0),
-        )
+        rank = _RANK_OF_GROUP.get(usage.group, _RANK_OF_GROUP["run"])
+        return rank, -((usage.at if usage.group == "day" else usage.cost) or 0)
 
     def searchable(self, row: Row) -> str:
         usage = row.record
-        return f"{usage.group} {usage.name} {usage.partial and 'partial'}"
+        return f"{usage.group} {usage.name} {'partial' if usage.partial else ''}"
 
     def name(self, row: Row) -> str:
         return str(row.record.name or row.record.id)

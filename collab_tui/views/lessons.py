@@ -1,4 +1,4 @@
-"""The Lessons and Rules views: what agents keep getting wrong, and what they are told about it."""
+"""The Lessons view: what agents keep getting wrong."""
 
 from collections import Counter
 from typing import Any
@@ -7,9 +7,10 @@ from collab_tui.model.blocks import Block, Cell, fields, prose, when
 from collab_tui.model.records import Detail, Lesson
 from collab_tui.views.lines import Line, Span, span, wrap
 from collab_tui.views.view import Column, Row, View, age_span
+from collab_tui.wording.phrases import phrase
 from collab_tui.workspace.workspace import Workspace
 
-_STATUSES = {
+_STATUS_SPANS = {
     "active": Span("● active", "warn"),
     "resolved": Span("✓ resolved", "good"),
     "muted": Span("⊘ muted", "muted"),
@@ -22,7 +23,9 @@ class Lessons(View):
     loads_detail = True
     columns = (
         Column(
-            "status", 10, lambda row: _STATUSES.get(row.record.status) or span(row.record.status)
+            "status",
+            10,
+            lambda row: _STATUS_SPANS.get(row.record.status) or span(row.record.status),
         ),
         Column("lesson", 18, lambda row: span(row.record.title), stretch=1),
         Column("category", 8, lambda row: span(row.record.category, "muted"), drop=2),
@@ -30,7 +33,7 @@ class Lessons(View):
             "sev",
             3,
             lambda row: span(str(row.record.severity)),
-            lambda row: -row.record.severity,
+            sort=lambda row: -row.record.severity,
             drop=3,
             right=True,
         ),
@@ -38,14 +41,14 @@ class Lessons(View):
             "times",
             5,
             lambda row: span(str(row.record.occurrences)),
-            lambda row: -row.record.occurrences,
+            sort=lambda row: -row.record.occurrences,
             right=True,
         ),
         Column(
             "last",
             7,
             lambda row: age_span(row, row.record.last_at),
-            lambda row: -(row.record.last_at or 0),
+            sort=lambda row: -(row.record.last_at or 0),
             drop=1,
             right=True,
         ),
@@ -54,21 +57,23 @@ class Lessons(View):
     def summary(self, workspace: Workspace, width: int) -> list[Line]:
         counts = Counter(lesson.status for lesson in self.records(workspace.report).values())
         text = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
-        return wrap(span(f"{text} · filter by status: category: project:", "muted"), width)
+        hint = phrase("filter by {prefixes}", prefixes="status: category: project:")
+        return wrap(span(f"{text} · {hint}", "muted"), width)
 
     def order(self, row: Row) -> Any:
         return row.record.rank
 
     def searchable(self, row: Row) -> str:
-        it: Lesson = row.record
-        projects = (f"project:{each} project:{each.rpartition('/')[2]}" for each in it.projects)
+        """Its text, and terms such as `status:active`. A project matches by path or name."""
+        lesson: Lesson = row.record
+        projects = (f"project:{each} project:{each.rpartition('/')[2]}" for each in lesson.projects)
         return " ".join(
             [
-                it.title,
-                it.advice,
-                it.symptom,
-                it.family,
-                f"status:{it.status} category:{it.category}",
+                lesson.title,
+                lesson.advice,
+                lesson.symptom,
+                lesson.family,
+                f"status:{lesson.status} category:{lesson.category}",
                 *projects,
             ]
         )
@@ -77,41 +82,19 @@ class Lessons(View):
         return str(row.record.title)
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
-        it: Lesson = row.record
+        lesson: Lesson = row.record
         facts = fields(
             "",
-            ("family", it.family or Cell("not known", "muted")),
-            ("projects", ", ".join("all" if each == "*" else each for each in it.projects)),
-            ("first seen", when(it.first_at)),
-            ("last seen", when(it.last_at)),
-            ("command", it.example),
-            ("id", Cell(it.id, "muted")),
+            ("family", lesson.family or Cell("not known", "muted")),
+            ("projects", ", ".join("all" if each == "*" else each for each in lesson.projects)),
+            ("first seen", when(lesson.first_at)),
+            ("last seen", when(lesson.last_at)),
+            ("command", lesson.example),
+            ("id", Cell(lesson.id, "muted")),
         )
         return [
-            prose("Advice", it.advice),
-            prose("Symptom", it.symptom),
+            prose("Advice", lesson.advice),
+            prose("Symptom", lesson.symptom),
             facts,
             *(detail.blocks if detail else ()),
-        ]
-
-
-class Rules(View):
-    title = "Rules"
-    action = kind = "rules"
-    columns = (
-        Column("family", 19, lambda row: span(row.record.family, "muted"), drop=1),
-        Column("rule card", 20, lambda row: span(row.record.line), stretch=1),
-    )
-
-    def order(self, row: Row) -> Any:
-        return row.record.rank
-
-    def name(self, row: Row) -> str:
-        return "Rule card"
-
-    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
-        lesson = row.report.tables["lessons"].get(row.record.lesson)
-        return [
-            prose("", row.record.line),
-            fields("", ("lesson", lesson.title if lesson else row.record.lesson)),
         ]

@@ -1,34 +1,35 @@
-"""The Memories and Proposals views. A hidden record arrives with nothing in it to hide."""
+"""The Memories view. A hidden memory's text is dropped by its source, and never gets here."""
 
 from collections import Counter
 from typing import Any
 
 from collab_tui.model.blocks import Block, Cell, fields, prose, when
-from collab_tui.model.records import Command, Detail, Memory, Proposal
+from collab_tui.model.records import Detail, Memory
 from collab_tui.model.report import Report, derived_from
-from collab_tui.model.text import one_line, truncate
 from collab_tui.views.lines import Line, Span, span, wrap
-from collab_tui.views.panels import command_block
-from collab_tui.views.view import Column, Row, View, age_span
+from collab_tui.views.view import Column, Row, View
+from collab_tui.wording.phrases import phrase
 from collab_tui.workspace.workspace import Workspace
-
-_REASON_IN_A_ROW = 200
 
 
 @derived_from("memories")
-def _tally(report: Report) -> str:
+def _counts(report: Report) -> str:
+    """How many memories are in each layer, and how many are hidden or flagged."""
     memories = report.tables["memories"].values()
-    counts = [
-        *sorted(Counter([memory.layer for memory in memories]).items()),
-        ("hidden", sum([it.hidden for it in memories])),
-        ("flagged", sum([it.flag != "" for it in memories])),
-    ]
-    return " · ".join(f"{n:,} {word}" for word, n in counts if n)
+    by_layer = Counter([memory.layer for memory in memories])
+    parts = [f"{count:,} {layer}" for layer, count in sorted(by_layer.items())]
+    if hidden := len([memory for memory in memories if memory.hidden]):
+        parts.append(phrase("{count:,} hidden", count=hidden))
+    if flagged := len([memory for memory in memories if memory.flag]):
+        parts.append(phrase("{count:,} flagged", count=flagged))
+    return " · ".join(parts)
 
 
 def _title(row: Row) -> Span:
     memory = row.record
-    return span(f"hidden: {memory.sensitivity}", "muted") if memory.hidden else span(memory.title)
+    if memory.hidden:
+        return span(phrase("hidden: {sensitivity}", sensitivity=memory.sensitivity), "muted")
+    return span(memory.title)
 
 
 def _importance(row: Row) -> Span:
@@ -45,7 +46,12 @@ class Memories(View):
         Column("id", 16, lambda row: span(row.record.id, "strong"), stretch=1),
         Column("title", 16, _title, stretch=2, drop=1),
         Column(
-            "imp", 4, _importance, lambda row: -(row.record.importance or 0), drop=2, right=True
+            "imp",
+            4,
+            _importance,
+            sort=lambda row: -(row.record.importance or 0),
+            drop=2,
+            right=True,
         ),
         Column("writer", 10, lambda row: span(row.record.writer, "muted"), drop=3),
         Column("tags", 12, lambda row: span(" ".join(row.record.tags), "muted"), stretch=1, drop=4),
@@ -53,104 +59,47 @@ class Memories(View):
 
     def summary(self, workspace: Workspace, width: int) -> list[Line]:
         return wrap(
-            span("counting..." if workspace.loading else _tally(workspace.report), "muted"), width
+            span("counting..." if workspace.loading else _counts(workspace.report), "muted"), width
         )
 
     def order(self, row: Row) -> Any:
         return row.record.layer, -(row.record.created_at or 0)
 
     def searchable(self, row: Row) -> str:
-        it: Memory = row.record
-        marks = f"layer:{it.layer}"
-        if it.hidden:
-            marks += " hidden"
-        if it.flag:
-            marks += " flagged"
+        memory: Memory = row.record
+        terms = f"layer:{memory.layer}"
+        if memory.hidden:
+            terms += " hidden"
+        if memory.flag:
+            terms += " flagged"
         return " ".join(
-            [it.id, marks, *it.tags, it.writer, it.reviewer, it.session, it.text or it.title]
+            [
+                memory.id,
+                terms,
+                *memory.tags,
+                memory.writer,
+                memory.reviewer,
+                memory.session,
+                memory.text or memory.title,
+            ]
         )
 
     def notes(self, row: Row) -> list[str]:
         return [row.record.flag]
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
-        it: Memory = row.record
+        memory: Memory = row.record
         facts = fields(
             "",
-            ("tags", ", ".join(it.tags)),
+            ("tags", ", ".join(memory.tags)),
             ("importance", _importance(row).text),
-            ("sensitivity", it.sensitivity),
-            ("writer", it.writer),
-            ("reviewer", it.reviewer),
-            ("session", it.session),
-            ("created", when(it.created_at)),
-            ("file", Cell(it.path, "muted") if it.path else None),
+            ("sensitivity", memory.sensitivity),
+            ("writer", memory.writer),
+            ("reviewer", memory.reviewer),
+            ("session", memory.session),
+            ("created", when(memory.created_at)),
+            ("file", Cell(memory.path, "muted") if memory.path else None),
         )
-        if it.hidden:  # whatever was loaded before it became so
+        if memory.hidden:  # `detail` may have been loaded before it was hidden
             return [prose("", Cell("Its body and tags are not shown.", "muted")), facts]
-        return [facts, *(detail.blocks if detail and detail.blocks else [prose("", it.text)])]
-
-
-def _target(row: Row) -> Span:
-    return span("hidden", "muted") if row.record.hidden else span(row.record.target)
-
-
-def _effect(proposal: Proposal) -> str:
-    """What accepting does to an existing memory, if anything."""
-    if not proposal.action:
-        return ""
-    if proposal.action in ("delete", "merge", "rewrite", "change"):
-        return f"accepting {proposal.action}s the memory"
-    return f"accepting does this to the memory: {proposal.action}"
-
-
-class Proposals(View):
-    title = "Proposals"
-    action = kind = "proposals"
-    empty = "No proposal is open."
-    columns = (
-        Column(
-            "status",
-            16,
-            lambda row: span(
-                row.record.status, "plain" if row.record.status == "pending" else "warn"
-            ),
-        ),
-        Column("node", 12, _target, stretch=1),
-        Column("proposal", 17, lambda row: span(row.record.id, "muted"), drop=1),
-        Column(
-            "age",
-            7,
-            lambda row: age_span(row, row.record.created_at),
-            lambda row: row.record.created_at or 0,
-            right=True,
-        ),
-    )
-
-    def order(self, row: Row) -> Any:
-        return row.record.created_at or 0
-
-    def searchable(self, row: Row) -> str:
-        it: Proposal = row.record
-        return f"{super().searchable(row)} {_effect(it)} {it.reason} {it.text}"
-
-    def notes(self, row: Row) -> list[str]:
-        it: Proposal = row.record
-        reason = truncate(one_line(it.reason), _REASON_IN_A_ROW)
-        return [_effect(it), f"reason: {reason}" if reason else ""]
-
-    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
-        it: Proposal = row.record
-        facts = fields(
-            "",
-            ("effect", Cell(_effect(it), "warn") if it.action else None),
-            ("reason", it.reason),
-            ("by", it.author),
-            ("round", str(it.round)),
-            *(("issue", Cell(each, "warn")) for each in it.issues),
-        )
-        text = Cell("It is private, or not known not to be.", "muted") if it.hidden else it.text
-        return [facts, prose("", text), command_block(it.commands)]
-
-    def commands(self, row: Row) -> tuple[Command, ...]:
-        return tuple(row.record.commands)
+        return [facts, *(detail.blocks if detail and detail.blocks else [prose("", memory.text)])]

@@ -1,9 +1,10 @@
-"""A run's node rows, in the order and the words of the OmO engine."""
+"""The rows that show a run's nodes below its header."""
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
@@ -12,82 +13,118 @@ from collab_tui.model.records import FINISHED, Node
 from collab_tui.model.text import one_line, truncate
 from collab_tui.views.lines import Line, Span, fit, span, tone_of, width_of
 from collab_tui.wording.durations import elapsed
+from collab_tui.wording.phrases import phrase
 
 SHOWN = 12
+"""How many of a run's nodes get a row, unless more than that are running."""
 MAX_WIDTH = 220
-_GROUPS = {"running": 0, "failed": 2, "completed": 3, "skipped": 4, "cancelled": 4}
+
+_RANK_OF_STATE = {"running": 0, "failed": 2, "completed": 3, "skipped": 4, "cancelled": 4}
+_RANK_OF_OTHER_STATES = 1
+_SEPARATOR = " · "
+_INDENT_AND_ICON_WIDTH = 4
+
+_visible_cache: dict[int, tuple[Sequence[Node], list[Node]]] = {}
+"""By the `id` of a sequence of nodes. The entry holds the sequence, so its id is not reused."""
+
+
+class _RowParts(NamedTuple):
+    """The texts of a node's row, in order. Empty ones are not shown."""
+
+    label: str
+    route: str
+    attempts: str
+    note: str
+    stopwatch: str
+
+    @property
+    def width(self) -> int:
+        return cell_len(_SEPARATOR.join(filter(None, self)))
 
 
 def ordered(nodes: Sequence[Node]) -> Iterator[Node]:
-    """Lazily, since a row needs only the first few of what may be thousands."""
+    """Running nodes, oldest first. Then waiting, failed, completed and skipped ones, newest first.
+
+    Each group is sorted only when it is reached, since a row needs few of what may be thousands.
+    """
     yield from sorted(
         [node for node in nodes if node.state == "running"],
         key=lambda node: node.started_at or math.inf,
     )
-    for group in range(1, 5):
+    for rank in range(1, 5):
         yield from sorted(
-            [node for node in nodes if _GROUPS.get(node.state, 1) == group],
+            [n for n in nodes if _RANK_OF_STATE.get(n.state, _RANK_OF_OTHER_STATES) == rank],
             key=lambda node: -(node.completed_at or node.started_at or 0),
         )
 
 
-_foremost_of: dict[int, tuple[Sequence[Node], list[Node]]] = {}
-
-
 def visible_nodes(nodes: Sequence[Node]) -> list[Node]:
-    """The nodes that get a row. Kept by identity, since even hashing thousands would slow a key."""
-    if id(nodes) not in _foremost_of:
-        if len(_foremost_of) >= 64:
-            _foremost_of.clear()
+    """The nodes that get a row."""
+    # The cache goes by identity, because hashing thousands of nodes would delay each key press.
+    if id(nodes) not in _visible_cache:
+        if len(_visible_cache) >= 64:
+            _visible_cache.clear()
         limit = max(SHOWN, [node.state for node in nodes].count("running"))
-        _foremost_of[id(nodes)] = nodes, list(islice(ordered(nodes), limit))
-    return _foremost_of[id(nodes)][1]
+        _visible_cache[id(nodes)] = nodes, list(islice(ordered(nodes), limit))
+    return _visible_cache[id(nodes)][1]
 
 
 def node_rows(shown: Sequence[Node], total: int, width: int, now: float) -> list[Line]:
+    """A row for each node in `shown`, and one that counts the rest of the `total`."""
     rows = [node_row(node, width, now) for node in shown]
     if total > len(shown):
-        rows.append([span(f"  +{total - len(shown)} more", "muted")])
+        rows.append([span("  " + phrase("+{count} more", count=total - len(shown)), "muted")])
     return rows
 
 
 def stopwatch(node: Node, now: float) -> str:
+    """How long a node has waited or run, or an empty string if that is not known."""
     if node.started_at is None:
-        waiting = node.created_at is not None and node.state not in FINISHED
-        return f"waiting {elapsed(now - (node.created_at or now))}" if waiting else ""
+        if node.created_at is None or node.state in FINISHED:
+            return ""
+        return phrase("waiting {duration}", duration=elapsed(now - node.created_at))
     end = node.completed_at if node.state in FINISHED else now
     return "" if end is None else elapsed(end - node.started_at)
 
 
 def node_row(node: Node, width: int, now: float) -> Line:
-    watch, width = stopwatch(node, now), min(width, MAX_WIDTH)
-    start, about, fits = _before_stopwatch(node, width, len(watch))
-    line = [*start, Span(about + watch, "muted")]
+    width = min(width, MAX_WIDTH)
+    duration = stopwatch(node, now)
+    start, details, fits = _row_without_stopwatch(node, width, cell_len(duration))
+    line = [*start, Span(details + duration, "muted")]
     return line if fits else fit(line, width)
 
 
 @lru_cache(maxsize=512)
-def _before_stopwatch(node: Node, width: int, digits: int) -> tuple[Line, str, bool]:
-    """All of a row that stays the same as its clock ticks, and whether the whole row fits."""
-    label = truncate(one_line(node.label) or one_line(node.id), 32)
-    route = one_line(node.route)
-    note = one_line(node.note) if width >= 60 and node.state not in FINISHED else ""
-    attempts = f"x{node.attempt}" if node.attempt > 1 else ""
-    whole = [label, route, attempts, note, "0" * digits]
-    if cell_len(" · ".join(filter(None, whole))) + 4 > width:
-        whole = _shortened(whole, width - 4)
-    rest = span("".join([f" · {part}" for part in whole[1:] if part]))
-    start = [span("  "), span(f"{icon(node.state)} ", tone_of(node.state)), span(whole[0])]
-    return start, rest.text.removesuffix(whole[-1]), width_of([*start, rest]) <= width
+def _row_without_stopwatch(node: Node, width: int, stopwatch_width: int) -> tuple[Line, str, bool]:
+    """The icon and label, the text between them and the stopwatch, and whether the row fits.
+
+    It is cached, because only the stopwatch changes from one second to the next.
+    """
+    parts = _RowParts(
+        label=truncate(one_line(node.label) or one_line(node.id), 32),
+        route=one_line(node.route),
+        attempts=f"x{node.attempt}" if node.attempt > 1 else "",
+        note=one_line(node.note) if width >= 60 and node.state not in FINISHED else "",
+        stopwatch="0" * stopwatch_width,
+    )
+    if parts.width > width - _INDENT_AND_ICON_WIDTH:
+        parts = _shortened(parts, width - _INDENT_AND_ICON_WIDTH)
+    start = [span("  "), span(f"{icon(node.state)} ", tone_of(node.state)), span(parts.label)]
+    details = "".join([_SEPARATOR + it for it in (parts.route, parts.attempts, parts.note) if it])
+    if stopwatch_width:
+        details += _SEPARATOR
+    return start, details, width_of(start) + cell_len(details) + stopwatch_width <= width
 
 
-def _shortened(parts: list[str], width: int) -> list[str]:
-    """Label, route and note get 16, 12 and 8 cells; spare ones go to them in the reverse order."""
-    label, route, attempts, note, watch = parts
-    least = [truncate(label, 16), truncate(route, 12), attempts, truncate(note, 8), watch]
-    spare = max(width - cell_len(" · ".join(filter(None, least))), 0)
-    for index, whole, floor in ((3, note, 8), (1, route, 12), (0, label, 16)):
-        longer = truncate(whole, floor + spare)
-        spare -= cell_len(longer) - cell_len(least[index])
-        least[index] = longer
-    return least
+def _shortened(parts: _RowParts, width: int) -> _RowParts:
+    """The note, route and label cut to their least widths, then given any spare cells in turn."""
+    least_widths = {"note": 8, "route": 12, "label": 16}
+    texts = parts._asdict()
+    cut = texts | {name: truncate(texts[name], least) for name, least in least_widths.items()}
+    spare = max(width - _RowParts(**cut).width, 0)
+    for name, least in least_widths.items():
+        longer = truncate(texts[name], least + spare)
+        spare -= cell_len(longer) - cell_len(cut[name])
+        cut[name] = longer
+    return _RowParts(**cut)

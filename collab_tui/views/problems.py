@@ -5,7 +5,7 @@ from typing import Any
 from collab_tui.model.blocks import Block, Cell, fields
 from collab_tui.model.records import Detail
 from collab_tui.system.folders import shortened
-from collab_tui.views.lines import Line, span, wrap
+from collab_tui.views.lines import Line, indented, span, wrap
 from collab_tui.views.view import Row, View
 
 
@@ -23,10 +23,9 @@ class Problems(View):
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
         first, *rest = wrap(span(row.record.message, "bad"), width - 2)
-        rest += (
-            wrap(span(shortened(row.record.path), "muted"), width - 2) if row.record.path else []
-        )
-        return [[span("✗ ", "bad"), *first], *([span("  "), *line] for line in rest)]
+        if row.record.path:
+            rest += wrap(span(shortened(row.record.path), "muted"), width - 2)
+        return [[span("✗ ", "bad"), *first], *indented(rest)]
 
     def printed(self, row: Row, now: float) -> list[Line]:
         return [[span(f"✗ {row.record.path}: {row.record.message}")]]

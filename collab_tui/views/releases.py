@@ -1,4 +1,4 @@
-"""The Releases view: this workspace's part of the journal."""
+"""The Releases view: the releases and undos that the journal has for a workspace."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from collab_tui.model.records import Detail, Release
 from collab_tui.model.times import local
 from collab_tui.views.lines import span, tone_of
 from collab_tui.views.view import Column, Row, View, age_span
+from collab_tui.wording.phrases import phrase
 
 
 class Releases(View):
@@ -17,7 +18,7 @@ class Releases(View):
             "ago",
             7,
             lambda row: age_span(row, row.record.at),
-            lambda row: -(row.record.at or 0),
+            sort=lambda row: -(row.record.at or 0),
             right=True,
         ),
         Column("action", 7, lambda row: span(row.record.action)),
@@ -30,7 +31,9 @@ class Releases(View):
         return -(row.record.at or 0)
 
     def name(self, row: Row) -> str:
-        return f"{row.record.action} of {row.record.subject or row.record.claim}"
+        release: Release = row.record
+        template = "undo of {claim}" if release.action == "undo" else "release of {claim}"
+        return phrase(template, claim=release.subject or release.claim)
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
         release: Release = row.record

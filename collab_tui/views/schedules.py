@@ -8,8 +8,9 @@ from collab_tui.model.times import local
 from collab_tui.views.lines import Line, Span, fit, span
 from collab_tui.views.view import Column, Row, View
 from collab_tui.wording.durations import age, relative
+from collab_tui.wording.phrases import phrase
 
-_STATES = {
+_STATE_CELLS = {
     "refused": Cell("✗ refused", "bad"),
     "misfired": Cell("✗ misfired", "bad"),
     "upcoming": Cell("◔ upcoming", "active"),
@@ -17,26 +18,40 @@ _STATES = {
     "done": Cell("✓ done", "good"),
     "zombie": Cell("⊘ zombie", "muted"),
 }
-_RANKS = {state: rank for rank, state in enumerate(_STATES)}
+"""In the order in which schedules are listed."""
+_RANK_OF_STATE = {state: rank for rank, state in enumerate(_STATE_CELLS)}
 
 
-def _moment(schedule: Schedule) -> float | None:
+def _due_at(schedule: Schedule) -> float | None:
     return schedule.next_at or schedule.planned_at
 
 
-def _when(row: Row) -> Span:
-    at = _moment(row.record)
+def _due(row: Row) -> Span:
+    at = _due_at(row.record)
     return span("" if at is None else relative(at, row.workspace.clock()), "muted")
 
 
+def _state(row: Row) -> Span:
+    cell = _STATE_CELLS[row.record.state]
+    return span(cell.text, cell.tone)
+
+
 def _delay(schedule: Schedule) -> str:
-    return (
-        ""
-        if schedule.delay is None
-        else f"ran {age(schedule.delay)} late"
-        if schedule.delay >= 60
-        else "ran on time"
-    )
+    if schedule.delay is None:
+        return ""
+    if schedule.delay < 60:
+        return "ran on time"
+    return phrase("ran {duration} late", duration=age(schedule.delay))
+
+
+def _outcome_lines(schedule: Schedule, width: int) -> list[Line]:
+    """A line on why it was refused, or on how its run went. There is none if it has not run."""
+    if schedule.cause:
+        parts, tone = [schedule.cause, schedule.model], "warn"
+    else:
+        parts, tone = [_delay(schedule), schedule.conclusion], "muted"
+    text = " · ".join(filter(None, parts))
+    return [fit([span(f"  {text}", tone)], width)] if text else []
 
 
 class Schedules(View):
@@ -47,51 +62,49 @@ class Schedules(View):
         Column(
             "state",
             10,
-            lambda row: span(*_STATES[row.record.state][:2]),
-            lambda row: _RANKS[row.record.state],
+            _state,
+            sort=lambda row: _RANK_OF_STATE[row.record.state],
         ),
         Column("schedule", 12, lambda row: span(row.record.name), stretch=1),
-        Column("due", 11, _when, lambda row: _moment(row.record) or 0, right=True),
+        Column("due", 11, _due, sort=lambda row: _due_at(row.record) or 0, right=True),
     )
 
     def order(self, row: Row) -> Any:
-        at = _moment(row.record) or 0
-        return _RANKS[row.record.state], at if row.record.state == "upcoming" else -at
+        """By state. Upcoming ones have the soonest first, and the others the latest."""
+        at = _due_at(row.record) or 0
+        return _RANK_OF_STATE[row.record.state], at if row.record.state == "upcoming" else -at
 
     def searchable(self, row: Row) -> str:
-        it = row.record
-        return f"{it.state} {it.name} {it.cause} {it.conclusion}"
+        schedule = row.record
+        return f"{schedule.state} {schedule.name} {schedule.cause} {schedule.conclusion}"
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
-        return super().lines(row, width, now) + self._outcome(row.record, width)
+        return super().lines(row, width, now) + _outcome_lines(row.record, width)
 
     def printed(self, row: Row, now: float) -> list[Line]:
-        return super().printed(row, now) + self._outcome(row.record, 400)
-
-    def _outcome(self, it: Schedule, width: int) -> list[Line]:
-        text = " · ".join(
-            filter(None, [it.cause, it.model] if it.cause else [_delay(it), it.conclusion])
-        )
-        return [fit([span(f"  {text}", "warn" if it.cause else "muted")], width)] * bool(text)
+        return super().printed(row, now) + _outcome_lines(row.record, 400)
 
     def name(self, row: Row) -> str:
         return str(row.record.name)
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
-        it: Schedule = row.record
+        schedule: Schedule = row.record
         facts = fields(
             "",
-            ("state", _STATES[it.state]),
-            ("cause", Cell(it.cause, "warn") if it.cause else None),
-            ("planned", local(it.planned_at, "%Y-%m-%d %H:%M") if it.planned_at else ""),
-            ("delay", "" if it.cause else _delay(it)),
-            ("next", when(it.next_at)),
-            ("repeats", it.rule),
-            ("model", it.model),
+            ("state", _STATE_CELLS[schedule.state]),
+            ("cause", Cell(schedule.cause, "warn") if schedule.cause else None),
+            (
+                "planned",
+                local(schedule.planned_at, "%Y-%m-%d %H:%M") if schedule.planned_at else "",
+            ),
+            ("delay", "" if schedule.cause else _delay(schedule)),
+            ("next", when(schedule.next_at)),
+            ("repeats", schedule.rule),
+            ("model", schedule.model),
         )
-        note = "It is not due to run at any time; it is only clutter." * (it.state == "zombie")
+        note = Cell("It is not due to run at any time; it is only clutter.", "muted")
         return [
             facts,
-            prose("", Cell(note, "muted") if note else ""),
+            prose("", note if schedule.state == "zombie" else ""),
             *(detail.blocks if detail else ()),
         ]

@@ -11,16 +11,18 @@ from collab_tui.views.blocks import document
 from collab_tui.views.lines import Line, Span, indented, span
 from collab_tui.views.nodes import MAX_WIDTH
 from collab_tui.views.view import Column, Row, View, age_span
+from collab_tui.wording.phrases import phrase
 from collab_tui.wording.usage import price, token_text
 
-_STATES = {
+_STATE_CELLS = {
     "waiting": Cell("! waiting", "warn"),
     "busy": Cell("▶ busy", "active"),
     "idle": Cell("· idle"),
     "unknown": Cell("? unknown", "warn"),
     "ended": Cell("⊘ ended", "muted"),
 }
-_RANKS = {state: rank for rank, state in enumerate(_STATES)}
+"""In the order in which sessions are listed."""
+_RANK_OF_STATE = {state: rank for rank, state in enumerate(_STATE_CELLS)}
 
 
 def _reason_tone(session: Session) -> Tone:
@@ -29,20 +31,26 @@ def _reason_tone(session: Session) -> Tone:
     return "warn" if session.state == "waiting" or session.reason == "stuck" else "muted"
 
 
-def _text_blocks(text: ConversationText | None) -> list[Block]:
-    if text is None:
-        return []
-    return [
-        prose("Asks", text.asks),
-        prose("Doing", text.doing),
-        prose("Last prompt", text.prompt),
-        prose("Last reply", text.reply),
-    ]
+def _current_text(text: ConversationText | None) -> list[Block]:
+    """The session's open question and its current tool call."""
+    return [prose("Asks", text.asks), prose("Doing", text.doing)] if text else []
+
+
+def _last_exchange(text: ConversationText | None) -> list[Block]:
+    return [prose("Last prompt", text.prompt), prose("Last reply", text.reply)] if text else []
 
 
 def _context(session: Session) -> str:
-    limit = f" of {compact_number(session.context_limit)}" if session.context_limit else ""
-    return "" if session.context is None else compact_number(session.context) + limit
+    """The size of the session's context, and its limit if that is known."""
+    size = compact_number(session.context)
+    if size and session.context_limit:
+        return phrase("{size} of {limit}", size=size, limit=compact_number(session.context_limit))
+    return size
+
+
+def _state(row: Row) -> Span:
+    cell = _STATE_CELLS[row.record.state]
+    return span(cell.text, cell.tone)
 
 
 def _title(row: Row) -> Span:
@@ -60,8 +68,8 @@ class Sessions(View):
         Column(
             "state",
             9,
-            lambda row: span(*_STATES[row.record.state][:2]),
-            lambda row: _RANKS[row.record.state],
+            _state,
+            sort=lambda row: _RANK_OF_STATE[row.record.state],
         ),
         Column("reason", 11, lambda row: span(row.record.reason, _reason_tone(row.record))),
         Column("session", 18, _title, stretch=3),
@@ -71,7 +79,7 @@ class Sessions(View):
             "context",
             7,
             lambda row: span(compact_number(row.record.context)),
-            lambda row: row.record.context or 0,
+            sort=lambda row: row.record.context or 0,
             drop=1,
             right=True,
         ),
@@ -79,23 +87,33 @@ class Sessions(View):
             "active",
             7,
             lambda row: age_span(row, row.record.active_at),
-            lambda row: -(row.record.active_at or 0),
+            sort=lambda row: -(row.record.active_at or 0),
             right=True,
         ),
     )
 
     def order(self, row: Row) -> Any:
+        """By state, then those with a warning or an alert, then the most recently active."""
         session = row.record
-        is_troubled = f"sessions/{session.id}" in row.report.attention
+        has_alert = f"sessions/{session.id}" in row.report.attention
         return (
-            _RANKS[session.state],
-            not (session.warnings or is_troubled),
+            _RANK_OF_STATE[session.state],
+            not (session.warnings or has_alert),
             -(session.active_at or 0),
         )
 
     def searchable(self, row: Row) -> str:
-        it = row.record
-        return f"{it.title} {it.state} {it.reason} {it.branch} {it.role} {it.model}"
+        session = row.record
+        return " ".join(
+            [
+                session.title,
+                session.state,
+                session.reason,
+                session.branch,
+                session.role,
+                session.model,
+            ]
+        )
 
     def notes(self, row: Row) -> list[str]:
         return list(row.record.short_warnings or row.record.warnings)
@@ -104,15 +122,17 @@ class Sessions(View):
         return tuple(row.record.commands)
 
     def printed(self, row: Row, now: float) -> list[Line]:
-        text = document(_text_blocks(row.record.text), MAX_WIDTH, now)
-        return [*super().printed(row, now), *indented(filter(None, text))]
+        """The row, and any conversation text that the user has asked for."""
+        text = row.record.text
+        lines = document([*_current_text(text), *_last_exchange(text)], MAX_WIDTH, now)
+        return [*super().printed(row, now), *indented(filter(None, lines))]
 
     def name(self, row: Row) -> str:
         return _title(row).text
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
         session: Session = row.record
-        state, usage = _STATES[session.state], row.report.tables["usage"].get(session.id)
+        state, usage = _STATE_CELLS[session.state], row.report.tables["usage"].get(session.id)
         is_partial = bool(usage and usage.partial)
         facts = fields(
             "",
@@ -131,11 +151,11 @@ class Sessions(View):
             ("where", session.place),
             ("id", Cell(session.id, "muted")),
         )
-        text = _text_blocks(detail.text if detail else None)
+        text = detail.text if detail else None
         return [
             prose("", *(Cell(f"! {warning}", "warn") for warning in session.warnings)),
-            *text[:2],
+            *_current_text(text),
             facts,
-            *text[2:],
+            *_last_exchange(text),
             *(detail.blocks if detail else ()),
         ]

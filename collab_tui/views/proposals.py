@@ -1,0 +1,87 @@
+"""The Proposals view: open requests to change what agents remember."""
+
+from typing import Any
+
+from collab_tui.model.blocks import Block, Cell, fields, prose
+from collab_tui.model.records import Command, Detail, Proposal
+from collab_tui.model.text import one_line, truncate
+from collab_tui.views.lines import Span, span
+from collab_tui.views.panels import command_block
+from collab_tui.views.view import Column, Row, View, age_span
+from collab_tui.wording.phrases import phrase
+
+_MAX_REASON_WIDTH = 200
+_EFFECTS = {
+    "": "",
+    "delete": "accepting deletes the memory",
+    "merge": "accepting merges the memory",
+    "rewrite": "accepting rewrites the memory",
+    "change": "accepting changes the memory",
+}
+
+
+def _target(row: Row) -> Span:
+    return span("hidden", "muted") if row.record.hidden else span(row.record.target)
+
+
+def _effect(proposal: Proposal) -> str:
+    """What accepting does to an existing memory, if anything."""
+    if proposal.action in _EFFECTS:
+        return _EFFECTS[proposal.action]
+    return phrase("accepting does this to the memory: {action}", action=proposal.action)
+
+
+class Proposals(View):
+    title = "Proposals"
+    action = kind = "proposals"
+    empty = "No proposal is open."
+    columns = (
+        Column(
+            "status",
+            16,
+            lambda row: span(
+                row.record.status, "plain" if row.record.status == "pending" else "warn"
+            ),
+        ),
+        Column("node", 12, _target, stretch=1),
+        Column("proposal", 17, lambda row: span(row.record.id, "muted"), drop=1),
+        Column(
+            "age",
+            7,
+            lambda row: age_span(row, row.record.created_at),
+            sort=lambda row: row.record.created_at or 0,
+            right=True,
+        ),
+    )
+
+    def order(self, row: Row) -> Any:
+        return row.record.created_at or 0
+
+    def searchable(self, row: Row) -> str:
+        proposal: Proposal = row.record
+        return f"{super().searchable(row)} {_effect(proposal)} {proposal.reason} {proposal.text}"
+
+    def notes(self, row: Row) -> list[str]:
+        proposal: Proposal = row.record
+        reason = truncate(one_line(proposal.reason), _MAX_REASON_WIDTH)
+        return [_effect(proposal), phrase("reason: {reason}", reason=reason) if reason else ""]
+
+    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
+        proposal: Proposal = row.record
+        facts = fields(
+            "",
+            ("effect", Cell(_effect(proposal), "warn") if proposal.action else None),
+            ("reason", proposal.reason),
+            ("by", proposal.author),
+            ("round", str(proposal.round)),
+            *(("issue", Cell(each, "warn")) for each in proposal.issues),
+        )
+        text = (
+            Cell("It is private, or not known not to be.", "muted")
+            if proposal.hidden
+            else proposal.text
+        )
+        return [facts, prose("", text), command_block(proposal.commands)]
+
+    def commands(self, row: Row) -> tuple[Command, ...]:
+        return tuple(row.record.commands)
