@@ -44,7 +44,7 @@ class Watch(NamedTuple):
 
 
 def problem(error: Unreadable) -> Problem:
-    return Problem(error.path, error.reason, error.path)
+    return Problem(id=error.path, message=error.reason, path=error.path, code=error.code)
 
 
 def failed(name: str, error: Unreadable) -> Part:

@@ -49,11 +49,19 @@ def parse_with(validate: Callable[[bytes], T], data: bytes, path: AnyPath) -> T:
     except ValidationError as error:
         mended = json_text.mended(data)
         if len(mended) == len(data):
-            raise Unreadable(path, _why(data, error)) from error
+            raise Unreadable(path, _why(data, error), code=_code(data, error)) from error
     try:
         return validate(mended)
     except ValidationError as error:
-        raise Unreadable(path, _why(mended, error)) from error
+        raise Unreadable(path, _why(mended, error), code=_code(mended, error)) from error
+
+
+def _code(data: bytes, error: ValidationError) -> str:
+    """The type of the first fault, and the field that has it."""
+    if not data.strip():
+        return "empty"
+    fault = error.errors(include_input=False)[0]
+    return ".".join([fault["type"], *map(str, fault["loc"])])
 
 
 def _why(data: bytes, error: ValidationError) -> str:

@@ -30,15 +30,30 @@ _NO_LINKS = getattr(os, "O_NOFOLLOW", 0)
 class Unreadable(Exception):
     """A file, folder or address that gave no usable data, and why."""
 
-    def __init__(self, path: AnyPath, reason: str, as_of: float | None = None) -> None:
+    def __init__(
+        self, path: AnyPath, reason: str, as_of: float | None = None, code: str = ""
+    ) -> None:
         super().__init__(f"{path}: {reason}")
         self.path = str(path)
         self.reason = reason
         self.as_of = as_of
         """When it last gave any, if that was well before this was noticed."""
+        self._code = code
+
+    @property
+    def code(self) -> str:
+        """Which fault it is, whatever its wording. The default is the OS error that caused it."""
+        if not self._code and isinstance(self.__cause__, OSError):
+            return code_of(self.__cause__)
+        return self._code
 
 
 Reading = tuple[bytes, os.stat_result] | FileNotFoundError | Unreadable
+
+
+def code_of(error: OSError) -> str:
+    """The error's name, such as `EACCES`, or an empty string if it has none."""
+    return errno.errorcode.get(error.errno or 0, "")
 
 
 def reason_of(error: OSError) -> str:
@@ -70,9 +85,11 @@ def require_absent(path: AnyPath, error: OSError) -> None:
     while nearest and not _is_there_or_a_link(nearest):
         nearest = nearest.rpartition(os.sep)[0]
     if nearest and not os.access(nearest, os.F_OK) and os.path.islink(nearest):
-        raise Unreadable(nearest, "a link to something that is not there") from error
+        raise Unreadable(
+            nearest, "a link to something that is not there", code="broken_link"
+        ) from error
     if nearest == whole and error.errno == errno.ENOTDIR:
-        raise Unreadable(path, "not a folder") from error
+        raise Unreadable(path, "not a folder", code="not_a_folder") from error
 
 
 def status_of(path: AnyPath) -> os.stat_result | None:
@@ -115,20 +132,20 @@ def signature(path: AnyPath) -> Signature | None:
 def open_regular(path: AnyPath, follow_links: bool = True) -> tuple[int, os.stat_result]:
     """A descriptor for a regular file. Raises FileNotFoundError or Unreadable."""
     if sys.platform == "win32" and not follow_links and os.path.islink(path):
-        raise Unreadable(path, "a link, which is not followed")
+        raise Unreadable(path, "a link, which is not followed", code="link")
     try:
         descriptor = os.open(path, _READ if follow_links else _READ | _NO_LINKS)
     except OSError as error:
         if error.errno == errno.ELOOP and not follow_links:
-            raise Unreadable(path, "a link, which is not followed") from error
+            raise Unreadable(path, "a link, which is not followed", code="link") from error
         require_absent(path, error)
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path)) from None
     except ValueError as error:
-        raise Unreadable(path, "not a possible file name") from error
+        raise Unreadable(path, "not a possible file name", code="bad_name") from error
     status = os.fstat(descriptor)
     if not stat.S_ISREG(status.st_mode):
         os.close(descriptor)
-        raise Unreadable(path, "not a regular file")
+        raise Unreadable(path, "not a regular file", code="not_a_file")
     return descriptor, status
 
 
@@ -139,7 +156,9 @@ def read(
     descriptor, status = open_regular(path, follow_links)
     try:
         if status.st_size > limit:
-            raise Unreadable(path, f"larger than the limit of {limit / MIB:g} MiB")
+            raise Unreadable(
+                path, f"larger than the limit of {limit / MIB:g} MiB", code="too_large"
+            )
         return os.read(descriptor, status.st_size), status
     except OSError as error:
         raise Unreadable(path, reason_of(error)) from error
@@ -173,7 +192,7 @@ def decode(data: bytes, path: AnyPath) -> str:
             data.removeprefix(BOM_UTF8).decode(), True
         )
     except UnicodeDecodeError as error:
-        raise Unreadable(path, "not UTF-8 text: save it as UTF-8") from error
+        raise Unreadable(path, "not UTF-8 text: save it as UTF-8", code="not_utf8") from error
 
 
 def signatures_in(folder: AnyPath, suffix: str = "") -> dict[str, Signature | None]:

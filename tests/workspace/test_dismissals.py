@@ -129,3 +129,14 @@ def test_a_newer_file_is_never_overwritten(project, file):
     dismissals.dismiss(read(project), [f"runs/{path.stem}"], True)
     assert "a newer collab-tui wrote it" in dismissals.fault
     assert file.read_text() == '{"version": 99}'
+
+
+def test_a_different_fault_in_the_same_file_shows_again(project, file):
+    torn = put_run(project, status="completed").with_name("torn.json")
+    torn.write_text('{"runId": ')
+    workspace = read(project)
+    Dismissals(file.parent, read_only=False).dismiss(workspace, workspace.report.attention, True)
+    torn.write_text('{"runId": "torn", "status": ')  # the message has another column number
+    assert line(project) == "1 dismissed, nothing else"
+    torn.write_text('{"schemaVersion": 2}')
+    assert line(project) == "1 needs you: shop 1"

@@ -103,7 +103,7 @@ def _record(host: Host, row: SessionRow, declared_role: str, deadlines: Deadline
     status = _status(host, row, deadlines)
     match = _ROLE_IN_TITLE.match(row.title)
     role_in_title = _ROLES.get(match[1]) if match else None
-    row_alerts = _alerts_for(host, row, deadlines)
+    row_alerts = list(_alerts_for(host, row, deadlines))
     return Session(
         id=row.id,
         title=row.title,
