@@ -163,7 +163,7 @@ def test_undo_refuses_once_the_engine_has_written(project, desk):
 
 
 def test_a_live_lock_is_waited_for_then_given_up_on(project, desk, spawn, monkeypatch):
-    monkeypatch.setattr(lock, "PATIENCE", 0.1)
+    monkeypatch.setattr(lock, "TIMEOUT", 0.1)
     path = put_run(project, lease=DEAD)
     lock_of(path).write_text(f"{spawn().pid}\nlegacy form")
     before = tree(project)
@@ -293,7 +293,7 @@ def test_a_lock_that_root_leaves_behind_does_not_lock_the_owner_out(second_user,
 def test_a_lock_whose_owner_cannot_be_judged_is_taken_only_once_it_is_old(
     project, desk, monkeypatch, action
 ):
-    monkeypatch.setattr(lock, "PATIENCE", 0.05)
+    monkeypatch.setattr(lock, "TIMEOUT", 0.05)
     path = put_run(project, lease=DEAD)
     workspace, holder = seen(project, local_pids=False)
 

@@ -143,3 +143,12 @@ def test_sessions_started_together_are_told_apart_and_status_has_their_whole_ids
     )
     printed = cli("status", project).stdout
     assert all(session in printed for session in sessions)
+
+
+@pytest.mark.parametrize(("run", "held"), [("paused", "reused"), ("failed", "live lease")])
+def test_a_run_keeps_its_advice_in_a_snapshot(project, tmp_path, spawn, run, held):
+    write_case(project, spawn, run, held)
+    (tmp_path / "copy.json").write_text(cli("status", "--json", project).stdout)
+    (direct,) = needs(read(project))
+    assert f"session {SHORT}" in direct
+    assert needs(read(tmp_path / "copy.json")) == [direct]

@@ -1,4 +1,4 @@
-"""`task.state_dir`, as the engine's config loader works it out."""
+"""Finds the `task.state_dir` setting in the way that the engine's config loader does."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from collab_tui.system import files
+from collab_tui.wording.phrases import phrase
 
 NAMES = ("omo.jsonc", "omo.json")
 
@@ -22,37 +23,39 @@ _TASK_KEYS = frozenset(
         *("wait", "team", "dag"),
     }
 )
+# Both patterns below match strings too, so that what is inside a string is left alone.
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _COMMENT = rf"{_STRING}|//[^\n]*|/\*[\s\S]*?\*/"
 _TRAILING_COMMA = rf"{_STRING}|([\[{{]\s*,)|,(?=\s*[\]}}])"
 
 
-class Configured(NamedTuple):
+class StateDirSetting(NamedTuple):
     state_dirs: tuple[str | None, ...]
     """The value, or two where builds of the engine disagree. None stands for the default."""
     errors: tuple[files.Unreadable, ...]
     """The configs that could not be used."""
 
 
-def configured(project: Path) -> Configured:
+def configured(project: Path) -> StateDirSetting:
+    """The setting that applies to a project, from all the config files above it."""
     layers, errors, profile = [], [], _profile_from_environment()
-    for folder, of_user in _folders(project):
+    for folder, is_users_own in _config_folders(project):
         try:
-            layer = _layer(folder, of_user)
+            layer = _config_in(folder, is_users_own)
         except files.Unreadable as error:
             errors.append(error)
             continue
         if layer:
             layers.append(layer)
-        if of_user and not profile and isinstance(layer.get("active_profile"), str):
+        if is_users_own and not profile and isinstance(layer.get("active_profile"), str):
             profile = layer["active_profile"]
     # Some builds skip an unknown `task` key, and others the whole file that has one.
     strict = [layer for layer in layers if _has_only_known_keys(layer, profile)]
     values = _state_dir(layers, profile), _state_dir(strict, profile)
-    return Configured(tuple(dict.fromkeys(values)), tuple(errors))
+    return StateDirSetting(tuple(dict.fromkeys(values)), tuple(errors))
 
 
-def _folders(project: Path) -> Iterator[tuple[str, bool]]:
+def _config_folders(project: Path) -> Iterator[tuple[str, bool]]:
     """Each `.omo` that the engine looks in, nearest first, and whether it is the user's own."""
     home = os.path.expanduser("~")
     real_home = os.path.realpath(home)
@@ -65,23 +68,23 @@ def _folders(project: Path) -> Iterator[tuple[str, bool]]:
     yield os.path.join(home, ".omo"), True
 
 
-def _layer(folder: str, of_user: bool) -> Config:
-    """The one config that counts in a folder. Only the user's own may be behind a link."""
-    if (not of_user and os.path.islink(folder)) or not files.is_folder(folder):
+def _config_in(folder: str, is_users_own: bool) -> Config:
+    """The config that the engine reads in a folder. Only the user's own may be behind a link."""
+    if (not is_users_own and os.path.islink(folder)) or not files.is_folder(folder):
         return {}
     for name in NAMES:
         path = Path(folder, name)
-        if (of_user or not os.path.islink(path)) and (status := files.status_of(path)):
+        if (is_users_own or not os.path.islink(path)) and (status := files.status_of(path)):
             found = _load(path, files.signature_of(status))
             if isinstance(found, str):
-                raise files.Unreadable(path, found)
+                raise files.Unreadable(path, found, code="not_jsonc")
             return found
     return {}
 
 
 @lru_cache(maxsize=64)
 def _load(path: Path, _signature: files.Signature) -> Config | str:
-    """A config, or why it is not valid. Raises Unreadable."""
+    """A config, or why it is not valid. `_signature` only keys the cache. Raises Unreadable."""
     try:
         text = files.decode(files.read(path, files.MIB)[0], path)
     except FileNotFoundError:
@@ -106,7 +109,7 @@ def _why_invalid(text: str) -> str:
         json5.loads(text)
     except (ValueError, RecursionError) as error:
         cause = str(error).removeprefix("<string>:")
-        return f"invalid JSONC, so task.state_dir is unknown: line {cause}"
+        return phrase("invalid JSONC, so task.state_dir is unknown: line {cause}", cause=cause)
     return "JSON5 but not JSONC, so the engine ignores this file"
 
 
@@ -117,7 +120,7 @@ def _profile_from_environment() -> str:
 
 
 def _sections(profile: str) -> list[tuple[str, ...]]:
-    """Where `task` may stand in a config, the strongest first."""
+    """The key paths at which a config may have a `task` section, in order of precedence."""
     bases = [("profiles", profile), ()] if profile else [()]
     return [(*base, *block, "task") for base in bases for block in (["[native]"], ["[senpi]"], [])]
 
@@ -134,7 +137,7 @@ def _has_only_known_keys(config: Config, profile: str) -> bool:
 
 
 def _state_dir(layers: list[Config], profile: str) -> str | None:
-    """The files are merged first, so a stronger section wins even from a farther file."""
+    """The value that wins. The engine merges files first, so the section counts before the file."""
     for keys in _sections(profile):
         for layer in layers:
             if isinstance(value := _section(layer, keys).get("state_dir"), str):

@@ -9,10 +9,13 @@ from collab_tui.model.records import MOST_NODES
 from collab_tui.sources.omo.node_limit import surely_too_many_nodes
 from collab_tui.sources.parsing import CamelModel, Count, Loose, Model, leaf, parse
 from collab_tui.system.files import AnyPath, Unreadable
+from collab_tui.wording.phrases import phrase
 
 
 @leaf
 class Stats(TypedDict, total=False):
+    """What one attempt at a node used."""
+
     tool_calls: Count | None
     input_tokens: Count | None
     output_tokens: Count | None
@@ -24,6 +27,8 @@ class Stats(TypedDict, total=False):
 
 
 class Route(Model):
+    """The agent, or the category of agent, that a node is given to."""
+
     kind: str = ""
     category: str = ""
     agent: str = ""
@@ -39,6 +44,8 @@ class Message(CamelModel):
 
 
 class NodeSummary(CamelModel):
+    """The fields of a node that a run's header and cost need."""
+
     id: str
     state: str
     paused: bool = False
@@ -70,7 +77,7 @@ class Pause(Model):
 
 
 class Summary(CamelModel):
-    """As much of a checkpoint as a finished run's row needs, which is most rows."""
+    """The fields of a checkpoint that a finished run's row needs. Most runs are finished."""
 
     schema_version: Literal[1]
     run_id: str
@@ -93,6 +100,8 @@ class Summary(CamelModel):
 
 
 class Checkpoint(Summary):
+    """`dag/runs/<run id>.json`, with the whole of each node."""
+
     nodes: tuple[CheckpointNode, ...] = Field(max_length=MOST_NODES)
     diagnostics: tuple[Message, ...] = ()
 
@@ -103,6 +112,8 @@ class Owner(CamelModel):
 
 
 class Task(Model):
+    """`tasks/<task id>.json`: one attempt at a node."""
+
     status: Loose[str] = ""
     model: str = ""
     owner: Owner | None = None
@@ -114,8 +125,10 @@ S = TypeVar("S", bound=Summary)
 
 
 def parse_checkpoint(model: type[S], data: bytes, path: AnyPath) -> S:
+    """A checkpoint parsed as `Summary` or as `Checkpoint`. Raises Unreadable."""
     if surely_too_many_nodes(data):
-        raise Unreadable(path, f"more nodes than the limit of {MOST_NODES:,}")
+        reason = phrase("more nodes than the limit of {limit:,}", limit=MOST_NODES)
+        raise Unreadable(path, reason, code="too_many_nodes")
     try:
         return parse(model, data, path)
     except Unreadable as error:
@@ -123,7 +136,11 @@ def parse_checkpoint(model: type[S], data: bytes, path: AnyPath) -> S:
         fault = cause.errors()[0] if isinstance(cause, ValidationError) else None
         if fault is None or fault["loc"] != ("schemaVersion",):
             raise
-        found = "is missing" if fault["type"] == "missing" else "is not a whole number"
         if type(fault["input"]) is int:
-            found = f"{fault['input']} is not supported"
-        raise Unreadable(path, f"schemaVersion {found}; this release reads 1") from error
+            template = "schemaVersion {version} is not supported; this release reads 1"
+        elif fault["type"] == "missing":
+            template = "schemaVersion is missing; this release reads 1"
+        else:
+            template = "schemaVersion is not a whole number; this release reads 1"
+        reason = phrase(template, version=fault["input"])
+        raise Unreadable(path, reason, code="schema_version") from error

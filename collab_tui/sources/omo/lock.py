@@ -1,4 +1,4 @@
-"""The engine's run lock: a file that appears whole, by hard link, and names its owner.
+"""The engine's run lock: a file that names its owner, and is created complete by a hard link.
 
 The engine ignores `flock`, steals an empty lock at once, and gives up after one
 second behind a live owner. So hold this for milliseconds.
@@ -19,26 +19,29 @@ from collab_tui.model.records import ByPid
 from collab_tui.model.times import iso
 from collab_tui.model.verdict import judge_pid, possible_pid
 from collab_tui.system import files, pids, writing
+from collab_tui.wording.phrases import phrase
 
-PATIENCE = 2.0
-_PAUSE = 0.01
-_LONGEST_HOLD = 60.0
+TIMEOUT = 2.0
+_RETRY_INTERVAL = 0.01
+_ABANDONED_AFTER = 60.0
 """Seconds after which a lock counts as abandoned, if its owner cannot be judged from here."""
-_JUDGED_HERE = ByPid()
+_LOCAL_PIDS = ByPid()
 
 
 @contextmanager
-def run_lock(path: Path, run_id: str, basis: ByPid = _JUDGED_HERE) -> Iterator[None]:
-    """Hold a run's lock. `basis` says how far its owner's pid can be judged. Raises Refused."""
+def run_lock(path: Path, run_id: str, basis: ByPid = _LOCAL_PIDS) -> Iterator[None]:
+    """Hold a run's lock. `basis` says how to judge another owner's pid. Raises Refused."""
     owner = {"hostPid": os.getpid(), "runId": run_id, "token": str(uuid.uuid4())}
     ours = json.dumps(owner | {"createdAt": iso(time.time())}).encode()
     writing.make_store_folder(path.parent)
-    deadline = time.monotonic() + PATIENCE
-    while not (_create(path, ours) or _reclaim(path, ours, basis)):
+    deadline = time.monotonic() + TIMEOUT
+    while not (_create(path, ours) or _take_over(path, ours, basis)):
         if time.monotonic() > deadline:
-            pid = _owner(_content(path) or b"")
-            raise Refused(f"the run is locked{f' by pid {pid}' if pid else ''}; try again")
-        time.sleep(_PAUSE)
+            pid = _owner_pid(_content(path) or b"")
+            if pid is None:
+                raise Refused("the run is locked; try again")
+            raise Refused(phrase("the run is locked by pid {pid}; try again", pid=pid))
+        time.sleep(_RETRY_INTERVAL)
     try:
         yield
     finally:
@@ -46,17 +49,18 @@ def run_lock(path: Path, run_id: str, basis: ByPid = _JUDGED_HERE) -> Iterator[N
 
 
 @contextmanager
-def _staged(path: Path, content: bytes, suffix: str = "tmp") -> Iterator[Path]:
+def _temporary_copy(path: Path, content: bytes, suffix: str = "tmp") -> Iterator[Path]:
+    """A temporary file beside `path` that has this content."""
     with writing.staged(path, content, suffix) as temporary:
         descriptor, _ = files.open_regular(temporary, follow_links=False)
         try:
-            _share(descriptor, path.parent)
+            _make_readable(descriptor, path.parent)
         finally:
             os.close(descriptor)
         yield temporary
 
 
-def _share(descriptor: int, folder: Path) -> None:
+def _make_readable(descriptor: int, folder: Path) -> None:
     """Let the store's owner read a lock of ours, and so take it over if we are killed."""
     if sys.platform != "win32":
         with suppress(PermissionError):  # a file system without modes hides nothing either
@@ -68,7 +72,8 @@ def _share(descriptor: int, folder: Path) -> None:
 
 
 def _create(path: Path, content: bytes) -> bool:
-    with _staged(path, content) as temporary:
+    """Create a lock. Returns False if there is one already."""
+    with _temporary_copy(path, content) as temporary:
         try:
             try:
                 os.link(temporary, path)
@@ -77,25 +82,25 @@ def _create(path: Path, content: bytes) -> bool:
                     raise
                 with path.open("xb") as file:  # a file system without hard links
                     file.write(content)
-                    _share(file.fileno(), path.parent)
+                    _make_readable(file.fileno(), path.parent)
         except FileExistsError:
             return False
     return True
 
 
-def _reclaim(path: Path, ours: bytes, basis: ByPid) -> bool:
-    """Take over a lock whose owner is dead. A second lock keeps two takers apart."""
-    theirs = _abandoned(path, basis)
+def _take_over(path: Path, ours: bytes, basis: ByPid) -> bool:
+    """Replace a lock whose owner is dead. A second lock stops two processes from both doing so."""
+    theirs = _content_if_abandoned(path, basis)
     if theirs is None:
         return False
     guard = path.with_name(f"{path.name}.reclaim")
     if not _create(guard, ours):
-        if (left := _abandoned(guard, basis)) is not None:
+        if (left := _content_if_abandoned(guard, basis)) is not None:
             _remove(guard, left)
         return False
     try:
-        with _staged(path, ours, "successor") as successor:
-            if _abandoned(path, basis) != theirs:
+        with _temporary_copy(path, ours, "successor") as successor:
+            if _content_if_abandoned(path, basis) != theirs:
                 return False
             successor.replace(path)
             return True
@@ -118,20 +123,20 @@ def _remove(path: Path, expected: bytes) -> None:
     stale.unlink()
 
 
-def _abandoned(path: Path, basis: ByPid) -> bytes | None:
+def _content_if_abandoned(path: Path, basis: ByPid) -> bytes | None:
     """A lock's bytes, if it exists and has no live owner."""
     try:
         content, status = files.read(path, files.MIB)
     except FileNotFoundError:
         return None
-    pid = _owner(content)
+    pid = _owner_pid(content)
     if pid is None:
         return content
     if pids.exists(pid):
         return None
     # An engine on another machine, or outside our container, has a pid that we cannot see.
     unknown = judge_pid(basis, pids.Prober()(pid), status.st_mtime).verdict == "unknown"
-    return None if unknown and time.time() - status.st_mtime < _LONGEST_HOLD else content
+    return None if unknown and time.time() - status.st_mtime < _ABANDONED_AFTER else content
 
 
 def _content(path: Path) -> bytes | None:
@@ -141,7 +146,8 @@ def _content(path: Path) -> bytes | None:
         return None
 
 
-def _owner(content: bytes) -> int | None:
+def _owner_pid(content: bytes) -> int | None:
+    """The pid in a lock, which is a JSON object or has a bare pid on its first line."""
     for text in (content, content.partition(b"\n")[0]):
         with suppress(ValueError, RecursionError):
             found = json.loads(text)

@@ -1,4 +1,4 @@
-"""Counting a checkpoint's nodes without parsing it.
+"""Counts a checkpoint's nodes without parsing it.
 
 The parser builds the whole document before it checks any length, which takes some thirty times
 the size of a file of small nodes. This pattern walks the same bytes and keeps nothing.
@@ -11,7 +11,8 @@ from collab_tui.model.records import MOST_NODES
 from collab_tui.system.files import MIB
 
 _CHEAP_TO_PARSE = 2 * MIB
-_DEEPEST = 24
+"""A smaller file is simply parsed."""
+_MAX_DEPTH = 24
 
 
 def surely_too_many_nodes(data: bytes) -> bool:
@@ -21,10 +22,11 @@ def surely_too_many_nodes(data: bytes) -> bool:
 
 @cache
 def _pattern() -> re.Pattern[bytes]:
-    # Every repeat is possessive, so the matcher remembers no places to go back to.
+    """Matches a JSON object whose `nodes` list goes on after `MOST_NODES` items."""
+    # Every repeat is possessive, so the matcher keeps no state for backtracking.
     string = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
     value = string
-    for _ in range(_DEEPEST):
+    for _ in range(_MAX_DEPTH):
         value = rf'{string}|[\[{{](?:[^"\[\]{{}}]++|{value})*+[\]}}]'
     item_and_comma = rf'(?:[^"\[\]{{}},]++|{value})*+,'
     key = r'\s*+"nodes"\s*+:'

@@ -1,4 +1,4 @@
-"""Releasing a run's lease, and undoing that."""
+"""Releases a run's lease, and undoes a release."""
 
 import base64
 import hashlib
@@ -15,12 +15,13 @@ from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import ByPid, Claim, Run, Verdict
 from collab_tui.model.verdict import judge, pid_to_probe
 from collab_tui.sources.base import Receipt
-from collab_tui.sources.omo.facts import claim_of, run_of
 from collab_tui.sources.omo.formats import Summary, parse_checkpoint
 from collab_tui.sources.omo.lock import run_lock
-from collab_tui.sources.omo.store import Loaded, Store
+from collab_tui.sources.omo.records import claim_of, run_of
+from collab_tui.sources.omo.store import LoadedCheckpoint, Store
 from collab_tui.system import pids, writing
 from collab_tui.wording.advice import advice
+from collab_tui.wording.phrases import phrase
 
 
 def release(
@@ -31,7 +32,10 @@ def release(
     approve: Callable[[Claim | None], Verdict],
     journal: Callable[[Receipt], None],
 ) -> Outcome:
-    _load(store, run_id)  # a lock file alone could switch the engine to an unused store
+    """Under the run's lock: read it again, have the claim approved, journal, and write."""
+    # Refuse before locking if the run is gone: the engine may take a folder with any file in it,
+    # even a lock, for its store.
+    _load(store, run_id)
     with run_lock(store.lock(run_id), run_id, basis):
         checkpoint, before, status = _load(store, run_id)
         run = run_of(run_id, checkpoint, {})
@@ -50,11 +54,14 @@ def release(
     # A pid that is still on record can go on blocking the engine.
     released = parse_checkpoint(Summary, after, store.checkpoint(run_id))
     next_steps = _advice(run, claim_of(run, released, status.st_mtime, basis), now)
-    return Outcome("done", f"Released {run.name or run_id}. To resume it, {next_steps}")
+    message = phrase(
+        "Released {run}. To resume it, {advice}", run=run.name or run_id, advice=next_steps
+    )
+    return Outcome("done", message)
 
 
 def _advice(run: Run, previous: Claim | None, now: float) -> str:
-    """What is left to do after a release."""
+    """What is left to do after a release. `previous` is the holder that is still on record."""
     holder = None
     if previous:
         pid = pid_to_probe(previous)
@@ -62,10 +69,10 @@ def _advice(run: Run, previous: Claim | None, now: float) -> str:
     return advice(recovery.steps_for_run(run, holder), run.recovery, run.session, holder)
 
 
-def check_undo(store: Store, receipt: Receipt) -> Loaded:
+def check_undo(store: Store, receipt: Receipt) -> LoadedCheckpoint:
     """The checkpoint, if it is still as the release left it. Raises Refused."""
     if os.path.realpath(receipt["store"]) != os.path.realpath(store.root):
-        raise Refused(f"the project's store is no longer {receipt['store']}")
+        raise Refused(phrase("the project's store is no longer {path}", path=receipt["store"]))
     loaded = _load(store, receipt["run"])
     if hashlib.sha256(loaded.data).hexdigest() != receipt["after_sha256"]:
         if loaded.data == _original(receipt):
@@ -75,19 +82,21 @@ def check_undo(store: Store, receipt: Receipt) -> Loaded:
 
 
 def undo(store: Store, receipt: Receipt, basis: ByPid) -> Outcome:
+    """Write the checkpoint's original bytes back. Raises Refused."""
     run_id = receipt["run"]
-    check_undo(store, receipt)  # a lock file alone could switch the engine to an unused store
+    check_undo(store, receipt)  # before locking too, as in `release`
     with run_lock(store.lock(run_id), run_id, basis):
         checkpoint, _, status = check_undo(store, receipt)
         writing.replace(Path(store.checkpoint(run_id)), _original(receipt), like=status)
-    return Outcome("done", f"Restored the lease of {checkpoint.name or run_id}")
+    return Outcome("done", phrase("Restored the lease of {run}", run=checkpoint.name or run_id))
 
 
 def _original(receipt: Receipt) -> bytes:
+    """The checkpoint's bytes from before the release."""
     return zlib.decompress(base64.b64decode(receipt["before"]))
 
 
-def _load(store: Store, run_id: str) -> Loaded:
+def _load(store: Store, run_id: str) -> LoadedCheckpoint:
     try:
         return store.load(run_id)
     except FileNotFoundError:
@@ -95,7 +104,11 @@ def _load(store: Store, run_id: str) -> Loaded:
 
 
 def _without_lease(document: dict[str, Any], pid: int | None, verdict: Verdict) -> dict[str, Any]:
-    """Moving the pid keeps fork adoption and hides any older, live previous holder."""
+    """The checkpoint with its lease removed.
+
+    Unless it was reused, the pid becomes the previous holder. A fork of the session can then still
+    adopt the run, and an older previous holder that is alive no longer holds it back.
+    """
     document.pop("leaseHolderPid", None)
     if verdict == "reused":
         document.pop("previousLeaseHolderPid", None)

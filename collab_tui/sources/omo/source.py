@@ -1,4 +1,4 @@
-"""Reading an OmO store: one part per checkpoint."""
+"""Reads an OmO store, and yields the records of each checkpoint together."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,11 +9,12 @@ from collab_tui.model.target import Target
 from collab_tui.sources.base import FLUSH, Changed, Part, Receipt, Source, Watch, failed
 from collab_tui.sources.caching import CachedResult
 from collab_tui.sources.omo import release
-from collab_tui.sources.omo.facts import claim_of, held_by, run_of, state_of
 from collab_tui.sources.omo.formats import Checkpoint, Summary, parse_checkpoint
+from collab_tui.sources.omo.records import claim_of, holder_claim, run_of, state_of
 from collab_tui.sources.omo.store import Store
 from collab_tui.sources.omo.task_files import TaskFiles
-from collab_tui.sources.omo.usage import TaskIndex, latest_stats, retried, usage_of
+from collab_tui.sources.omo.task_index import TaskIndex
+from collab_tui.sources.omo.usage import latest_stats, usage_of, was_retried
 from collab_tui.system import files, pids
 from collab_tui.system.files import Unreadable
 
@@ -24,16 +25,19 @@ class OmoSource(Source):
         self._all_nodes = target.all_nodes
         self._basis = pids.basis(target, root)
         self._problems = problems
-        self._seen: dict[str, int] = {}
-        """A hash of each checkpoint's signature, which takes a sixth of the memory."""
-        self._tasks = TaskIndex(self._store)
-        self._retried: set[str] = set()
-        self._unread: set[str] = set()
-        self._beside: dict[str, TaskFiles] = {}
-        """The task files of each run whose records could still change with them."""
+        self._signatures: dict[str, int] = {}
+        """By run id, a hash of the checkpoint's signature. It takes a sixth of the memory."""
+        self._task_index = TaskIndex(self._store)
+        self._runs_with_retries: set[str] = set()
+        self._runs_to_read_again: set[str] = set()
+        """The runs whose last read failed with an OS error."""
+        self._task_files: dict[str, TaskFiles] = {}
+        """By run id, the task files whose changes could still change the run's records."""
         self._task_problems: tuple[Problem, ...] = ()
-        self._last_opened, self._last_events = CachedResult[Checkpoint](), CachedResult[Detail]()
-        self._last_run = CachedResult[Detail]()
+        # Each of these holds the result for the run that was last asked about.
+        self._checkpoint_cache = CachedResult[Checkpoint]()
+        self._events_cache = CachedResult[Detail]()
+        self._detail_cache = CachedResult[Detail]()
 
     def watched(self) -> Watch:
         return Watch((self._store.runs, self._store.tasks, self._store.logs))
@@ -41,46 +45,57 @@ class OmoSource(Source):
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
         if changed is None:
             yield Part("/config", self._problems)
-        due = self._sweep() if changed is None else self._named(changed)
+        due = self._changed_runs() if changed is None else self._runs_affected_by(changed)
         yield from self._read_runs(due, now)
-        if self._retried and (changed is None or not self._retried.isdisjoint(due)):
+        if self._runs_with_retries and (
+            changed is None or not self._runs_with_retries.isdisjoint(due)
+        ):
             yield from self._count_retries(now)
-        found = [problem for each in self._beside.values() for problem in each.problems]
-        problems = tuple(sorted({*found, *(self._tasks.problems if self._retried else ())}))
+        found = [problem for each in self._task_files.values() for problem in each.problems]
+        if self._runs_with_retries:
+            found += self._task_index.problems
+        problems = tuple(sorted(set(found)))
         if problems != self._task_problems:
             self._task_problems = problems
             yield Part("/tasks", problems)
 
     def _count_retries(self, now: float) -> Iterator[Part]:
-        """Task records are many, so they are read last, and only if some run has had a retry."""
-        unread, owners = self._tasks.unread(), set()
-        for number, task_id in enumerate(unread, 1):
-            owners.add(self._tasks.learn(task_id))
-            if number % 500 == 0:
-                self.backlog = len(unread) - number
-                yield FLUSH
-        yield from self._read_runs(sorted(self._retried & owners), now)
+        """Index the new task records, and read again the retried runs that own them.
 
-    def _sweep(self) -> list[str]:
-        """The runs whose files differ from what was read, newest first."""
-        due, gone = dict.fromkeys(self._unread, 0), set(self._seen)
+        Task records are many, so this comes last, and only if some run has had a retry.
+        """
+        task_ids, owners = self._task_index.new_task_ids(), set()
+        for number, task_id in enumerate(task_ids, 1):
+            owners.add(self._task_index.add(task_id))
+            if number % 500 == 0:
+                self.backlog = len(task_ids) - number
+                yield FLUSH
+        yield from self._read_runs(sorted(self._runs_with_retries & owners), now)
+
+    def _changed_runs(self) -> list[str]:
+        """The ids of the runs whose files have changed: deleted ones, and then the newest first."""
+        due, gone = dict.fromkeys(self._runs_to_read_again, 0), set(self._signatures)
         for run_id, found in files.each_signature(self._store.runs, ".json"):
             gone.discard(run_id)
-            if self._seen.get(run_id) != hash(found):
-                self._seen[run_id], due[run_id] = hash(found), found[0] if found else 0
-        for run_id, beside in self._beside.items():
-            if beside.have_changed():
+            if self._signatures.get(run_id) != hash(found):
+                self._signatures[run_id] = hash(found)
+                due[run_id] = found[0] if found else 0  # its mtime
+        for run_id, task_files in self._task_files.items():
+            if task_files.have_changed():
                 due.setdefault(run_id, 0)
         return [*gone, *sorted(due, key=due.__getitem__, reverse=True)]
 
-    def _named(self, changed: set[Path]) -> list[str]:
+    def _runs_affected_by(self, changed: set[Path]) -> list[str]:
+        """The ids of the runs whose checkpoints or task files are among these paths."""
         checkpoints = {path for path in changed if path.parent == self._store.runs}
         due = {path.stem for path in checkpoints if path.suffix == ".json"}
         for run_id in due:
-            self._seen[run_id] = hash(files.signature(self._store.checkpoint(run_id)))
+            self._signatures[run_id] = hash(files.signature(self._store.checkpoint(run_id)))
         if changed != checkpoints:
             due |= {
-                run for run, it in self._beside.items() if not changed.isdisjoint(it.signatures)
+                run_id
+                for run_id, task_files in self._task_files.items()
+                if not changed.isdisjoint(task_files.signatures)
             }
         return list(due)
 
@@ -92,9 +107,9 @@ class OmoSource(Source):
             yield self._part(run_id, reading, now)
 
     def _part(self, run_id: str, reading: files.Reading, now: float) -> Part:
-        earlier = self._beside.pop(run_id, None)
-        self._unread.discard(run_id)
-        self._retried.discard(run_id)
+        earlier = self._task_files.pop(run_id, None)
+        self._runs_to_read_again.discard(run_id)
+        self._runs_with_retries.discard(run_id)
         path = self._store.checkpoint(run_id)
         try:
             if isinstance(reading, Exception):
@@ -104,70 +119,81 @@ class OmoSource(Source):
             if checkpoint.status not in FINISHED and not self._all_nodes:
                 checkpoint = parse_checkpoint(Checkpoint, data, path)
         except FileNotFoundError:
-            self._seen.pop(run_id, None)
+            self._signatures.pop(run_id, None)
             return Part(run_id)
         except Unreadable as error:
             if isinstance(error.__cause__, OSError):
-                self._unread.add(run_id)  # this may pass with no change to the file
+                self._runs_to_read_again.add(run_id)  # it may clear with the file unchanged
             return failed(run_id, error)
-        beside = TaskFiles(self._store, earlier)
-        records = self._records(run_id, checkpoint, status.st_mtime, beside)
-        if beside.signatures and not (checkpoint.status in FINISHED and beside.are_final()):
-            self._beside[run_id] = beside
-        return Part(run_id, records, as_of=now if beside.is_old else None)
+        task_files = TaskFiles(self._store, earlier)
+        records = self._records(run_id, checkpoint, status.st_mtime, task_files)
+        if task_files.signatures and not (checkpoint.status in FINISHED and task_files.are_final()):
+            self._task_files[run_id] = task_files
+        return Part(run_id, records, as_of=now if task_files.is_stale else None)
 
     def _records(
-        self, run_id: str, checkpoint: Summary, written_at: float, beside: TaskFiles
+        self, run_id: str, checkpoint: Summary, written_at: float, task_files: TaskFiles
     ) -> tuple[Record, ...]:
-        activity = {} if checkpoint.status in FINISHED else _activity(checkpoint, beside)
+        """The run, and its holder and its usage if it has them."""
+        activity = {} if checkpoint.status in FINISHED else _activity(checkpoint, task_files)
         run = run_of(run_id, checkpoint, activity)
         claim = claim_of(run, checkpoint, written_at, self._basis)
         if claim is None and run.status != "completed":
-            claim = self._host(run, checkpoint, beside)
-        if any(map(retried, checkpoint.nodes)):
-            self._retried.add(run_id)
-            found = self._tasks.attempts(checkpoint.run_id, checkpoint.nodes, beside.record)
+            claim = self._host_claim(run, checkpoint, task_files)
+        if any(map(was_retried, checkpoint.nodes)):
+            self._runs_with_retries.add(run_id)
+            found = self._task_index.attempts(
+                checkpoint.run_id, checkpoint.nodes, task_files.record
+            )
             attempts = [stats for _, stats in found]
         else:
             attempts = [
-                node.run_stats or latest_stats(checkpoint.run_id, node, beside.record)
+                node.run_stats or latest_stats(checkpoint.run_id, node, task_files.record)
                 for node in checkpoint.nodes
                 if node.attempt or node.run_stats
             ]
         return tuple(filter(None, (run, claim, usage_of(run, attempts))))
 
-    def _host(self, run: Run, checkpoint: Summary, beside: TaskFiles) -> Claim | None:
-        """The process of the active task that was written last. It holds a run with no lease."""
+    def _host_claim(self, run: Run, checkpoint: Summary, task_files: TaskFiles) -> Claim | None:
+        """The holder of a run with no lease: the process of its last written active task."""
         # A stopped run's tasks stay with its own session, which is where it is resumed.
         if run.status == "paused" and run.stopped_by_user:
             return None
         if run.status in FINISHED and not (run.status == "failed" and run.progress.running):
             return None
         active = [node for node in checkpoint.nodes if state_of(node) in ("scheduled", "running")]
-        records = [beside.record(node.task_id) for node in active]
+        records = [task_files.record(node.task_id) for node in active]
         hosted = [record for record in records if record and record.task.host_pid is not None]
         if not hosted:
             return None
         task, written_at = max(hosted, key=lambda record: record.written_at)
-        return held_by("host", task.host_pid, run, checkpoint, written_at, self._basis)
+        return holder_claim(
+            "host", task.host_pid, run, checkpoint, written_at=written_at, basis=self._basis
+        )
 
     def detail(self, key: Key, section: str) -> Detail:
-        from collab_tui.sources.omo import detail
+        from collab_tui.sources.omo import detail, events
 
         kind, run_id = key
         if section == "events":
             log = self._store.events(run_id)
-            return self._last_events.of(log, lambda: detail.of_events(log))
+            return self._events_cache.of(log, lambda: events.of_log(log))
         path = self._store.checkpoint(run_id)
 
-        def opened() -> Checkpoint:
-            return self._last_opened.of(path, lambda: self._store.load(run_id).checkpoint)
+        def load_checkpoint() -> Checkpoint:
+            return self._checkpoint_cache.of(path, lambda: self._store.load(run_id).checkpoint)
 
         if section.startswith("node:"):
-            return detail.of_node(self._store, run_id, opened(), section[5:], self._tasks)
+            return detail.of_node(
+                self._store,
+                run_id,
+                load_checkpoint(),
+                section.removeprefix("node:"),
+                self._task_index,
+            )
         if kind == "usage":
-            return detail.of_cost(self._store, opened(), self._tasks)
-        return self._last_run.of(path, lambda: detail.of_run(opened()))
+            return detail.of_cost(self._store, load_checkpoint(), self._task_index)
+        return self._detail_cache.of(path, lambda: detail.of_run(load_checkpoint()))
 
     def release(
         self,
@@ -185,9 +211,9 @@ class OmoSource(Source):
         return release.undo(self._store, receipt, self._basis)
 
 
-def _activity(checkpoint: Summary, beside: TaskFiles) -> dict[str, float]:
+def _activity(checkpoint: Summary, task_files: TaskFiles) -> dict[str, float]:
     """When each running node was last active, in a run that something may be driving."""
     if checkpoint.status != "running" and checkpoint.lease_holder_pid is None:
         return {}
     running = (node for node in checkpoint.nodes if state_of(node) == "running")
-    return {n.id: at for n in running if (at := beside.last_activity(n.task_id)) is not None}
+    return {n.id: at for n in running if (at := task_files.last_activity(n.task_id)) is not None}

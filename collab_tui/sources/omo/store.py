@@ -1,4 +1,4 @@
-"""Where a store keeps each file."""
+"""The paths of a store's files, and the loading of single files."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,9 @@ from collab_tui.sources.parsing import parse
 from collab_tui.system import files
 
 
-class Loaded(NamedTuple):
+class LoadedCheckpoint(NamedTuple):
+    """A checkpoint, with the bytes and the status of its file."""
+
     checkpoint: Checkpoint
     data: bytes
     status: os.stat_result
@@ -21,15 +23,18 @@ class TaskRecord(NamedTuple):
 
 
 class Store:
+    """One of the engine's state folders. A path is None for an id that is no safe file name."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self.runs = root / "dag/runs"
         self.tasks = root / "tasks"
         self.logs = root / "logs"
-        self._runs = f"{self.runs}{os.sep}"  # joining a Path costs as much as reading the file
+        self._runs_prefix = f"{self.runs}{os.sep}"
 
     def checkpoint(self, run_id: str) -> str:
-        return f"{self._runs}{run_id}.json"
+        """The path as a string, because joining a `Path` costs as much as reading the file."""
+        return f"{self._runs_prefix}{run_id}.json"
 
     def lock(self, run_id: str) -> Path:
         return self.root / "dag/locks" / f"{run_id}.lock"
@@ -47,19 +52,19 @@ class Store:
         return _child(self.logs, task_id, ".jsonl")
 
     def record(self, task_id: str) -> TaskRecord | None:
-        """Raises Unreadable."""
+        """A task's record, or None if it has none. Raises Unreadable."""
         path = self.task(task_id)
         return load_task(path) if path else None
 
-    def load(self, run_id: str) -> Loaded:
-        """Raises FileNotFoundError or Unreadable."""
+    def load(self, run_id: str) -> LoadedCheckpoint:
+        """A run's checkpoint. Raises FileNotFoundError or Unreadable."""
         path = self.checkpoint(run_id)
         data, status = files.read(path)
-        return Loaded(parse_checkpoint(Checkpoint, data, path), data, status)
+        return LoadedCheckpoint(parse_checkpoint(Checkpoint, data, path), data, status)
 
 
 def load_task(path: Path) -> TaskRecord | None:
-    """None once the record has expired. Raises Unreadable."""
+    """The task record at a path, or None once the engine has deleted it. Raises Unreadable."""
     try:
         data, status = files.read(path)
     except FileNotFoundError:
@@ -68,5 +73,8 @@ def load_task(path: Path) -> TaskRecord | None:
 
 
 def _child(folder: Path, name: str, suffix: str) -> Path | None:
-    """Early engines did not check ids, so one may try to leave its folder."""
+    """A file's path in a folder, or None if the name could lead out of it.
+
+    Early engines did not check ids.
+    """
     return folder / f"{name}{suffix}" if name and not set(name) & set("/\\:\0") else None

@@ -10,7 +10,7 @@ from collab_tui.system import files
 
 
 class TaskFiles:
-    """What one reading of a run took from those files.
+    """The task records and logs that one reading of a run used, with their signatures.
 
     A record that cannot be read is taken from the `earlier` reading, if that had it.
     """
@@ -18,26 +18,27 @@ class TaskFiles:
     def __init__(self, store: Store, earlier: "TaskFiles | None" = None) -> None:
         self.signatures: dict[Path, files.Signature | None] = {}
         self.problems: list[Problem] = []
-        self.is_old = False
+        self.is_stale = False
         """Whether some record is only last good data."""
         self._store = store
         self._last_good = earlier._records if earlier else {}
         self._records: dict[str, TaskRecord | None] = {}
 
     def record(self, task_id: str) -> TaskRecord | None:
+        """A task's record. If it cannot be read, that is added to `problems`."""
         path = self._store.task(task_id)
         if path is not None and task_id not in self._records:
             self.signatures[path] = files.signature(path)
             try:
                 self._records[task_id] = load_task(path)
             except files.Unreadable as error:
-                self.problems.append(problem_with(path, error))
+                self.problems.append(task_problem(path, error))
                 self._records[task_id] = self._last_good.get(task_id)
-                self.is_old = self.is_old or self._records[task_id] is not None
+                self.is_stale = self.is_stale or self._records[task_id] is not None
         return self._records.get(task_id)
 
     def last_activity(self, task_id: str) -> float | None:
-        """When a task last wrote to its log, whose lines carry no times."""
+        """When a task was last active. This is its log's mtime, since the lines have no times."""
         path = self._store.log(task_id)
         if path is None:
             return None
@@ -45,11 +46,11 @@ class TaskFiles:
         try:
             return files.mtime(path)
         except files.Unreadable as error:
-            self.problems.append(problem_with(path, error))
+            self.problems.append(task_problem(path, error))
             return None
 
     def are_final(self) -> bool:
-        """Whether every task has ended or expired, so that its record has no more to tell."""
+        """Whether every task has ended or expired, so that its record will not change again."""
         tasks = [record.task for record in self._records.values() if record]
         return not self.problems and all(
             task.run_stats or task.status not in ("pending", "running") for task in tasks
@@ -59,8 +60,8 @@ class TaskFiles:
         return any(files.signature(path) != seen for path, seen in self.signatures.items())
 
 
-def problem_with(path: Path, error: files.Unreadable) -> Problem:
-    """A folder that cannot be entered is one problem, however many of its files were wanted."""
+def task_problem(path: Path, error: files.Unreadable) -> Problem:
+    """The problem for a task's file. A folder that cannot be entered is one problem for all."""
     if error.path == str(path) and not os.path.lexists(path):
-        return problem(files.Unreadable(path.parent, error.reason))
+        return problem(files.Unreadable(path.parent, error.reason, code=error.code))
     return problem(error)

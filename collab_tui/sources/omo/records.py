@@ -1,4 +1,4 @@
-"""A checkpoint as the model's records."""
+"""Converts a checkpoint to the model's records: a run, its nodes and its holder."""
 
 import json
 from typing import Any, Literal
@@ -10,7 +10,9 @@ from collab_tui.model.times import parse_time
 from collab_tui.model.verdict import possible_pid
 from collab_tui.sources.omo.advice import recovery_of
 from collab_tui.sources.omo.formats import Checkpoint, NodeSummary, Route, Summary
+from collab_tui.wording.phrases import phrase
 
+# What the release dialog says about each change that a release can make.
 _PID_MOVED = (
     "A release only keeps the run from reading `resuming` if another process gets this pid. "
     "The engine still takes the pid for the run's holder.",
@@ -23,10 +25,12 @@ _PIDS_DROPPED = (
 
 
 def state_of(node: NodeSummary) -> str:
+    """A node's state. The engine stores a paused node as `running`, with a flag."""
     return "paused" if node.paused and node.state == "running" else node.state
 
 
-def route_text(route: Route | None) -> str:
+def _route_text(route: Route | None) -> str:
+    """A route as the engine prints it, such as `category:quick`."""
     if route is None:
         return ""
     if route.kind == "agent":
@@ -35,13 +39,14 @@ def route_text(route: Route | None) -> str:
 
 
 def nodes_of(checkpoint: Checkpoint, activity: dict[str, float]) -> tuple[Node, ...]:
+    """The run's nodes. `activity` has when each was last active, by node id."""
     return tuple(
         Node(
             id=node.id,
             state=state_of(node),
             depends_on=node.depends_on,
             label=node.label,
-            route=route_text(node.route),
+            route=_route_text(node.route),
             attempt=node.attempt,
             created_at=parse_time(node.created_at),
             started_at=parse_time(node.started_at or None),
@@ -53,6 +58,7 @@ def nodes_of(checkpoint: Checkpoint, activity: dict[str, float]) -> tuple[Node, 
 
 
 def run_of(run_id: str, checkpoint: Summary, activity: dict[str, float]) -> Run:
+    """The run. It has its nodes only if the whole `Checkpoint` was parsed."""
     states = {node.id: state_of(node) for node in checkpoint.nodes}
     progress = graph.progress(states, [wave.get("nodeIds", ()) for wave in checkpoint.waves])
     return Run(
@@ -79,54 +85,60 @@ def _first_error(checkpoint: Summary) -> str:
 
 
 def claim_of(run: Run, checkpoint: Summary, written_at: float, basis: ByPid) -> Claim | None:
-    """The lease, else the previous holder. A field that is present counts, even as `null`."""
+    """The claim of the run's lease, or else of its previous holder.
+
+    A pid field counts whenever it is present, even as `null`.
+    """
     present = checkpoint.model_fields_set
     if "lease_holder_pid" in present:
-        return held_by("lease", checkpoint.lease_holder_pid, run, checkpoint, written_at, basis)
+        pid = checkpoint.lease_holder_pid
+        return holder_claim("lease", pid, run, checkpoint, written_at=written_at, basis=basis)
     if "previous_lease_holder_pid" in present and checkpoint.status == "paused":
         pid = checkpoint.previous_lease_holder_pid
-        return held_by("previous", pid, run, checkpoint, written_at, basis)
+        return holder_claim("previous", pid, run, checkpoint, written_at=written_at, basis=basis)
     return None
 
 
-def held_by(
+def holder_claim(
     role: Literal["lease", "previous", "host"],
     value: Any,
     run: Run,
     checkpoint: Summary,
+    *,
     written_at: float,
     basis: ByPid,
 ) -> Claim:
+    """The claim for a stored pid. `value` is whatever the file holds, and may be no pid."""
     pid = possible_pid(value)
-    shown = truncate(json.dumps(value)[:80], 24)
+    value_text = truncate(json.dumps(value)[:80], 24)
     return Claim(
         id=run.id,
-        holder=f"pid {shown}",
+        holder=f"pid {value_text}",
         pid=pid,
         written_at=written_at,
         role=role,
         subject=checkpoint.name,
-        token=f"{role} {shown} {checkpoint.status} {checkpoint.generation}",
-        terms=_terms(run, checkpoint, pid),
-        basis=basis if pid else ByPid(f"{shown} is not a possible pid"),
+        token=f"{role} {value_text} {checkpoint.status} {checkpoint.generation}",
+        terms=_release_policy(run, checkpoint, pid),
+        basis=basis if pid else ByPid(phrase("{value} is not a possible pid", value=value_text)),
         recovery=run.recovery if checkpoint.run_id == run.id else None,
         run_session=run.session,
     )
 
 
-def _terms(run: Run, checkpoint: Summary, pid: int | None) -> ReleasePolicy:
+def _release_policy(run: Run, checkpoint: Summary, pid: int | None) -> ReleasePolicy:
+    """A paused run's lease can be released, and a running run's only if its pid was reused."""
     if checkpoint.run_id != run.id:
+        template = "this file is a copy: the engine keeps the run in {run_id}.json"
+        return ReleasePolicy(refusal=phrase(template, run_id=checkpoint.run_id))
+    if run.status == "paused":
         return ReleasePolicy(
-            refusal=f"this file is a copy: the engine keeps the run in {checkpoint.run_id}.json"
+            verdicts=("dead", "reused", "unknown"),
+            refusal="",
+            effects=_PID_MOVED if pid else _VALUE_DROPPED,
+            if_reused=_PIDS_DROPPED,
         )
-    terms = ReleasePolicy(refusal=f"the run is {run.status}, not paused")
+    refusal = phrase("the run is {status}, not paused", status=run.status)
     if run.status == "running":
-        return terms._replace(verdicts=("reused",), if_reused=_PIDS_DROPPED)
-    if run.status != "paused":
-        return terms
-    return terms._replace(
-        verdicts=("dead", "reused", "unknown"),
-        refusal="",
-        effects=_PID_MOVED if pid else _VALUE_DROPPED,
-        if_reused=_PIDS_DROPPED,
-    )
+        return ReleasePolicy(verdicts=("reused",), refusal=refusal, if_reused=_PIDS_DROPPED)
+    return ReleasePolicy(refusal=refusal)

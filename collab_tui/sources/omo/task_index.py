@@ -1,0 +1,73 @@
+"""Finds the earlier attempts at a retried node, which only their task records still name."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from collab_tui.model.records import Problem
+from collab_tui.sources.base import problem
+from collab_tui.sources.omo.formats import NodeSummary, Stats
+from collab_tui.sources.omo.store import Store
+from collab_tui.sources.omo.task_files import task_problem
+from collab_tui.sources.omo.usage import LoadTask, latest_stats, was_retried
+from collab_tui.system import files
+
+_MAX_UNRECORDED_ATTEMPTS = 99
+"""A limit, so that an absurd attempt count in a file cannot use up the memory."""
+
+
+class TaskIndex:
+    """Which tasks each run owns. A task never changes its owner, so each is indexed once."""
+
+    def __init__(self, store: Store) -> None:
+        self.problems: list[Problem] = []
+        """What could not be read since `new_task_ids` was last called."""
+        self._store = store
+        self._indexed: set[str] = set()
+        self._tasks_of_run: dict[str, dict[str, None]] = defaultdict(dict)
+
+    def new_task_ids(self) -> list[str]:
+        """The ids of the task records that are not yet in the index."""
+        self.problems = []
+        try:
+            names = files.names_in(self._store.tasks)
+        except files.Unreadable as error:
+            self.problems.append(problem(error))
+            return []
+        present = {name.removesuffix(".json") for name in names if name.endswith(".json")}
+        self._indexed &= present
+        return sorted(present - self._indexed)
+
+    def add(self, task_id: str) -> str | None:
+        """Read a task's record into the index. Returns the id of its run, if it has one."""
+        try:
+            record = self._store.record(task_id)
+        except files.Unreadable as error:
+            self.problems.append(task_problem(self._store.tasks / f"{task_id}.json", error))
+            return None
+        if record is None:
+            return None
+        self._indexed.add(task_id)
+        if (owner := record.task.owner) is None:
+            return None
+        self._tasks_of_run[owner.run_id][task_id] = None
+        return owner.run_id
+
+    def attempts(
+        self, run_id: str, nodes: Sequence[NodeSummary], load: LoadTask
+    ) -> Iterator[tuple[NodeSummary, Stats | None]]:
+        """Each attempt at each node, the earlier ones first, with its figures if they are known."""
+        earlier = defaultdict(list)
+        current = {node.task_id for node in nodes}
+        owned = self._tasks_of_run.get(run_id, {}) if any(map(was_retried, nodes)) else {}
+        for task_id in owned:
+            if task_id not in current and (record := load(task_id)) and record.task.owner:
+                earlier[record.task.owner.node_id].append(record.task.run_stats)
+        for node in nodes:
+            found = earlier.get(node.id, []) if was_retried(node) else []
+            for stats in found:
+                yield node, stats
+            for _ in range(min(node.attempt - 1, _MAX_UNRECORDED_ATTEMPTS) - len(found)):
+                yield node, None  # its task record has expired
+            latest = latest_stats(run_id, node, load)
+            if latest or node.attempt > len(found):
+                yield node, latest
