@@ -160,7 +160,8 @@ def test_a_killed_daemon_takes_only_its_open_turns_with_it(codex, project):
     codex.kill_the_daemon()
     workspace = read(project)
     assert states(workspace) == {busy.id: "ended died", done.id: "ended exited"}
-    assert only_alert(workspace).about == busy.id
+    (alert,) = workspace.report.attention.values()
+    assert alert.about == busy.id
 
 
 def test_archiving_ends_the_need(codex, project):

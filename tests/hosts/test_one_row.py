@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.agents import alerts, only_alert, only_session, outcome, read_after, states
+from tests.support.agents import alerts, only_session, outcome, read_after, states
 from tests.support.driving import read, refresh
 
 PERMISSION = ("waiting permission", ("session_waiting_permission", "critical"))
@@ -98,7 +98,8 @@ def test_a_codex_subagent_asks_in_its_threads_row(codex, project):
     root = codex.open().prompt().call("wait_agent")
     root.subagent().prompt().escalate()
     workspace = read_after(10, project)
-    assert (outcome(workspace), only_alert(workspace).about) == (PERMISSION, root.id)
+    (alert,) = workspace.report.attention.values()
+    assert (outcome(workspace), alert.about) == (PERMISSION, root.id)
 
 
 @pytest.mark.parametrize("last", ["call", "finish"])

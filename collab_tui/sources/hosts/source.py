@@ -118,9 +118,12 @@ class HostSource(Source):
         priced_items, host = self._breakdown[group, name], self._host_type.name
         if not priced_items:
             return ()
-        title, at = (f"{name} · {host}", parse_time(name)) if group == "day" else (name, None)
+        if group == "day":
+            title, at = f"{name} · {host}", parse_time(name)
+        else:
+            title, at = name or "unnamed", None
         total = usage.add_up(priced_items.values())
-        return (usage.row(f"{host}/{group}/{name}", title or "unnamed", group, total, at),)
+        return (usage.row(f"{host}/{group}/{name}", title, group, total, at),)
 
     def _notes(self, scope: Scope) -> Iterator[Record]:
         """Yield this workspace's problems, and notes on usage that is not counted."""
@@ -133,7 +136,11 @@ class HostSource(Source):
         if self._shown and self.files_to_index:  # so that Cost is not taken to be empty
             summary = "its tokens are still being counted"
             yield Panel(
-                f"{self._host_type.name}/indexing", "Cost", monitor.host.label, summary, "warn"
+                id=f"{self._host_type.name}/indexing",
+                view="Cost",
+                title=monitor.host.label,
+                summary=summary,
+                tone="warn",
             )
         if self._shown and monitor.progress.problem:
             yield monitor.progress.problem
