@@ -8,8 +8,8 @@ import pytest
 
 from collab_tui.actions.catalogue import offered, source_actions
 from collab_tui.actions.service import ActionService
+from collab_tui.demo.files import write
 from collab_tui.demo.memory import write_pitfalls
-from collab_tui.demo.omo import write
 from collab_tui.model.target import Target
 from collab_tui.sources import BUILT_IN
 from collab_tui.sources.pitfall.actions import MUTE, REFRESH

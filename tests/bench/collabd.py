@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from collab_tui.demo.collabd import CollabdWriter
-from collab_tui.demo.omo import made_up_id
+from collab_tui.demo.files import made_up_id
 from tests.bench.rig import median
 
 

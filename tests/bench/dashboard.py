@@ -5,7 +5,7 @@ import subprocess
 import time
 from functools import cache, partial
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from tests.bench import stores
 from tests.bench.rig import median, p95
 

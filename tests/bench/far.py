@@ -5,7 +5,7 @@ import os
 import time
 from functools import partial
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from tests.bench import stores
 from tests.bench.rig import median
 from tests.support.server import Server

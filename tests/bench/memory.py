@@ -6,8 +6,8 @@ import random
 import time
 from functools import partial
 
-from collab_tui.demo.memory import json_lines, write_node
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import json_lines, write
+from collab_tui.demo.memory import write_node
 from collab_tui.model.times import iso
 from tests.bench.rig import median, p95
 from tests.bench.stores import WORDS

@@ -3,7 +3,7 @@
 import json
 import time
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.model.times import iso
 from tests.bench import stores
 from tests.bench.rig import median

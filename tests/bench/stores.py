@@ -5,7 +5,8 @@ import os
 import random
 import time
 
-from collab_tui.demo.omo import ScriptedRun, Step, write
+from collab_tui.demo.files import write
+from collab_tui.demo.omo import ScriptedRun, Step
 
 WORDS = ["refactor", "the", "parser", "and", "keep", "测试", "tests", "green", "then", "report\n"]
 

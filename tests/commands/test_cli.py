@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from collab_tui import __version__
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from tests.support.driving import cli, status_json, tree
 from tests.support.omo import DEAD, edit, put_run
 

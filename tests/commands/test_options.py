@@ -5,7 +5,7 @@ import pytest
 
 from collab_tui.config import UsageError
 from collab_tui.config.invocation import Invocation
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.sources.collabd.options import CALL_CAP, HANDOFF_GLOB, HOST_HOME
 from collab_tui.sources.pitfall.options import PITFALL_STORE
 from collab_tui.sources.ssh.options import REMOTE_COMMAND, SSH_COMMAND

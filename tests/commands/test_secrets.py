@@ -2,7 +2,7 @@
 
 import pytest
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from tests.support.driving import cli
 from tests.support.omo import put_run
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from tests.support.agents import DAY, outcome, read_after
 from tests.support.driving import problems, read
 

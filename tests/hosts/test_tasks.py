@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from collab_tui.demo.memory import json_lines
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import json_lines, write
 from tests.support.agents import alerts, outcome
 from tests.support.collabd import verdicts
 from tests.support.driving import operate, problems, read

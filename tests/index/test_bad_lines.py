@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from collab_tui.demo.memory import json_lines
+from collab_tui.demo.files import json_lines
 from collab_tui.sources.hosts.claude.parser import ClaudeParser
 from tests.index.launches import gaps, launch, running, tokens
 from tests.index.lines import modern_rollout, record

@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from collab_tui.demo.memory import json_lines
-from collab_tui.demo.omo import made_up_id
+from collab_tui.demo.files import json_lines, made_up_id
 from tests.index.launches import cost, launch, tokens
 from tests.index.lines import (
     AT,

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from collab_tui.demo.memory import json_lines
+from collab_tui.demo.files import json_lines
 from tests.index.launches import all_usage, gaps, launch, query, running, tokens
 from tests.support.corpus import claude_corpus
 from tests.support.driving import problems, refresh, tree

@@ -11,8 +11,7 @@ import pytest
 from genai_prices.types import ModelPrice, Tier, TieredPrices
 
 from collab_tui.demo.agents import ClaudeHome, codex_event
-from collab_tui.demo.memory import json_lines
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import json_lines, write
 from collab_tui.model.times import iso
 from collab_tui.sources.hosts import prices
 from collab_tui.sources.hosts.claude.parser import ClaudeParser

@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 import genai_prices
 import pytest
 
-from collab_tui.demo.memory import json_lines
-from collab_tui.demo.omo import made_up_id
+from collab_tui.demo.files import json_lines, made_up_id
 from collab_tui.model.times import parse_time
 from collab_tui.views.cost import total
 from tests.index.launches import cost, counted, gaps, launch, rows

@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from collab_tui.demo.memory import json_lines
+from collab_tui.demo.files import json_lines
 from collab_tui.sources.hosts.host import ThreadName
 from collab_tui.sources.hosts.index import reader, workers
 from tests.index.launches import (

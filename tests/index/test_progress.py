@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from collab_tui.demo.memory import json_lines
+from collab_tui.demo.files import json_lines
 from collab_tui.sources.hosts.host import ThreadName
 from collab_tui.sources.hosts.index import indexer, reader, totals
 from collab_tui.sources.hosts.index.indexer import Indexer

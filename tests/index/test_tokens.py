@@ -7,8 +7,7 @@ import time
 import pytest
 
 from collab_tui.demo.agents import rollout
-from collab_tui.demo.memory import json_lines
-from collab_tui.demo.omo import made_up_id
+from collab_tui.demo.files import json_lines, made_up_id
 from collab_tui.model.times import parse_time
 from collab_tui.model.usage import total_tokens
 from tests.index.launches import all_usage, cost, gaps, launch, outputs, rows, running, tokens

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 import pytest
 
 from collab_tui.demo.agents import ClaudeHome
-from collab_tui.demo.memory import json_lines
+from collab_tui.demo.files import json_lines
 from collab_tui.sources.hosts.index import database, storage
 from tests.index.launches import gaps, launch, printed_total, query, running, tokens
 from tests.support.corpus import claude_corpus

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from collab_tui.actions.service import ActionService
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.sources.collabd import CONFIG, release
 from collab_tui.system import rename
 from tests.support.collabd import make_site, panel_text

@@ -8,8 +8,8 @@ from datetime import date, datetime
 
 import pytest
 
+from collab_tui.demo.files import write
 from collab_tui.demo.library import Library
-from collab_tui.demo.omo import write
 from collab_tui.sources.collabd import CONFIG
 from collab_tui.sources.collabd.logs import parse_line_time
 from collab_tui.views.claims import reaping

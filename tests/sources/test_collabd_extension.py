@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.sources.collabd import CONFIG
 from collab_tui.sources.collabd.extension import source
 from collab_tui.system.pids import running

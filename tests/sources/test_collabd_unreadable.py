@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.sources.collabd import CONFIG
 from tests.support.collabd import make_site
 from tests.support.driving import problems, read

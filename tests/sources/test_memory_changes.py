@@ -2,7 +2,8 @@
 
 import pytest
 
-from collab_tui.demo.memory import json_lines, write_memories, write_node
+from collab_tui.demo.files import json_lines
+from collab_tui.demo.memory import write_memories, write_node
 from tests.support.driving import cli, needs, operate, read, refresh, status_json
 
 REASON = "superseded by the new guide"

@@ -3,7 +3,8 @@ from collections import Counter
 
 import pytest
 
-from collab_tui.demo.memory import json_lines, write_node
+from collab_tui.demo.files import json_lines
+from collab_tui.demo.memory import write_node
 from collab_tui.system import tail
 from tests.support.driving import (
     cli,

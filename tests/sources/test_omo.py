@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from collab_tui.demo.omo import Step, write
+from collab_tui.demo.files import write
+from collab_tui.demo.omo import Step
 from collab_tui.model.times import parse_time
 from collab_tui.sources.omo import project_key
 from collab_tui.views.lines import text_of

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from tests.support.driving import problems, read
 from tests.support.omo import put_run
 

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from collab_tui.demo.omo import Step, write
+from collab_tui.demo.files import write
+from collab_tui.demo.omo import Step
 from collab_tui.model.records import MOST_NODES
 from collab_tui.sources import omo
 from collab_tui.sources.omo.formats import Summary, parse_checkpoint

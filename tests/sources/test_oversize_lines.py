@@ -3,7 +3,7 @@
 import time
 
 from collab_tui.demo.agents import ClaudeHome
-from collab_tui.demo.memory import json_lines
+from collab_tui.demo.files import json_lines
 from tests.index.launches import counted, launch
 from tests.support.collabd import make_site
 from tests.support.driving import problems, read

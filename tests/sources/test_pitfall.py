@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
-from collab_tui.demo.memory import json_lines, write_pitfalls
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import json_lines, write
+from collab_tui.demo.memory import write_pitfalls
 from collab_tui.model.permission import Refused
 from collab_tui.model.times import iso
 from collab_tui.sources import pitfall

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.system import pids
 from tests.publish import DOCS
 from tests.support.driving import (

@@ -8,8 +8,7 @@ import uuid
 from datetime import UTC, datetime
 from itertools import count
 
-from collab_tui.demo.memory import json_lines
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import json_lines, write
 
 
 def stamp(at):

@@ -5,7 +5,7 @@ import time
 import uuid
 from functools import cached_property
 
-from collab_tui.demo.memory import json_lines
+from collab_tui.demo.files import json_lines
 from tests.support.claude import stamp
 
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 from collab_tui.demo.agents import codex_event, codex_usage, rollout
-from collab_tui.demo.omo import made_up_id
+from collab_tui.demo.files import made_up_id
 from collab_tui.model.times import iso
 
 CCUSAGE = os.environ.get("COLLAB_TUI_CCUSAGE") or shutil.which("ccusage")

@@ -4,7 +4,8 @@ import json
 import os
 import time
 
-from collab_tui.demo.omo import ScriptedRun, Step, write
+from collab_tui.demo.files import write
+from collab_tui.demo.omo import ScriptedRun, Step
 
 DEAD = 4_300_000
 """Above the largest pid that Linux and macOS hand out."""

@@ -4,7 +4,8 @@ import json
 import re
 from pathlib import Path
 
-from collab_tui.demo.omo import Step, write
+from collab_tui.demo.files import write
+from collab_tui.demo.omo import Step
 from collab_tui.workspace.dismissals import Dismissals
 from tests.support.driving import cli, read
 from tests.support.omo import DEAD, edit, put_run

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.system import folders
 from tests.support.driving import cli, operate
 from tests.support.omo import put_run
