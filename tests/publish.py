@@ -42,7 +42,7 @@ async def picture():
 
 
 def schema():
-    return json.dumps(wire.types().snapshot.json_schema(), indent=1) + "\n"
+    return json.dumps(wire.snapshot_adapter().json_schema(), indent=1) + "\n"
 
 
 TEXTS = {"keys.md": key_reference, "snapshot.schema.json": schema}

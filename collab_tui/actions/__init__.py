@@ -1,1 +1,1 @@
-"""The one way back: a confirmed action, through the journal, to the claim's own source."""
+"""Checking, journalling and running what the operator confirmed, here or on a remote machine."""

@@ -18,7 +18,7 @@ UNDO_DAYS = 30
 
 
 class Entry(Model):
-    """An intent, with the outcome's fields once there is one."""
+    """One release or undo: its intent line, merged with its outcome line once there is one."""
 
     version: Literal[1]
     id: str
@@ -36,16 +36,17 @@ class Entry(Model):
     message: str = "interrupted before its outcome was recorded"
 
     def summary(self) -> Release:
-        return Release(**self.model_dump(include=set(Release._fields)))._replace(
-            at=parse_time(self.at)
-        )
+        """The entry as a record, without its receipt."""
+        fields = self.model_dump(include=set(Release._fields))
+        fields["at"] = parse_time(self.at)
+        return Release(**fields)
 
     def is_too_old_to_undo(self, now: float) -> bool:
         return (parse_time(self.at) or 0) < now - UNDO_DAYS * 86400
 
 
 class Journal:
-    """It reads each line once, for all workspaces. Any thread may use it."""
+    """The journal file of all workspaces. Each line is parsed once, and any thread may use it."""
 
     def __init__(self, state_folder: Path) -> None:
         self.path = state_folder / JOURNAL
@@ -55,12 +56,13 @@ class Journal:
         self._entries: dict[str, Entry] = {}
         self._lock = threading.Lock()
 
-    def intend(self, now: float, **what: Any) -> str:
+    def record_intent(self, now: float, **fields: Any) -> str:
+        """Write down what is about to be done. Returns the new entry's id."""
         entry_id = os.urandom(8).hex()
-        self._append({"event": "intent", "id": entry_id, "at": iso(now), **what})
+        self._append({"event": "intent", "id": entry_id, "at": iso(now), **fields})
         return entry_id
 
-    def conclude(self, entry_id: str, outcome: str, message: str) -> None:
+    def record_outcome(self, entry_id: str, outcome: str, message: str) -> None:
         self._append({"event": "outcome", "id": entry_id, "outcome": outcome, "message": message})
 
     def _append(self, line: dict[str, Any]) -> None:
@@ -89,7 +91,7 @@ class Journal:
             for chunk in self._tail.read() if self._tail.changed() else ():
                 self._forget_if_replaced()
                 for line in chunk.splitlines():
-                    self._take(line)
+                    self._merge_line(line)
             self._forget_if_replaced()
             return list(self._entries.values())
 
@@ -97,7 +99,7 @@ class Journal:
         if self._restarts != self._tail.restarts:
             self._restarts, self._entries = self._tail.restarts, {}
 
-    def _take(self, text: bytes) -> None:
+    def _merge_line(self, text: bytes) -> None:
         try:
             line = json.loads(text)
             earlier = self._entries.get(line["id"])
@@ -107,6 +109,7 @@ class Journal:
 
 
 def _without_receipt(text: bytes, old: set[str]) -> bytes:
+    """A line of the journal, with its receipt removed if its id is one of the old ones."""
     try:
         line = json.loads(text)
         if line["id"] not in old or line.pop("receipt", None) is None:
@@ -117,14 +120,15 @@ def _without_receipt(text: bytes, old: set[str]) -> bytes:
 
 
 def undone(entries: list[Entry]) -> set[str]:
+    """The ids of the releases that have been undone."""
     return {entry.undoes for entry in entries if entry.outcome == "done"}
 
 
 def releases_in_effect(entries: list[Entry]) -> list[Entry]:
     """The releases that may still be in effect, newest first."""
-    taken_back = undone(entries)
+    undone_ids = undone(entries)
     return [
         entry
         for entry in reversed(entries)
-        if entry.action == "release" and entry.outcome != "refused" and entry.id not in taken_back
+        if entry.action == "release" and entry.outcome != "refused" and entry.id not in undone_ids
     ]

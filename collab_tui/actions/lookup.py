@@ -9,10 +9,11 @@ from collab_tui.system.files import Unreadable
 from collab_tui.wording.phrases import join_limited
 from collab_tui.workspace.workspace import Workspace
 
-_MOST_NAMED = 5
+_MAX_REASONS = 5
 
 
 def _is_shown_as(name: str, word: str) -> bool:
+    """Whether a typed word is this name, in full or as `status` shortens it."""
     return bool(name) and word in (name, one_line(name), truncate(one_line(name), NAME_WIDTH))
 
 
@@ -29,20 +30,22 @@ def find_claim(workspace: Workspace, word: str) -> JudgedClaim:
     if named:
         ids = join_limited([holder.claim.id for holder in named])
         raise Refused(f"{len(named)} claims are called {word}; give one of their ids: {ids}")
+    raise Refused(_why_no_claim(workspace, word))
+
+
+def _why_no_claim(workspace: Workspace, word: str) -> str:
+    report = workspace.report
     if word in report.runs or any(_is_shown_as(run.name, word) for run in report.runs.values()):
-        raise Refused("this run has no lease to release")
-    for fault in report.problems.values():
-        if word in fault.path or not report.holders:
-            raise Refused(f"no claim {word} could be read: {fault.path}: {fault.message}")
-    meant = [
-        claim.id
-        for claim, _ in report.claims_shown.values()
-        if word in claim.id or word in claim.subject
-    ]
-    hint = (
-        f"did you mean {join_limited(meant)}?" if meant else "`collab-tui status` lists the claims"
-    )
-    raise Refused(f"no claim {word} in {workspace.target.name}; {hint}")
+        return "this run has no lease to release"
+    for problem in report.problems.values():
+        if word in problem.path or not report.holders:
+            return f"no claim {word} could be read: {problem.path}: {problem.message}"
+    claims = [holder.claim for holder in report.claims_shown.values()]
+    similar = [claim.id for claim in claims if word in claim.id or word in claim.subject]
+    hint = "`collab-tui status` lists the claims"
+    if similar:
+        hint = f"did you mean {join_limited(similar)}?"
+    return f"no claim {word} in {workspace.target.name}; {hint}"
 
 
 def is_meant(release: Entry | Release, word: str) -> bool:
@@ -58,8 +61,8 @@ def find_release(workspace: Workspace, entries: list[Entry], word: str) -> tuple
     candidates = [it for it in releases_in_effect(entries) if not word or is_meant(it, word)]
     passed_over: list[str] = []
     for entry in candidates:
-        if obstacle := _obstacle(workspace, entry):
-            passed_over.append(f"{entry.subject or entry.claim}: {obstacle}")
+        if reason := _why_not_undoable(workspace, entry):
+            passed_over.append(f"{entry.subject or entry.claim}: {reason}")
         else:
             return entry, _abridged(passed_over)
     if passed_over:
@@ -69,8 +72,8 @@ def find_release(workspace: Workspace, entries: list[Entry], word: str) -> tuple
     raise Refused(f"nothing released in {workspace.target.name} is left to undo")
 
 
-def _obstacle(workspace: Workspace, entry: Entry) -> str:
-    """Why a release cannot be undone, if it cannot."""
+def _why_not_undoable(workspace: Workspace, entry: Entry) -> str:
+    """Why a release cannot be undone, or an empty string if it can."""
     now, receipt = workspace.clock(), entry.receipt
     if receipt is None or entry.is_too_old_to_undo(now):
         return f"it was over {UNDO_DAYS} days ago"
@@ -82,5 +85,5 @@ def _obstacle(workspace: Workspace, entry: Entry) -> str:
 
 
 def _abridged(reasons: list[str]) -> list[str]:
-    more = len(reasons) - _MOST_NAMED
-    return [*reasons[:_MOST_NAMED], f"{more:,} more"] if more > 0 else reasons
+    more = len(reasons) - _MAX_REASONS
+    return [*reasons[:_MAX_REASONS], f"{more:,} more"] if more > 0 else reasons

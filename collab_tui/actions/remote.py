@@ -1,45 +1,44 @@
-"""Actions on an ssh workspace run on the far side, with its checks and its journal."""
+"""Actions on an ssh workspace. They run on the remote machine, with its checks and its journal."""
 
-from typing import Any
+from typing import TypeVar
 
 from collab_tui.actions.lookup import is_meant
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Release
+from collab_tui.snapshot.messages import ActionRequest, Request, UndoableRequest
 from collab_tui.sources.base import NoReply
 from collab_tui.workspace.workspace import Workspace
 
-
-def _ask(workspace: Workspace, question: dict[str, Any]) -> Outcome | Release:
-    from collab_tui.snapshot import wire
-
-    for reader in workspace.readers.values():
-        answer = reader.call(lambda source: source.forward(question))
-        found: Outcome | Release = wire.adapter(
-            Outcome if "state" in answer else Release
-        ).validate_python(answer)
-        return found
-    raise Refused("it is not connected")
+Result = TypeVar("Result")
 
 
-def act(workspace: Workspace, **question: Any) -> Outcome:
+def act(workspace: Workspace, request: Request[Outcome]) -> Outcome:
+    """Have the remote machine make a change. Without an answer, the outcome is uncertain."""
     try:
-        answer = _ask(workspace, question)
-    except NoReply as lost:
-        return Outcome(
-            "uncertain", f"{lost}; look at the claim and at Releases before trying again"
+        return _forward(workspace, request)
+    except Refused as refusal:
+        return Outcome("refused", str(refusal))
+    except NoReply as error:
+        where = "the record" if isinstance(request, ActionRequest) else "the claim and at Releases"
+        return Outcome("uncertain", f"{error}; look at {where} before trying again")
+
+
+def undoable(workspace: Workspace, which: str) -> Release:
+    """The newest release there that can be undone, of those that `which` names. Raises Refused."""
+    try:
+        release = _forward(workspace, UndoableRequest(which))
+    except NoReply as error:
+        raise Refused(str(error)) from error
+    if which and not is_meant(release, which):  # 0.1.0 always answers with the last release
+        raise Refused(
+            "collab-tui on the remote machine can undo only the last release; upgrade it there"
         )
-    return (
-        answer if isinstance(answer, Outcome) else Outcome("uncertain", "the answer made no sense")
-    )
+    return release
 
 
-def undoable(workspace: Workspace, word: str) -> Release:
-    try:
-        answer = _ask(workspace, {"call": "undoable", "which": word})
-    except NoReply as lost:
-        raise Refused(str(lost)) from lost
-    if isinstance(answer, Outcome):
-        raise Refused(answer.message)
-    if word and not is_meant(answer, word):
-        raise Refused("collab-tui on the far side can undo only the last release; upgrade it there")
-    return answer
+def _forward(workspace: Workspace, request: Request[Result]) -> Result:
+    """Raises Refused or NoReply."""
+    reader = next(iter(workspace.readers.values()), None)  # an ssh workspace has only the one
+    if reader is None:
+        raise Refused("it is not connected")
+    return reader.call(lambda source: source.forward(request))

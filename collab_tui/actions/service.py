@@ -1,6 +1,7 @@
-"""Release and undo, the same for the key and the command. Every call here blocks."""
+"""Checks, journals and runs the operator's actions, for the dashboard and the commands alike."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Outcome, Refused, requires_force
 from collab_tui.model.records import Claim, Key, Problem, Record, Release, Verdict
 from collab_tui.model.verdict import judge, pid_to_probe
+from collab_tui.snapshot.messages import ActionRequest, ReleaseRequest, Request, UndoRequest
 from collab_tui.sources.base import Receipt, Source, problem
 from collab_tui.system import log
 from collab_tui.system.files import Unreadable, reason_of
@@ -20,34 +22,39 @@ from collab_tui.system.pids import Prober
 from collab_tui.wording.releases import READ_ONLY, check_release
 from collab_tui.workspace.workspace import Workspace
 
+_RecordIntent = Callable[..., None]
+"""Writes to the journal what is about to be done. It takes an `Entry`'s fields as keywords."""
+
 
 class ActionService:
+    """Every method blocks, so the dashboard calls them off the UI thread."""
+
     def __init__(self, state_folder: Path, read_only: bool) -> None:
         self.read_only = read_only
         self._journal = Journal(state_folder)
 
     def history(self, workspace: Workspace) -> list[Release | Problem]:
+        """The workspace's past releases and undos, and any problem with the journal."""
         try:
             entries = self._journal.entries(workspace.identity)
         except Unreadable as error:
             return [problem(error)]
-        taken_back = undone(entries)
+        undone_ids = undone(entries)
         releases = [
-            e.summary()._replace(outcome="undone" if e.id in taken_back else e.outcome)
-            for e in entries
+            entry.summary()._replace(outcome="undone" if entry.id in undone_ids else entry.outcome)
+            for entry in entries
         ]
-        return [*releases, *self._tidy(workspace.clock())]
+        return [*releases, *self._tidy_journal(workspace.clock())]
 
-    def _tidy(self, now: float) -> list[Problem]:
-        try:
-            if not self.read_only:
-                self._journal.tidy(now)
-        except Unreadable as error:
-            return [problem(error)]
-        except OSError as error:
-            cause = f"old undo data cannot be dropped: {reason_of(error)}"
-            return [problem(Unreadable(self._journal.path, cause))]
-        return []
+    def release(self, workspace: Workspace, seen: JudgedClaim, force: bool) -> Outcome:
+        """Release a claim, provided that it and its verdict are still as the operator saw them."""
+        request = ReleaseRequest(
+            claim_id=seen.claim.id,
+            token=seen.claim.token,
+            verdict=seen.judgement.verdict,
+            force=force,
+        )
+        return self._write(workspace, request, partial(_release, workspace, seen, force))
 
     def undoable(self, workspace: Workspace, word: str = "") -> Release:
         """The newest release that can be undone, of those that `word` names. Raises Refused."""
@@ -58,66 +65,25 @@ class ActionService:
         entry, passed_over = self._find_release(workspace, word)
         return entry.summary()._replace(passed_over=tuple(passed_over))
 
-    def _find_release(self, workspace: Workspace, word: str) -> tuple[Entry, list[str]]:
-        try:
-            return find_release(workspace, self._journal.entries(workspace.identity), word)
-        except Unreadable as error:
-            raise Refused(str(error)) from error
-
-    def release(self, workspace: Workspace, seen: JudgedClaim, force: bool) -> Outcome:
-        """Release a claim, provided that it and its verdict are still as the operator saw them."""
-        claim_id, verdict = seen.claim.id, seen.judgement.verdict
-
-        def act(intend: Callable[..., None]) -> Outcome:
-            reader = workspace.reader_of(("claims", claim_id))
-
-            def approve(claim: Claim | None) -> Verdict:
-                holder = _judge_again(claim, seen, workspace.clock())
-                check_release(holder)
-                if requires_force(holder) and not force:
-                    raise Refused(f"its verdict is {verdict}, so the release must be forced")
-                return verdict
-
-            def journal(receipt: Receipt) -> None:
-                intend(
-                    action="release",
-                    source=reader.name,
-                    claim=claim_id,
-                    verdict=verdict,
-                    subject=seen.claim.subject,
-                    holder=seen.claim.holder,
-                    receipt=receipt,
-                )
-
-            return reader.call(
-                lambda source: source.release(claim_id, workspace.clock(), approve, journal)
-            )
-
-        question = {
-            "claim": claim_id,
-            "token": seen.claim.token,
-            "verdict": verdict,
-            "force": force,
-        }
-        return self._journalled(workspace, act, call="release", **question)
-
     def undo(self, workspace: Workspace, entry_id: str) -> Outcome:
-        def act(intend: Callable[..., None]) -> Outcome:
+        """Undo the release that has this id in the journal."""
+
+        def undo_here(record_intent: _RecordIntent) -> Outcome:
             entry, _ = self._find_release(workspace, entry_id)
             receipt = entry.receipt or {}
             reader = workspace.reader(entry.source)
             about = entry.model_dump(include={"source", "claim", "subject", "holder"})
-            intend(action="undo", undoes=entry.id, **about)
+            record_intent(action="undo", undoes=entry.id, **about)
             return reader.call(lambda source: source.undo(receipt, workspace.clock()))
 
-        return self._journalled(workspace, act, call="undo", entry=entry_id)
+        return self._write(workspace, UndoRequest(entry_id), undo_here)
 
     def act(self, workspace: Workspace, action_id: str, key: Key) -> Outcome:
         """Run a source's action on the record as it is now. It is not journalled."""
         try:
             action, record = self._permitted(workspace, action_id, key)
             if workspace.target.is_remote:
-                return remote.act(workspace, call="act", action=action_id, key=key)
+                return remote.act(workspace, ActionRequest(action_id, key))
             return workspace.reader_of(key).call(lambda source: _run(action, source, record))
         except (Refused, Unreadable) as refusal:
             return Outcome("refused", str(refusal))
@@ -137,51 +103,101 @@ class ActionService:
             raise Refused(reason)
         return action, record
 
-    def _journalled(
+    def _find_release(self, workspace: Workspace, word: str) -> tuple[Entry, list[str]]:
+        try:
+            return find_release(workspace, self._journal.entries(workspace.identity), word)
+        except Unreadable as error:
+            raise Refused(str(error)) from error
+
+    def _write(
         self,
         workspace: Workspace,
-        act: Callable[[Callable[..., None]], Outcome],
-        /,
-        **question: Any,
+        request: Request[Outcome],
+        change: Callable[[_RecordIntent], Outcome],
     ) -> Outcome:
-        """Run an action that records its intent before it writes, then record its outcome.
-
-        For an ssh workspace the `question` is sent instead, and all of this happens there.
-        """
+        """Send the request if the workspace is remote, or else make the change here."""
         if self.read_only:
             return Outcome("refused", READ_ONLY)
-        intents = []
+        if workspace.target.is_remote:
+            return remote.act(workspace, request)
+        return self._journalled(workspace, change)
 
-        def intend(**what: Any) -> None:
-            intents.append(
-                self._journal.intend(workspace.clock(), target=workspace.identity, **what)
-            )
+    def _journalled(
+        self, workspace: Workspace, change: Callable[[_RecordIntent], Outcome]
+    ) -> Outcome:
+        """Make a change, which records its intent before it writes, and record its outcome."""
+        entry_ids: list[str] = []
+
+        def record_intent(**fields: Any) -> None:
+            now = workspace.clock()
+            entry_ids.append(self._journal.record_intent(now, target=workspace.identity, **fields))
 
         try:
-            outcome = (
-                remote.act(workspace, **question) if workspace.target.is_remote else act(intend)
-            )
+            outcome = change(record_intent)
         except (Refused, Unreadable) as refusal:
             outcome = Outcome("refused", str(refusal))
         except OSError as error:
             outcome = Outcome("refused", f"{reason_of(error)}: {error.filename or 'while writing'}")
         except Exception as error:
             log.failure("an action", error)
-            cause = f"{type(error).__name__}: {error}"
-            outcome = Outcome("uncertain" if intents else "refused", f"the source failed: {cause}")
+            outcome = _after_crash(error, may_have_written=bool(entry_ids))
         try:
-            for intent in intents:
-                self._journal.conclude(intent, outcome.state, outcome.message)
+            for entry_id in entry_ids:
+                self._journal.record_outcome(entry_id, outcome.state, outcome.message)
         except OSError as error:
             note = f" (the outcome is not in the journal: {reason_of(error)})"
             return outcome._replace(message=outcome.message + note)
-        if intents:
-            self._tidy(workspace.clock())  # its failure is listed with the history
+        if entry_ids:
+            self._tidy_journal(workspace.clock())  # `history` lists any failure of this
         return outcome
+
+    def _tidy_journal(self, now: float) -> list[Problem]:
+        """Drop old undo data. Returns the problem, if that fails."""
+        try:
+            if not self.read_only:
+                self._journal.tidy(now)
+        except Unreadable as error:
+            return [problem(error)]
+        except OSError as error:
+            cause = f"old undo data cannot be dropped: {reason_of(error)}"
+            return [problem(Unreadable(self._journal.path, cause))]
+        return []
+
+
+def _release(
+    workspace: Workspace, seen: JudgedClaim, force: bool, record_intent: _RecordIntent
+) -> Outcome:
+    claim_id, verdict = seen.claim.id, seen.judgement.verdict
+    reader = workspace.reader_of(("claims", claim_id))
+
+    def approve(claim: Claim | None) -> Verdict:
+        holder = _judge_again(claim, seen, workspace.clock())
+        check_release(holder)
+        if requires_force(holder) and not force:
+            raise Refused(f"its verdict is {verdict}, so the release must be forced")
+        return verdict
+
+    def journal(receipt: Receipt) -> None:
+        record_intent(
+            action="release",
+            source=reader.name,
+            claim=claim_id,
+            verdict=verdict,
+            subject=seen.claim.subject,
+            holder=seen.claim.holder,
+            receipt=receipt,
+        )
+
+    return reader.call(lambda source: source.release(claim_id, workspace.clock(), approve, journal))
+
+
+def _after_crash(error: Exception, may_have_written: bool) -> Outcome:
+    cause = f"the source failed: {type(error).__name__}: {error}"
+    return Outcome("uncertain" if may_have_written else "refused", cause)
 
 
 def _run(action: Action, source: Source, record: Record) -> Outcome:
-    """Raises Refused or Unreadable. After any other failure, it may have written something."""
+    """The outcome of a source's action. Raises Refused or Unreadable."""
     assert action.run is not None, "a source's action is checked when it is declared"
     try:
         return action.run(source, record)
@@ -189,11 +205,11 @@ def _run(action: Action, source: Source, record: Record) -> Outcome:
         raise
     except Exception as error:
         log.failure(f"the action {action.id}", error)
-        cause = f"the source failed: {type(error).__name__}: {error}"
-        return Outcome("uncertain" if action.writes else "refused", cause)
+        return _after_crash(error, may_have_written=action.writes)
 
 
 def _judge_again(claim: Claim | None, seen: JudgedClaim, now: float) -> JudgedClaim:
+    """The claim with a fresh verdict. Raises Refused if either differs from what was seen."""
     if claim is None:
         raise Refused("the claim is gone")
     if claim.token != seen.claim.token:

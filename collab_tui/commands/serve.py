@@ -1,14 +1,14 @@
-"""`status --json --watch --serve`: the far side of an ssh target.
+"""`status --json --watch --serve`: what an ssh target runs on the remote machine.
 
-It streams one workspace, and answers the questions on its input with the local code and checks.
+It streams one workspace, and answers the requests on its input with the same code and checks as
+a local command. `snapshot/messages.py` describes the protocol.
 """
 
 import asyncio
-import json
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import assert_never
 
 from collab_tui.actions.lookup import find_claim
 from collab_tui.actions.service import ActionService
@@ -17,78 +17,123 @@ from collab_tui.config import UsageError
 from collab_tui.config.invocation import Invocation
 from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Outcome, Refused
+from collab_tui.model.records import TEXT, Detail, Release
+from collab_tui.snapshot import messages
 from collab_tui.snapshot.encode import to_json
+from collab_tui.snapshot.messages import (
+    ActionRequest,
+    Answer,
+    AnyRequest,
+    BadRequest,
+    DetailRequest,
+    ReleaseRequest,
+    UndoableRequest,
+    UndoRequest,
+)
+from collab_tui.system.files import MIB
 from collab_tui.workspace.background import in_thread
-from collab_tui.workspace.workspace import Workspace
 
-
-def _input() -> Iterator[dict[str, Any]]:
-    """Not `sys.stdin`, whose lock a waiting thread would still hold at exit."""
-    with open(os.dup(0), "rb") as lines:
-        yield from map(json.loads, lines)
+_LINE_LIMIT = MIB
+_SHUTDOWN_TIMEOUT = 5.0
 
 
 async def serve(invocation: Invocation, with_text: bool) -> None:
-    questions = _input()
+    lines = _input_lines()
     try:
-        opening = next(questions)
-        # A path on the command line wins, so that a forced command can confine a key to it.
-        invocation = replace(invocation, words=invocation.words or (opening["path"],))
-        target = invocation.start().targets[0]
-    except (StopIteration, ValueError, LookupError, TypeError):
+        hello = messages.decode_hello(next(lines, b""))
+    except ValueError:
         raise UsageError("--serve is for another collab-tui, through an ssh:// target") from None
-    target = target._replace(all_nodes=bool(opening.get("all_nodes")), with_text=with_text)
+    # A path on the command line wins, so that an ssh forced command can confine a key to it.
+    invocation = replace(invocation, words=invocation.words or (hello.path,))
+    target = invocation.start().targets[0]
+    target = target._replace(all_nodes=hello.all_nodes, with_text=with_text)
     stream = Stream([target], invocation, for_ssh=True)
-    workspace, desk = (
-        stream.fleet.workspaces[0],
-        ActionService(invocation.state_folder, invocation.read_only),
-    )
+    server = _Server(stream, ActionService(invocation.state_folder, invocation.read_only))
 
-    async def answer() -> None:
-        try:
-            workspace.set_release_history(await in_thread(lambda: desk.history(workspace)))
-            while question := await in_thread(lambda: next(questions, None)):
-                stream.write(
-                    "answer",
-                    answers=question["number"],
-                    answer=to_json(await _answer(question, workspace, desk)),
-                )
-                if question["call"] != "detail":
-                    stream.fleet.sweep(workspace)
-                    workspace.set_release_history(await in_thread(lambda: desk.history(workspace)))
-        finally:
-            stream.end()
-
-    # If the link breaks during a release, the release still runs to its end and is journalled.
-    answering = asyncio.create_task(answer())
+    answering = asyncio.create_task(server.answer_all(lines))
     try:
         await stream.run()
     finally:
-        await asyncio.wait([answering], timeout=5)
+        # If the connection breaks during a release, let the release finish and be journalled.
+        await asyncio.wait([answering], timeout=_SHUTDOWN_TIMEOUT)
 
 
-async def _answer(question: dict[str, Any], workspace: Workspace, desk: ActionService) -> object:
-    try:
-        match question:
-            case {"call": "detail", "key": [kind, name], "section": section}:
-                detail = await in_thread(lambda: workspace.detail((kind, name), section))
-                return detail if workspace.target.with_text else detail._replace(text=None)
-            case {
-                "call": "release",
-                "claim": name,
-                "token": token,
-                "verdict": verdict,
-                "force": force,
-            }:
-                claim, judgement = find_claim(workspace, name)
-                seen = JudgedClaim(claim._replace(token=token), judgement._replace(verdict=verdict))
-                return await in_thread(lambda: desk.release(workspace, seen, force))
-            case {"call": "undoable"}:
-                return await in_thread(lambda: desk.undoable(workspace, question.get("which", "")))
-            case {"call": "undo", "entry": entry}:
-                return await in_thread(lambda: desk.undo(workspace, entry))
-            case {"call": "act", "action": action, "key": [kind, name]}:
-                return await in_thread(lambda: desk.act(workspace, action, (kind, name)))
-        raise Refused("collab-tui on the far side is too old for that")
-    except Refused as refusal:
-        return Outcome("refused", str(refusal))
+def _input_lines() -> Iterator[bytes]:
+    """The lines of standard input. One that is over the limit is cut short."""
+    # Not `sys.stdin`: a thread that waits on it holds its lock, which Python needs at exit.
+    with open(os.dup(0), "rb") as file:
+        while line := file.readline(_LINE_LIMIT):
+            rest = line
+            while rest and not rest.endswith(b"\n"):
+                rest = file.readline(_LINE_LIMIT)
+            yield line
+
+
+class _Server:
+    """Answers requests about the stream's workspace, one at a time."""
+
+    def __init__(self, stream: Stream, actions: ActionService) -> None:
+        self._stream = stream
+        self._workspace = stream.fleet.workspaces[0]
+        self._actions = actions
+
+    async def answer_all(self, lines: Iterator[bytes]) -> None:
+        """Answer until the input ends, and then end the stream."""
+        try:
+            await self._load_history()
+            while line := await in_thread(lambda: next(lines, None)):
+                await self._answer(line)
+        finally:
+            self._stream.end()
+
+    async def _answer(self, line: bytes) -> None:
+        try:
+            number, request = messages.decode_request(line)
+        except BadRequest as error:
+            self._stream.send(Answer(error.number, to_json(Outcome("refused", str(error)))))
+            return
+        try:
+            result = await self._run(request)
+        except Refused as refusal:
+            result = Outcome("refused", str(refusal))
+        self._stream.send(Answer(number, to_json(result)))
+        if not isinstance(request, DetailRequest):
+            self._stream.fleet.sweep(self._workspace)
+            await self._load_history()
+
+    async def _run(self, request: AnyRequest) -> Detail | Outcome | Release:
+        workspace, actions = self._workspace, self._actions
+        match request:
+            case DetailRequest():
+                return await in_thread(lambda: self._detail(request))
+            case ReleaseRequest():
+                seen = self._claim_as_seen(request)
+                return await in_thread(lambda: actions.release(workspace, seen, request.force))
+            case UndoableRequest():
+                return await in_thread(lambda: actions.undoable(workspace, request.which))
+            case UndoRequest():
+                return await in_thread(lambda: actions.undo(workspace, request.release_id))
+            case ActionRequest():
+                return await in_thread(
+                    lambda: actions.act(workspace, request.action_id, request.key)
+                )
+            case _:
+                assert_never(request)
+
+    def _detail(self, request: DetailRequest) -> Detail:
+        """Without --with-text, conversation text is neither read nor sent."""
+        if self._workspace.target.with_text:
+            return self._workspace.detail(request.key, request.section)
+        section = "" if request.section == TEXT else request.section
+        return self._workspace.detail(request.key, section)._replace(text=None)
+
+    def _claim_as_seen(self, request: ReleaseRequest) -> JudgedClaim:
+        """The claim with the token and verdict that the operator saw. Raises Refused."""
+        claim, judgement = find_claim(self._workspace, request.claim_id)
+        return JudgedClaim(
+            claim._replace(token=request.token), judgement._replace(verdict=request.verdict)
+        )
+
+    async def _load_history(self) -> None:
+        history = await in_thread(lambda: self._actions.history(self._workspace))
+        self._workspace.set_release_history(history)

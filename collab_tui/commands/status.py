@@ -51,12 +51,14 @@ def _targets(invocation: Invocation, options: Namespace) -> list[Target]:
 def _watch(invocation: Invocation, options: Namespace) -> int:
     import asyncio
 
-    from collab_tui.commands import serve, stream
-
     if not options.json or options.check:
         raise UsageError("--watch goes with --json, and not with --check")
     if options.serve:
-        asyncio.run(serve.serve(invocation, options.with_text))
+        from collab_tui.commands.serve import serve
+
+        asyncio.run(serve(invocation, options.with_text))
     else:
-        asyncio.run(stream.watch(_targets(invocation, options), invocation))
+        from collab_tui.commands.stream import watch
+
+        asyncio.run(watch(_targets(invocation, options), invocation))
     return 0

@@ -1,4 +1,4 @@
-"""`status --json --watch`: a snapshot, then changes, one JSON document a line."""
+"""`status --json --watch`: a snapshot and then its changes, as one JSON document a line."""
 
 import asyncio
 import json
@@ -6,8 +6,9 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
+
+import msgspec
 
 from collab_tui.actions.catalogue import offered
 from collab_tui.config.invocation import Invocation
@@ -15,103 +16,122 @@ from collab_tui.model.records import Key
 from collab_tui.model.target import Target
 from collab_tui.model.times import iso
 from collab_tui.snapshot import encode
+from collab_tui.snapshot.messages import Answer, Change
 from collab_tui.system import pids
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.fleet import Fleet
 from collab_tui.workspace.workspace import Workspace
 
-_RECORDS_A_LINE = 200
-"""A long line would hold up the reader's keys while it is parsed."""
+_RECORDS_PER_LINE = 200
+"""A dashboard that reads the stream cannot answer keys while it parses a line."""
+
+
+async def watch(targets: Iterable[Target], invocation: Invocation) -> None:
+    await Stream(targets, invocation).run()
 
 
 class Stream:
-    """With `for_ssh`, the first snapshot is empty and the first reading comes as changes."""
+    """Keeps workspaces current, and prints what changes in them.
+
+    The snapshot normally waits for the first reading. With `for_ssh` it is sent at once, empty,
+    so that rows show as they are read; and each change says which actions its records have.
+    """
 
     def __init__(
         self, targets: Iterable[Target], invocation: Invocation, for_ssh: bool = False
     ) -> None:
-        self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.fleet = Fleet(self._changed, self._tick, shared=invocation.shared)
-        self._begun = False
+        self.fleet = Fleet(self._on_change, self._on_tick, shared=invocation.shared)
+        self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._for_ssh = for_ssh
+        self._snapshot_sent = False
         self._dismissals = Dismissals(invocation.state_folder)
         self.fleet.open(targets)
         self.fleet.start()
         if for_ssh:
-            self._begin()
+            self._send_snapshot()
 
     async def run(self) -> None:
+        """Wait until `end` is called. Raises BrokenPipeError if the reader goes away first."""
         try:
-            await self.ended
+            await self._ended
         finally:
             self.fleet.close()
 
     def end(self) -> None:
-        if not self.ended.done():
-            self.ended.set_result(None)
+        if not self._ended.done():
+            self._ended.set_result(None)
 
-    def write(self, kind: str, **content: Any) -> None:
-        if self.ended.done():
+    def send(self, message: Change | Answer) -> None:
+        content = msgspec.to_builtins(message)
+        self._write(content.pop("type"), content)
+
+    def _write(self, line_type: str, content: dict[str, Any]) -> None:
+        if self._ended.done():
             return
-        document = {
-            "schema": encode.SCHEMA,
-            "type": kind,
-            "generated_at": iso(time.time()),
-            **content,
-        }
+        # `schema` must come first: that is how an ssh client tells our lines from a login script's.
+        heading = {"schema": encode.SCHEMA, "type": line_type, "generated_at": iso(time.time())}
         try:
-            sys.stdout.write(json.dumps(document, separators=(",", ":")) + "\n")
+            sys.stdout.write(json.dumps(heading | content, separators=(",", ":")) + "\n")
             sys.stdout.flush()
-        except OSError as error:  # the reader has gone
-            self.ended.set_exception(BrokenPipeError(error))
+        except OSError as error:
+            self._ended.set_exception(BrokenPipeError(error))
 
-    def _tick(self) -> None:
-        if self._begun:
-            self.write("alive")
-        elif not self.fleet.workspaces:
-            self._begin()
-
-    def _begin(self) -> None:
-        self._begun = True
+    def _send_snapshot(self) -> None:
+        self._snapshot_sent = True
         reports = [(each.target, each.report) for each in self.fleet.workspaces]
-        self.write("snapshot", **encode.document(reports, time.time(), pids.domain()))
+        self._write("snapshot", encode.document(reports, time.time(), pids.domain()))
 
-    def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
+    def _on_tick(self) -> None:
+        if self._snapshot_sent:
+            self._write("alive", {})
+        elif not self.fleet.workspaces:
+            self._send_snapshot()
+
+    def _on_change(self, workspace: Workspace, keys: set[Key]) -> None:
         self._dismissals.apply(workspace)
-        if self._begun:
-            remaining = iter(sorted(keys))
-            batches = [*iter(lambda: list(islice(remaining, _RECORDS_A_LINE)), [])] or [[]]
-            for batch in batches:
-                self._write_change(
-                    workspace, batch, _is_loading(workspace) or batch is not batches[-1]
-                )
+        if self._snapshot_sent:
+            self._send_changes(workspace, sorted(keys))
         elif not any(map(_is_loading, self.fleet.workspaces)):
-            self._begin()
+            self._send_snapshot()
 
-    def _write_change(self, workspace: Workspace, keys: list[Key], loading: bool) -> None:
-        report, put, drop = workspace.report, defaultdict(list), defaultdict(list)
-        for kind, name in keys:
-            if kind == "attention" and name in report.open_alerts:
-                put[kind].append(encode.alert(workspace.target, report, report.open_alerts[name]))
-            elif name in report.tables.get(kind, ()):
-                where, record = encode.record(report, (kind, name), workspace.clock())
-                put[where].append(record)
-                if kind == "claims":  # it may have moved from the one list to the other
-                    drop["holders" if where == "claims" else "claims"].append(record["id"])
-            else:
-                for where in ("claims", "holders") if kind == "claims" else (kind,):
-                    drop[where].append(encode.to_json(name))
-        name = encode.to_json(workspace.target.name)
-        extras = {"actions": _action_ids(workspace, keys)} if self._for_ssh else {}
-        self.write(
-            "change",
-            workspace=name,
-            drop=drop,
-            put=put,
-            loading=loading,
-            backlog=workspace.backlog or workspace.files_to_index,
-            **extras,
-        )
+    def _send_changes(self, workspace: Workspace, keys: list[Key]) -> None:
+        """At least one line is sent, since `loading` can change when no record does."""
+        for start in range(0, max(len(keys), 1), _RECORDS_PER_LINE):
+            end = start + _RECORDS_PER_LINE
+            batch = keys[start:end]
+            drop, put = _dropped_and_put(workspace, batch)
+            self.send(
+                Change(
+                    workspace=encode.to_json(workspace.target.name),
+                    drop=drop,
+                    put=put,
+                    loading=_is_loading(workspace) or end < len(keys),
+                    backlog=workspace.backlog or workspace.files_to_index,
+                    actions=_action_ids(workspace, batch) if self._for_ssh else None,
+                )
+            )
+
+
+def _dropped_and_put(
+    workspace: Workspace, keys: list[Key]
+) -> tuple[dict[str, list[str]], dict[str, list[Any]]]:
+    """The ids of the records that are gone, and the JSON of those that are not, by list name."""
+    report = workspace.report
+    drop: dict[str, list[str]] = defaultdict(list)
+    put: dict[str, list[Any]] = defaultdict(list)
+    for kind, record_id in keys:
+        # A claim is in either of two lists, and can move from one to the other.
+        drop_from = ["claims", "holders"] if kind == "claims" else [kind]
+        if kind == "attention" and record_id in report.open_alerts:
+            put[kind].append(encode.alert(workspace.target, report, report.open_alerts[record_id]))
+            drop_from.remove(kind)
+        elif record_id in report.tables.get(kind, ()):
+            list_name, record = encode.record(report, (kind, record_id), workspace.clock())
+            put[list_name].append(record)
+            drop_from.remove(list_name)
+        for list_name in drop_from:
+            drop[list_name].append(encode.to_json(record_id))
+    return drop, put
 
 
 def _action_ids(workspace: Workspace, keys: list[Key]) -> dict[str, dict[str, list[str]]]:
@@ -124,9 +144,5 @@ def _action_ids(workspace: Workspace, keys: list[Key]) -> dict[str, dict[str, li
 
 
 def _is_loading(workspace: Workspace) -> bool:
-    """A reader of the stream takes its end of loading to mean that the totals are whole."""
+    """Indexing counts as loading, since a reader takes the end of loading to mean whole totals."""
     return workspace.loading or workspace.files_to_index > 0
-
-
-async def watch(targets: Iterable[Target], invocation: Invocation) -> None:
-    await Stream(targets, invocation).run()

@@ -20,9 +20,9 @@ from pydantic_core import ErrorDetails
 from collab_tui.keys import DEFAULTS
 from collab_tui.sources import source_types
 from collab_tui.sources.options import SHARED_KEYS, Option
-from collab_tui.sources.parsing import explain
 from collab_tui.system import files, folders, log
 from collab_tui.system.files import Unreadable
+from collab_tui.system.validation import explain
 
 
 class _Table(BaseModel):

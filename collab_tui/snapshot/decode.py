@@ -1,4 +1,4 @@
-"""A snapshot's lists as records. Headers and attention are derived again, never taken as given."""
+"""Turns a snapshot's validated lists into records. Its headers and attention are not used."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,30 +8,34 @@ from collab_tui.model.records import KINDS, ByPid, Claim, Memory, Proposal, Reco
 from collab_tui.model.verdict import possible_pid
 from collab_tui.snapshot import oversize
 
-Basis = Callable[[ReportedVerdict | None, bool], ByPid | ReportedVerdict]
-"""From the verdict that was supplied, and whether there is a pid, to how a claim is judged."""
+ChooseBasis = Callable[[ReportedVerdict | None, bool], ByPid | ReportedVerdict]
+"""Decides how a claim is judged, given the verdict in the snapshot and whether it has a pid."""
 
-_RECORDS = {kind: record for record, kind in KINDS.items()} | {"holders": Claim}
+_TYPE_BY_LIST = {kind: record_type for record_type, kind in KINDS.items()} | {"holders": Claim}
 
 
-def records(workspace: dict[str, Any], basis: Basis) -> Iterator[tuple[Record, float | None]]:
-    """Each record, with since when it has been last good data. `workspace` has been validated."""
+def records(
+    workspace: dict[str, Any], choose_basis: ChooseBasis
+) -> Iterator[tuple[Record, float | None]]:
+    """Each record of a workspace, with its `stale_at` if it is only last good data."""
     run_ids = {run["id"] for run in workspace.get("runs", ())}
-    for kind, record in _RECORDS.items():
-        for rank, given in enumerate(workspace.get(kind, ())):
-            fields = dict(given)
+    for list_name, record_type in _TYPE_BY_LIST.items():
+        for rank, item in enumerate(workspace.get(list_name, ())):
+            fields = dict(item)
             if fields.pop(oversize.MARK, False):
-                continue  # the workspace's problems name it
+                continue  # it is listed among the workspace's problems instead
             stale_at = fields.pop("stale_at", None)
-            if kind == "runs":
-                fields = _in_our_words(fields)
-            if record is Claim:
-                fields = _claim(fields, run_ids, basis)
-            yield _without_secrets(record(**_defaults(kind, fields, rank) | fields)), stale_at
+            if list_name == "runs":
+                fields = _with_lower_case_states(fields)
+            if record_type is Claim:
+                fields = _claim_fields(fields, run_ids, choose_basis)
+            record = record_type(**_defaults(list_name, fields, rank) | fields)
+            yield _without_hidden_text(record), stale_at
 
 
-def _defaults(kind: str, fields: dict[str, Any], rank: int) -> dict[str, Any]:
-    match kind:
+def _defaults(list_name: str, fields: dict[str, Any], rank: int) -> dict[str, Any]:
+    """Values for the fields that a snapshot may leave out."""
+    match list_name:
         case "runs" if "progress" not in fields:
             return {
                 "name": "",
@@ -51,8 +55,8 @@ def _defaults(kind: str, fields: dict[str, Any], rank: int) -> dict[str, Any]:
     return {}
 
 
-def _in_our_words(run: dict[str, Any]) -> dict[str, Any]:
-    """Many an orchestrator writes its states in capitals."""
+def _with_lower_case_states(run: dict[str, Any]) -> dict[str, Any]:
+    """The run with its states in lower case, since many orchestrators write them in capitals."""
     if run.get("nodes"):
         run["nodes"] = tuple(
             node._replace(state=node.state.strip().lower()) for node in run["nodes"]
@@ -60,23 +64,25 @@ def _in_our_words(run: dict[str, Any]) -> dict[str, Any]:
     return run | {"status": run["status"].strip().lower()}
 
 
-def _claim(fields: dict[str, Any], run_ids: set[str], basis: Basis) -> dict[str, Any]:
-    verdict, evidence, zombie = (
-        fields.pop("verdict", None),
-        fields.pop("evidence", ""),
-        fields.pop("zombie", False),
-    )
-    pid = fields.get("pid")
-    word = ReportedVerdict(verdict, evidence or "as reported", zombie) if verdict else None
+def _claim_fields(
+    item: dict[str, Any], run_ids: set[str], choose_basis: ChooseBasis
+) -> dict[str, Any]:
+    """A claim's fields, in which the snapshot's verdict and evidence have become its `basis`."""
+    verdict = item.pop("verdict", None)
+    evidence = item.pop("evidence", "") or "as reported"
+    zombie = item.pop("zombie", False)
+    reported = ReportedVerdict(verdict, evidence, zombie) if verdict else None
+    pid = item.get("pid")
     defaults = {
         "holder": "?" if pid is None else f"pid {pid}"[:40],
-        "role": "lease" if fields["id"] in run_ids else "node",
+        "role": "lease" if item["id"] in run_ids else "node",
     }
-    return defaults | fields | {"pid": possible_pid(pid), "basis": basis(word, pid is not None)}
+    basis = choose_basis(reported, pid is not None)
+    return defaults | item | {"pid": possible_pid(pid), "basis": basis}
 
 
-def _without_secrets(record: Any) -> Any:
-    """What is marked hidden stays so, whatever else its writer put in."""
+def _without_hidden_text(record: Any) -> Any:
+    """A record that is marked hidden loses its text, even if the snapshot's writer included it."""
     if isinstance(record, Memory) and record.hidden:
         return record._replace(title="", tags=(), text="")
     if isinstance(record, Proposal) and record.hidden:

@@ -12,14 +12,14 @@ from collab_tui.model.records import MOST_NODES
 MARK = "too_many_nodes"
 """The key that a run has in place of `nodes` once those have been cut out."""
 
-_DEEPEST = 32
+_MAX_DEPTH = 32
 """How far the patterns follow nesting inside one node."""
 # Inside a string a quote is always escaped, so this matches only a key.
 _NODES = re.compile(rb'"nodes"(?<!\\"nodes")\s*:\s*\[')
 
 
 def _repeated(*choices: str) -> str:
-    """A pattern that never backtracks, and so needs no memory for what it has passed.
+    """A pattern for any number of the choices. It never backtracks, so it uses no memory.
 
     Before Python 3.11.5, a possessive repeat needs the atomic group to stop in the right place.
     """
@@ -28,10 +28,10 @@ def _repeated(*choices: str) -> str:
 
 @cache
 def _patterns() -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
-    """One for a list's allowed items and the comma after them, and one for the rest of it."""
+    """A pattern for a list's first `MOST_NODES` items and a comma, and one for the rest of it."""
     string = '"' + _repeated(r'[^"\\]+', r"\\.") + '"'
     content = _repeated(r'[^"\[\]{}]+', string)
-    for _ in range(_DEEPEST):
+    for _ in range(_MAX_DEPTH):
         nested = r"[\[{]" + content + r"[\]}]"
         content = _repeated(r'[^"\[\]{}]+', string, nested)
     item = _repeated(r'[^"\[\]{},]+', string, nested)
@@ -40,7 +40,7 @@ def _patterns() -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
 
 
 def without_oversize_lists(data: bytes) -> bytes:
-    """The JSON with `MARK` for each such list. Raises ValueError if one of them has no end."""
+    """The JSON with `MARK` in place of each oversize list. Raises ValueError if one has no end."""
     if data.count(b",") < MOST_NODES:
         return data
     allowed, rest = _patterns()

@@ -9,7 +9,7 @@ from collab_tui.sources import (
     omo,
     pitfall,
     plugins,
-    snapshot,
+    snapshot_file,
     ssh,
 )
 from collab_tui.sources.collabd import board, extension
@@ -26,7 +26,7 @@ _MODULES = {
     "ssh": ssh,
 }
 BUILT_IN = {name: SourceType.declared_by(module) for name, module in _MODULES.items()}
-LAST_RESORT = {"snapshot": SourceType.declared_by(snapshot)}
+LAST_RESORT = {"snapshot": SourceType.declared_by(snapshot_file)}
 """Asked only if no other type recognises the target, since it accepts any file or URL."""
 
 

@@ -1,42 +1,47 @@
-"""The interface between a workspace and a watched system."""
+"""The interface between a workspace and the reader of a watched system's store."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Claim, Detail, Key, Problem, Record, Verdict
 from collab_tui.sources.shared import Shared
 from collab_tui.system.files import Unreadable
 
+if TYPE_CHECKING:
+    from collab_tui.snapshot.messages import Request
+
+Result = TypeVar("Result")
+
 Changed = set[Path] | None
-"""The paths that events named, or None to check everything by signature."""
+"""The paths that file events named, or None if anything may have changed."""
 
 Receipt = dict[str, Any]
-"""JSON that lets a source undo a release. It is kept in the user's journal."""
+"""What a source needs in order to undo a release, as JSON. It is kept in the user's journal."""
+
+_READ_ONLY = "this source is read-only"
 
 
 class Part(NamedTuple):
-    """All that one file or query now says. It replaces the last part of the same name.
-
-    A `failure` is listed as a problem and marks the records as last good data.
-    With no `records`, the previous ones stay.
-    """
+    """The records from one file or query. They replace those of the last part with this name."""
 
     name: str
     records: tuple[Record, ...] | None = ()
+    """With None, the previous records stay."""
     failure: Problem | None = None
+    """It is listed as a problem, and the records are marked as last good data."""
     as_of: float | None = None
-    """Marks the records as last good data from that moment, with or without a failure."""
+    """Marks the records as last good data from this time, with or without a failure."""
 
 
 FLUSH = Part("")
-"""Yield this before slow work, to have the parts so far shown."""
+"""Yield this before slow work, so that the parts so far are shown without waiting for it."""
 
 
 class Watch(NamedTuple):
-    """What should cause another reading: these paths, these pids' exit, or this moment."""
+    """When to read again: when one of the paths changes, one of the pids exits, or at a time."""
 
     paths: tuple[Path, ...] = ()
     pids: frozenset[int] = frozenset()
@@ -44,37 +49,42 @@ class Watch(NamedTuple):
 
 
 def problem(error: Unreadable) -> Problem:
+    """The record that lists an error in the Problems view."""
     return Problem(id=error.path, message=error.reason, path=error.path, code=error.code)
 
 
 def failed(name: str, error: Unreadable) -> Part:
+    """The part to yield for one that cannot be read. Its previous records stay, marked."""
     return Part(name, None, problem(error))
 
 
 class NoReply(Exception):
-    """A question went to another machine, and no answer came back."""
+    """A request went to another machine, and no usable answer came back."""
 
 
 class Source(ABC):
-    """A reader of one store. It is called off the UI thread, one call at a time."""
+    """A reader of one store. Its methods are called off the UI thread, one at a time."""
 
     backlog = 0
-    """How many files the current reading has still to get through."""
+    """How many files the current `read` has yet to read."""
+    files_to_index = 0
+    """How many files are still being indexed in the background, after `read` has ended."""
 
     wake: Callable[[], None] = staticmethod(lambda: None)
-    """Set by the workspace. Any thread may call it to have the source read again."""
+    """Set by the workspace. Any thread may call it to have `read` called again."""
     shared: Shared
-    """Set by the workspace: what all of the program's sources have in common."""
-    files_to_index = 0
-    """How many files are still being counted in the background, after a reading has ended."""
+    """Set by the workspace: the objects that all sources in the program share."""
 
     @abstractmethod
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
-        """Yield the parts that may have changed, the most wanted first."""
+        """Yield the parts that may have changed, the most important first.
+
+        Raise Unreadable if the whole store cannot be read.
+        """
 
     @abstractmethod
     def watched(self) -> Watch:
-        """Asked after each reading."""
+        """When to read again. It is asked after each `read`."""
 
     def detail(self, key: Key, section: str) -> Detail:
         """More about a record. A run also has the sections `events` and `node:<id>`."""
@@ -87,29 +97,36 @@ class Source(ABC):
         approve: Callable[[Claim | None], Verdict],
         journal: Callable[[Receipt], None],
     ) -> Outcome:
-        """Lock, read the claim afresh, `approve` it, `journal` a receipt, and only then write."""
-        raise Refused("this source is read-only")
+        """Release a claim. Raises Refused.
+
+        In this order: take the store's lock, read the claim again, pass it to `approve`, pass a
+        receipt to `journal`, and only then write.
+        """
+        raise Refused(_READ_ONLY)
 
     def check_undo(self, receipt: Receipt, now: float) -> None:  # noqa: B027
         """Raises Refused if `undo` would refuse just now. It writes nothing, and takes no lock."""
 
     def undo(self, receipt: Receipt, now: float) -> Outcome:
-        raise Refused("this source is read-only")
-
-    def remote_action_ids(self, key: Key) -> Collection[str] | None:
-        """The actions that another machine offers for a record, or None if it has not said.
-
-        Unlike the other methods, this is called on the UI thread, even during a reading.
-        """
-        return None
-
-    def forward(self, question: dict[str, Any]) -> Any:
-        """For a source whose actions run on another machine. Raises Lost."""
-        raise Refused("this source is read-only")
+        """Put back the claim that a release removed. Raises Refused."""
+        raise Refused(_READ_ONLY)
 
     def remarks(self) -> list[str]:
         """What `doctor` should say about the store."""
         return []
 
     def close(self) -> None:  # noqa: B027
-        """End anything that the source keeps running. It may be called during a reading."""
+        """End anything that the source keeps running. It may be called during `read`."""
+
+    # Only a source that mirrors another machine's collab-tui has the methods below.
+
+    def forward(self, request: "Request[Result]") -> Result:
+        """Send a request to that machine, and return its result. Raises Refused or NoReply."""
+        raise Refused(_READ_ONLY)
+
+    def remote_action_ids(self, key: Key) -> Collection[str] | None:
+        """The actions that machine offers for a record, or None if it has not said.
+
+        Unlike the other methods, this is called on the UI thread, even during `read`.
+        """
+        return None

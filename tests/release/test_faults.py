@@ -17,7 +17,7 @@ from tests.support.omo import DEAD, put_run
 DIES_AT_A_STEP = """
 import os, sys
 from pathlib import Path
-from collab_tui.actions.service import Desk
+from collab_tui.actions.service import ActionService
 from collab_tui.model.target import Target
 from collab_tui.workspace.workspace import Workspace
 
@@ -30,7 +30,7 @@ def step(event, arguments):
         os._exit(9)
 
 sys.addaudithook(step)
-Desk(Path(sys.argv[2]), False).release(workspace, *workspace.report.claims_shown.values(), False)
+ActionService(Path(sys.argv[2]), False).release(workspace, *workspace.report.claims_shown.values(), False)
 os._exit(0)
 """
 

@@ -19,7 +19,7 @@ from collab_tui.actions.journal import Journal
 journal = Journal(Path(sys.argv[1]))
 for number in range(40):
     what = dict(action="release", target="t", source="omo", claim=f"{sys.argv[2]}{number}")
-    journal.intend(time.time() - 40 * 86400, receipt={"before": "old"}, **what)
+    journal.record_intent(time.time() - 40 * 86400, receipt={"before": "old"}, **what)
     journal.tidy(time.time())
 """
 
@@ -34,9 +34,9 @@ def test_each_line_is_parsed_once_however_many_workspaces_ask(tmp_path, home, mo
     desk, projects = ActionService(home, False), [tmp_path / str(n) for n in range(5)]
     for project in projects:
         release_at(ActionService(home, False), project, "run", time.time())
-    parsed, take = [], journal.Journal._take
+    parsed, take = [], journal.Journal._merge_line
     monkeypatch.setattr(
-        journal.Journal, "_take", lambda self, line: (parsed.append(line), take(self, line))
+        journal.Journal, "_merge_line", lambda self, line: (parsed.append(line), take(self, line))
     )
     assert [len(desk.history(read(project))) for project in projects] == [1] * 5
     release_at(desk, projects[0], "another", time.time())

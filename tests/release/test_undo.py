@@ -19,12 +19,12 @@ import os, sys
 from pathlib import Path
 from collab_tui.model.permission import Refused
 from collab_tui.model.target import Target
-from collab_tui.actions.service import Desk
+from collab_tui.actions.service import ActionService
 from collab_tui.workspace.workspace import Workspace
 
 def act(project, state, action, run, last_step):
     workspace = Workspace(Target("w", Path(project))).read_once()
-    desk, steps = Desk(Path(state), False), iter(range(int(last_step)))
+    desk, steps = ActionService(Path(state), False), iter(range(int(last_step)))
 
     def step(event, arguments):
         writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)

@@ -8,7 +8,7 @@ import pytest
 
 from collab_tui.demo.memory import json_lines, write_memories, write_node, write_pitfalls
 from collab_tui.model.target import Target
-from collab_tui.sources import memory_graph, pitfall, snapshot
+from collab_tui.sources import memory_graph, pitfall, snapshot_file
 from collab_tui.sources.project_search import ProjectSearch
 from collab_tui.system.files import Unreadable
 from tests.support.driving import problems, read, refresh
@@ -154,7 +154,7 @@ def test_a_queue_or_shard_that_is_a_link_to_nowhere_is_a_problem(tmp_path, path)
         (pitfall, "target"),
         (pitfall, "target/lessons.json"),
         (pitfall, "target/.git"),
-        (snapshot, "target"),
+        (snapshot_file, "target"),
     ],
 )
 def test_a_link_that_leads_nowhere_is_not_taken_for_no_store(tmp_path, kind, link):

@@ -113,7 +113,7 @@ def show_everything(workspace, rng):
         encode.document([(workspace.target, report)], now, "here"), allow_nan=False
     )
     assert "\\u001b" not in snapshot
-    wire.types().snapshot.validate_json(snapshot)  # or it could not be shown over ssh
+    wire.snapshot_adapter().validate_json(snapshot)  # or it could not be shown over ssh
     return len(lines)
 
 

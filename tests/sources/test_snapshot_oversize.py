@@ -8,8 +8,8 @@ import pytest
 from collab_tui.demo.omo import write
 from collab_tui.model.records import MOST_NODES
 from collab_tui.model.target import Target
-from collab_tui.snapshot import wire
-from collab_tui.sources.snapshots import read_document
+from collab_tui.snapshot.messages import Hello, encode_hello
+from collab_tui.snapshot.read import read_snapshot
 from collab_tui.system.files import Unreadable
 from collab_tui.workspace.workspace import Workspace
 from tests.support.driving import problems, read, read_url, refresh, until
@@ -57,7 +57,7 @@ def test_only_the_oversize_run_at_a_url_is_lost(serve):
 
 async def test_an_oversize_run_comes_and_goes_in_an_ssh_stream(tmp_path):
     def change(name, **content):
-        write(tmp_path / name, json.dumps({"schema": 1, "loading": False, **content}))
+        write(tmp_path / name, json.dumps({"schema": 1, "type": "change", **content}))
         return str(tmp_path / name)
 
     first = change("first", put={"runs": [run("big", 1), run("small", 1)]})
@@ -69,7 +69,7 @@ async def test_an_oversize_run_comes_and_goes_in_an_ssh_stream(tmp_path):
     workspace = Workspace(target).read_once()
 
     async def follows(path, expected):
-        workspace.readers["ssh"].call(lambda source: source._link.send({"path": path}))
+        workspace.readers["ssh"].source._connection.send(encode_hello(Hello(path)))
         await until(lambda: refresh(workspace) and shown(workspace) == expected)
 
     try:
@@ -85,7 +85,7 @@ async def test_an_oversize_run_comes_and_goes_in_an_ssh_stream(tmp_path):
 def test_a_torn_oversize_run_is_refused_without_being_parsed():
     data = json.dumps(snapshot(MOST_NODES + 100)).encode()[:-1000]
     with pytest.raises(Unreadable, match="a list of over 20,000 nodes has no end"):
-        read_document(wire.types().snapshot, data, "s.json")
+        read_snapshot(data, "s.json")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak memory from /proc")
@@ -97,13 +97,14 @@ def test_refusing_a_run_takes_little_more_memory_than_its_text(tmp_path, spawn):
 import re, sys
 from pathlib import Path
 from collab_tui.snapshot import wire
-from collab_tui.sources.snapshots import read_document
+from collab_tui.snapshot.read import read_snapshot
 
 def peak():
     return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
 
-shape, before = wire.types().snapshot, peak()
-read_document(shape, Path(sys.argv[1]).read_bytes(), "s.json")
+wire.snapshot_adapter()
+before = peak()
+read_snapshot(Path(sys.argv[1]).read_bytes(), "s.json")
 Path(sys.argv[2]).write_text(str(peak() - before))
 """
     assert spawn("-c", program, tmp_path / "s.json", tmp_path / "growth").wait() == 0

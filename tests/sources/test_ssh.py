@@ -185,7 +185,7 @@ async def test_a_release_whose_answer_is_lost_is_uncertain_and_not_retried(far, 
     [
         ({"key": "stranger"}, "login failed"),
         ({"known": "nobody"}, "unknown host key"),
-        ({"remote": ["no-such-program"]}, "not found on the far side"),
+        ({"remote": ["no-such-program"]}, "not found on the remote machine"),
         ({"remote": ["sh", "-c", """echo hello; echo '{"schema":2,"put":3}'"""]}, "schema 2"),
         ({}, "no such target"),
     ],

@@ -59,14 +59,17 @@ def test_status_reports_a_read_that_hangs_and_reads_the_rest(tmp_path, monkeypat
 
 @pytest.mark.parametrize(
     ("line", "told"),
-    [('"type":"alive"', "has sent no data"), ('"loading":true', "has not returned")],
+    [
+        ('"type":"alive"', "has sent no data"),
+        ('"type":"change","loading":true', "has not returned"),
+    ],
 )
 def test_status_gives_up_on_a_far_side_that_never_finishes(
     config_file, monkeypatch, capsys, line, told
 ):
     command = json.dumps([sys.executable, "-c", FAR_SIDE, line])
     write(config_file, f'[[workspace]]\ntarget = "ssh://far/shop"\nssh_command = {command}')
-    monkeypatch.setattr(ssh, "NO_DATA", 1 if "alive" in line else 60)
+    monkeypatch.setattr(ssh, "NO_DATA_TIMEOUT", 1 if "alive" in line else 60)
     monkeypatch.setattr(workspace, "FAR_READING", 60 if "alive" in line else 1)
     (far,) = status(capsys)
     assert told in far["problems"][0]["message"]

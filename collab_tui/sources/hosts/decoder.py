@@ -12,8 +12,8 @@ from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 
-from collab_tui.sources.json_text import mended
 from collab_tui.system.files import Unreadable
+from collab_tui.system.json_text import mended
 
 T = TypeVar("T")
 

@@ -10,57 +10,68 @@ from collab_tui.sources.ssh.options import REMOTE_COMMAND, SSH_COMMAND
 from collab_tui.system.files import Unreadable
 
 # Never prompt, start no master connection that would outlive us, and forward nothing.
-_OPTIONS = (
+_CLIENT_OPTIONS = (
     "BatchMode=yes",
     "ConnectTimeout=10",
     "ControlMaster=no",
     "ClearAllForwardings=yes",
     "RemoteCommand=none",
 )
-_FAILURES = (
-    ("IDENTIFICATION HAS CHANGED", "the host's key has changed; check why with ssh in a terminal"),
-    (
-        "Host key verification failed",
-        "unknown host key; connect once with ssh in a terminal to accept it",
-    ),
-    (
-        "Permission denied (",
-        "login failed; it needs a key or an agent, since nothing may prompt here",
-    ),
-    ("unrecognized arguments", "collab-tui on the far side is too old; upgrade it there"),
+_SERVE_ARGUMENTS = "status --json --watch --serve"
+_COMMAND_NOT_FOUND = 127
+_NOT_INSTALLED = (
+    "collab-tui was not found on the remote machine; install it there, or set remote_command"
 )
+# ssh exits with 255 for all of its own failures, so only its output tells them apart.
+_MEANING_OF_OUTPUT = {
+    "IDENTIFICATION HAS CHANGED": "the host's key has changed; check why with ssh in a terminal",
+    "Host key verification failed": (
+        "unknown host key; connect once with ssh in a terminal to accept it"
+    ),
+    "Permission denied (": (
+        "login failed; it needs a key or an agent, since nothing may prompt here"
+    ),
+    "unrecognized arguments": "collab-tui on the remote machine is too old; upgrade it there",
+    "is not recognized": _NOT_INSTALLED,  # Windows
+    "No module named collab_tui": _NOT_INSTALLED,
+}
 
 
 def command_for(target: Target) -> tuple[list[str], str]:
-    """The command, and the far path. The path is sent as JSON on its input, so no shell sees it."""
-    found = SSH_URL.fullmatch(target.url)
-    if found is None:
+    """The command to run, and the remote path to serve. Raises Unreadable.
+
+    The path is not in the command. It is sent as JSON on its input, so that no shell sees it.
+    """
+    url = SSH_URL.fullmatch(target.url)
+    if url is None:
         raise Unreadable(target.address, "not of the form ssh://[user@]host[:port]/path")
-    command = [
-        *SSH_COMMAND.value_for(target),
-        "-T",
-        *(word for option in _OPTIONS for word in ("-o", option)),
-    ]
-    for flag, value in (("-l", found["user"]), ("-p", found["port"])):
-        command += [flag, value] if value else []
-    remote = (
-        f"~/{shlex.quote(word[2:])}" if word.startswith("~/") else shlex.quote(word)
-        for word in REMOTE_COMMAND.value_for(target)
-    )
-    command += [
-        "--",
-        found["host"] or found["ip"],
-        " ".join([*remote, "status --json --watch --serve"]),
-    ]
-    return command, re.sub(r"^/(?=~(/|$)|[A-Za-z]:/)", "", unquote(found["path"]))
+    command = [*SSH_COMMAND.value_for(target), "-T"]
+    for option in _CLIENT_OPTIONS:
+        command += ["-o", option]
+    if url["user"]:
+        command += ["-l", url["user"]]
+    if url["port"]:
+        command += ["-p", url["port"]]
+    remote_program = " ".join(map(_quote, REMOTE_COMMAND.value_for(target)))
+    command += ["--", url["host"] or url["ip"], f"{remote_program} {_SERVE_ARGUMENTS}"]
+    # In /~/folder and /C:/folder, the first slash only separates the path from the host.
+    return command, re.sub(r"^/(?=~(/|$)|[A-Za-z]:/)", "", unquote(url["path"]))
 
 
-def explain(code: int | None, errors: str, was_connected: bool) -> str:
-    last = next((line.strip() for line in reversed(errors.splitlines()) if line.strip()), "")[:300]
-    if was_connected:
-        return "the connection was lost" + (f": {last}" if last else "")
-    if known := next((meaning for sign, meaning in _FAILURES if sign in errors), None):
-        return known
-    if code == 127 or "is not recognized" in errors or "No module named collab_tui" in errors:
-        return "collab-tui was not found on the far side; install it there, or set remote_command"
-    return last or f"ssh ended with code {code}"
+def _quote(word: str) -> str:
+    """A word quoted for the remote shell, which may still expand a leading `~/`."""
+    return f"~/{shlex.quote(word[2:])}" if word.startswith("~/") else shlex.quote(word)
+
+
+def explain_exit(code: int | None, stderr: str, was_established: bool) -> str:
+    """Why the command ended, in one line for the operator."""
+    lines = [line.strip() for line in stderr.splitlines() if line.strip()]
+    last_line = lines[-1][:300] if lines else ""
+    if was_established:
+        return "the connection was lost" + (f": {last_line}" if last_line else "")
+    for output, meaning in _MEANING_OF_OUTPUT.items():
+        if output in stderr:
+            return meaning
+    if code == _COMMAND_NOT_FOUND:
+        return _NOT_INSTALLED
+    return last_line or f"ssh ended with code {code}"

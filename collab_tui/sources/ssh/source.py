@@ -1,101 +1,119 @@
-"""The far side's records, one part each. When the link fails so does the source, and the
-workspace keeps its last data and opens another."""
+"""The source for a remote workspace: it mirrors the records that the remote collab-tui streams.
+
+When the connection fails, `read` raises. The workspace then keeps its last good data, and later
+opens a new source, which connects again.
+"""
 
 import queue
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import TypeVar
 
 from collab_tui.model.records import ByPid, Detail, Key, ReportedVerdict, key_of
 from collab_tui.model.target import Target
-from collab_tui.snapshot import decode, wire
-from collab_tui.sources.base import FLUSH, Changed, Part, Source, Watch
+from collab_tui.snapshot import decode, messages
+from collab_tui.snapshot.messages import Change, DetailRequest, Hello, Request
+from collab_tui.snapshot.read import read_result
+from collab_tui.sources.base import FLUSH, Changed, NoReply, Part, Source, Watch
 from collab_tui.sources.ssh.command import command_for
-from collab_tui.sources.ssh.link import Link
+from collab_tui.sources.ssh.connection import Connection
 from collab_tui.system.files import Unreadable
 
-SILENCE = 6.0
-"""The far side gives a sign of life each second."""
-CONNECTING = 20.0
-NO_DATA = 30.0
-"""How long it may give signs of life during its first reading, and nothing else."""
+Result = TypeVar("Result")
 
-
-def _basis(word: ReportedVerdict | None, has_pid: bool) -> ByPid | ReportedVerdict:
-    return word or ByPid("the far side gave no verdict")
+CONNECT_TIMEOUT = 20.0
+SILENCE_TIMEOUT = 6.0
+"""Seconds without any line. The server sends a sign of life each second."""
+NO_DATA_TIMEOUT = 30.0
+"""Seconds for which the server may send only signs of life during its first reading."""
+_POLL_INTERVAL = 0.25
 
 
 class SshSource(Source):
     def __init__(self, target: Target) -> None:
         command, path = command_for(target)
         self._address = target.address
-        self._loading = True
+        self._is_loading = True
         self._action_ids: dict[Key, list[str]] | None = None
-        self._check_at: float | None = None
-        self._link = Link(command, self._address, lambda: self.wake())
-        self._link.send({"path": path, "all_nodes": target.all_nodes})
+        self._silence_deadline: float | None = None
+        # The lambda looks `wake` up at each call, since the workspace sets it after this.
+        self._connection = Connection(command, self._address, lambda: self.wake())
+        self._connection.send(messages.encode_hello(Hello(path, target.all_nodes)))
 
     def watched(self) -> Watch:
-        return Watch(at=self._check_at)
+        return Watch(at=self._silence_deadline)
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
-        link, progress_at = self._link, time.monotonic()
-        while self._loading or not link.lines.empty():
+        """The changes received so far. The first call waits for the whole first reading."""
+        changes, last_change_at = self._connection.changes, time.monotonic()
+        while self._is_loading or not changes.empty():
             try:
-                line = link.lines.get(timeout=0.25)
+                change = changes.get(timeout=_POLL_INTERVAL)
             except queue.Empty:
-                self._mind_the_silence(now)
-                if time.monotonic() - progress_at > NO_DATA:
-                    cause = f"it is connected, but has sent no data for {NO_DATA:g} s"
+                self._check_for_silence(now)
+                if time.monotonic() - last_change_at > NO_DATA_TIMEOUT:
+                    cause = f"it is connected, but has sent no data for {NO_DATA_TIMEOUT:g} s"
                     raise Unreadable(self._address, cause) from None
                 yield FLUSH
                 continue
-            progress_at = time.monotonic()
-            if isinstance(line, Unreadable):
-                raise line
-            self._loading = self._loading and line["loading"]
-            self.backlog = line.get("backlog", 0)
-            dropped = (
-                f"{kind}/{name}" for kind, names in line.get("drop", {}).items() for name in names
-            )
-            parts = {name: Part(name) for name in dropped}
-            for record, stale_at in decode.records(line.get("put", {}), _basis):
-                name = "/".join(key_of(record))
-                parts[name] = Part(name, (record,), as_of=stale_at)
-            self._note_actions(line)
-            yield from parts.values()
-        self._mind_the_silence(now)
+            if isinstance(change, Unreadable):
+                raise change
+            last_change_at = time.monotonic()
+            self._is_loading = self._is_loading and change.loading
+            self.backlog = change.backlog
+            self._update_action_ids(change)
+            yield from _parts_of(change)
+        self._check_for_silence(now)
 
-    def _note_actions(self, line: dict[str, Any]) -> None:
-        if "actions" not in line:  # 0.1.0 does not send them
-            return
-        known = {} if self._action_ids is None else self._action_ids
-        for kind, names in line.get("drop", {}).items():
-            for name in names:
-                known.pop((kind, name), None)
-        for kind, ids_by_record in line["actions"].items():
-            known.update(((kind, name), ids) for name, ids in ids_by_record.items())
-        self._action_ids = known
+    def detail(self, key: Key, section: str) -> Detail:
+        return self.forward(DetailRequest(key, section))
+
+    def forward(self, request: Request[Result]) -> Result:
+        answer = self._connection.ask(request)
+        try:
+            return read_result(request, answer)
+        except ValueError as error:
+            raise NoReply(f"the remote machine's answer is malformed ({error})") from error
 
     def remote_action_ids(self, key: Key) -> list[str] | None:
         return None if self._action_ids is None else self._action_ids.get(key, [])
 
-    def _mind_the_silence(self, now: float) -> None:
-        silent, limit = (
-            time.monotonic() - self._link.heard_at,
-            SILENCE if self._link.connected else CONNECTING,
-        )
-        if silent > limit:
-            raise Unreadable(self._address, f"no sign of life for {limit:g} s", as_of=now - silent)
-        self._check_at = now + limit - silent
-
-    def detail(self, key: Key, section: str) -> Detail:
-        answer = self.forward({"call": "detail", "key": key, "section": section})
-        detail: Detail = wire.adapter(Detail).validate_python(answer)
-        return detail
-
-    def forward(self, question: dict[str, Any]) -> Any:
-        return self._link.ask(question)
-
     def close(self) -> None:
-        self._link.close()
+        self._connection.close()
+
+    def _update_action_ids(self, change: Change) -> None:
+        if change.actions is None:
+            return
+        known = {} if self._action_ids is None else self._action_ids
+        for key in _dropped_keys(change):
+            known.pop(key, None)
+        for kind, ids_by_record in change.actions.items():
+            known.update(((kind, record_id), ids) for record_id, ids in ids_by_record.items())
+        self._action_ids = known
+
+    def _check_for_silence(self, now: float) -> None:
+        """Raises Unreadable if the server has been silent for too long."""
+        silent_for = time.monotonic() - self._connection.last_message_at
+        limit = SILENCE_TIMEOUT if self._connection.is_established else CONNECT_TIMEOUT
+        if silent_for > limit:
+            cause = f"no sign of life for {limit:g} s"
+            raise Unreadable(self._address, cause, as_of=now - silent_for)
+        self._silence_deadline = now + limit - silent_for
+
+
+def _dropped_keys(change: Change) -> list[Key]:
+    return [(kind, record_id) for kind, ids in change.drop.items() for record_id in ids]
+
+
+def _parts_of(change: Change) -> list[Part]:
+    """One part for each record, so that each can be replaced or removed by itself."""
+    parts = {key: Part("/".join(key)) for key in _dropped_keys(change)}
+    for record, stale_at in decode.records(change.put, _basis):
+        key = key_of(record)
+        parts[key] = Part("/".join(key), (record,), as_of=stale_at)
+    return list(parts.values())
+
+
+def _basis(reported: ReportedVerdict | None, has_pid: bool) -> ByPid | ReportedVerdict:
+    """A remote pid is never probed here."""
+    return reported or ByPid("the remote machine gave no verdict")

@@ -1,4 +1,4 @@
-"""A snapshot in a file or at a URL: how any orchestrator gets a tab."""
+"""A snapshot in a file or at a URL. Any program that writes the format gets a tab this way."""
 
 from pathlib import Path
 
@@ -17,6 +17,6 @@ def recognise(target: Target) -> str | None:
 
 
 def open(target: Target, location: str) -> Source:
-    from collab_tui.sources.snapshot.source import SnapshotSource
+    from collab_tui.sources.snapshot_file.source import SnapshotSource
 
     return SnapshotSource(target)

@@ -1,0 +1,57 @@
+"""Running a pydantic validator on JSON, and turning its errors into one line for the operator."""
+
+import codecs
+from collections.abc import Callable
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from collab_tui.system import json_text
+from collab_tui.system.files import AnyPath, Unreadable
+
+T = TypeVar("T")
+
+
+def parse_with(validate: Callable[[bytes], T], data: bytes, path: AnyPath) -> T:
+    """The validated JSON, mended first if need be. Raises Unreadable from the ValidationError."""
+    try:
+        return validate(data)
+    except ValidationError as error:
+        mended = json_text.mended(data)
+        if len(mended) == len(data):
+            raise Unreadable(path, _explain_json(data, error), code=_code(data, error)) from error
+    try:
+        return validate(mended)
+    except ValidationError as error:
+        raise Unreadable(path, _explain_json(mended, error), code=_code(mended, error)) from error
+
+
+def explain(error: ValidationError) -> str:
+    """Where the first fault is, and what it is. The value is left out, since it may be private."""
+    fault = error.errors(include_input=False)[0]
+    place = ".".join(map(str, fault["loc"])) or "the top level"
+    if fault["type"] in ("model_type", "dict_type"):
+        return f"{place} should be an object"
+    return f"{place}: {fault['msg'][:1].lower()}{fault['msg'][1:]}"
+
+
+def _code(data: bytes, error: ValidationError) -> str:
+    """The type of the first fault, and the field that has it."""
+    if not data.strip():
+        return "empty"
+    fault = error.errors(include_input=False)[0]
+    return ".".join([fault["type"], *map(str, fault["loc"])])
+
+
+def _explain_json(data: bytes, error: ValidationError) -> str:
+    fault = error.errors(include_input=False)[0]
+    if fault["type"] != "json_invalid":
+        return explain(error)
+    cause = fault["ctx"]["error"]  # the JSON parser gives only text, with no error code
+    if not data.strip():
+        return "the file is empty"
+    if "unicode" in cause or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "not UTF-8 text: save it as UTF-8"
+    if "recursion" in cause:
+        return "JSON nested too deeply"
+    return f"torn or invalid JSON: {cause}"
