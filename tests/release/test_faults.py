@@ -30,7 +30,8 @@ def step(event, arguments):
         os._exit(9)
 
 sys.addaudithook(step)
-ActionService(Path(sys.argv[2]), False).release(workspace, *workspace.report.claims_shown.values(), False)
+actions = ActionService(Path(sys.argv[2]), False)
+actions.release(workspace, *workspace.report.claims_shown.values(), False)
 os._exit(0)
 """
 
