@@ -26,7 +26,7 @@ def host_if_url(text: str) -> str:
     # A pasted URL may keep its quotes or brackets, or lose all that came before its slashes.
     text = re.sub(r"^://|^//(?=[^/]*:)", "http://", text.strip().lstrip("<(\"'`‘“"))
     found = _POSSIBLE_URL.fullmatch(text)
-    if found is None:
+    if found is None:  # a password with an unescaped / or # does not fit the pattern
         login = re.match(r"([\w+.-]+://)?[^/\\:]+:[^\\]*@(\w[\w.-]*)", text)
         return login[2] if login else ""
     host, rest = found["host"], found["rest"] or ""

@@ -19,7 +19,9 @@ _COMMANDS = {
     "doctor": "Which config is in effect, what was found where, and what could not be read.",
     "undo": "Undo a workspace's last release. Exits 0 if undone, 1 if refused.",
 }
-_TARGET = "a folder, a snapshot file, an http(s):// URL or ssh://host/path; NAME=TARGET names it"
+_TARGET_HELP = (
+    "a folder, a snapshot file, an http(s):// URL or ssh://host/path; NAME=TARGET names it"
+)
 _OVERVIEW = """\
 commands:
   collab-tui [TARGET ...]             the dashboard
@@ -35,24 +37,24 @@ With no target: the configured workspaces, else the current project, else every 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        sys.exit(_complain(f"{_without_urls(message)} (see {self.prog} --help)"))
+        sys.exit(_usage_error(f"{_without_urls(message)} (see {self.prog} --help)"))
 
 
 def _parser(command: str) -> _Parser:
-    main = command == "dashboard"
+    is_default = command == "dashboard"
     parser = _Parser(
-        prog="collab-tui" if main else f"collab-tui {command}",
+        prog="collab-tui" if is_default else f"collab-tui {command}",
         description=_COMMANDS[command],
-        epilog=_OVERVIEW if main else None,
+        epilog=_OVERVIEW if is_default else None,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     add = parser.add_argument
     if command in ("release", "undo"):
-        add("targets", nargs=1, metavar="TARGET", help=_TARGET)
+        add("targets", nargs=1, metavar="TARGET", help=_TARGET_HELP)
         add("--yes", action="store_true", help="do not ask for confirmation")
     elif command != "demo":
-        add("targets", nargs="*", metavar="TARGET", help=_TARGET)
+        add("targets", nargs="*", metavar="TARGET", help=_TARGET_HELP)
         add("--all", action="store_true", help="add every project with activity in the last week")
     if command == "release":
         add("claim", metavar="CLAIM_ID", help="its id or its name, as `status` lists it")
@@ -60,9 +62,9 @@ def _parser(command: str) -> _Parser:
     if command == "undo":
         add("claim", nargs="?", default="", metavar="CLAIM_ID", help="undo this claim's release")
     if command == "status":
-        form = parser.add_mutually_exclusive_group().add_argument
-        form("--json", action="store_true", help="print the snapshot as JSON")
-        form("--line", action="store_true", help="print one line, for a status bar")
+        add_format = parser.add_mutually_exclusive_group().add_argument
+        add_format("--json", action="store_true", help="print the snapshot as JSON")
+        add_format("--line", action="store_true", help="print one line, for a status bar")
         add("--watch", action="store_true", help="with --json: keep printing changes, one a line")
         add("--serve", action="store_true", help=argparse.SUPPRESS)
         add("--check", action="store_true", help="exit 1 if anything needs the operator")
@@ -75,8 +77,8 @@ def _parser(command: str) -> _Parser:
     return parser
 
 
-def _split(words: list[str]) -> tuple[str, list[str]]:
-    """Take out the command, which is the first word that is not an option."""
+def _split_command(words: list[str]) -> tuple[str, list[str]]:
+    """The command and the other words. Only the first word that is not an option can name one."""
     for index, word in enumerate(words):
         if word == "--":
             break
@@ -87,7 +89,8 @@ def _split(words: list[str]) -> tuple[str, list[str]]:
     return "dashboard", words
 
 
-def _complain(message: str) -> int:
+def _usage_error(message: str) -> int:
+    """Print the message as one line, and return the exit code for it."""
     from collab_tui.model.text import one_line
 
     print(f"collab-tui: {one_line(message)}", file=sys.stderr)
@@ -95,14 +98,14 @@ def _complain(message: str) -> int:
 
 
 def _without_urls(message: str) -> str:
-    """argparse repeats the words that it refuses, and any that is a URL may hold a secret."""
+    """argparse's message with each URL cut down to its host, since a URL may hold a secret."""
     from collab_tui.addresses import host_if_url
 
     return " ".join(host_if_url(word) or word for word in message.split(" "))
 
 
-def _stand_in(error: UnicodeError) -> tuple[str, int]:
-    """Our glyphs in a locale that lacks them. Other characters become escapes."""
+def _ascii_substitute(error: UnicodeError) -> tuple[str, int]:
+    """An encoding error handler: our symbols become ASCII look-alikes, and all else escapes."""
     assert isinstance(error, UnicodeEncodeError)
     text = error.object[error.start : error.end].translate(
         str.maketrans("▶◌◔⊟✓✗⊘⏸○·●─→≥…", ">oo#+x-=o.*->>~")
@@ -111,16 +114,18 @@ def _stand_in(error: UnicodeError) -> tuple[str, int]:
 
 
 def main(argv: list[str] | None = None) -> int:
-    # Collection during imports and the first reading frees nothing, and stalls the keys.
+    """Run a command, and return its exit code."""
+    # Garbage collection during imports and the first reading frees nothing, and delays the keys.
     # Commands that keep running turn it on again once they have loaded.
     gc.disable()
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # they would see all that we read
+    # A pydantic plug-in would be shown every file that we parse.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     if sys.stdout is None:
-        return _complain("standard output is closed")
-    codecs.register_error("stand-in", _stand_in)
+        return _usage_error("standard output is closed")
+    codecs.register_error("ascii-substitute", _ascii_substitute)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="stand-in")
-    command, words = _split(sys.argv[1:] if argv is None else argv)
+        sys.stdout.reconfigure(errors="ascii-substitute")
+    command, words = _split_command(sys.argv[1:] if argv is None else argv)
     parser = _parser(command)
     options = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
 
@@ -143,21 +148,23 @@ def main(argv: list[str] | None = None) -> int:
         code: int = import_module(f"collab_tui.commands.{command}").run(invocation, options)
         sys.stdout.flush()
     except UsageError as error:
-        return _complain(str(error))
+        return _usage_error(str(error))
     except KeyboardInterrupt:
         return 130
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # quiets the flush at exit
-        return 0 if isinstance(error, BrokenPipeError) else _complain(str(error))
+        # Otherwise Python's own flush at exit would fail again, and print a second error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0 if isinstance(error, BrokenPipeError) else _usage_error(str(error))
     return code
 
 
 def program() -> NoReturn:
-    """The entry point. Freezing spares the exit a walk over every object: 25 ms, or far more."""
-    if sys.getfilesystemencoding() == "ascii":  # which could not name a folder called 项目
+    """The entry point of the `collab-tui` script."""
+    # With ASCII file names Python could not open a folder called 项目, so restart in UTF-8 mode.
+    if sys.getfilesystemencoding() == "ascii":
         os.execv(
             sys.executable, [sys.executable, "-P", "-X", "utf8", "-m", "collab_tui", *sys.argv[1:]]
         )
     code = main()
-    gc.freeze()
+    gc.freeze()  # skips the last garbage collection, which takes 25 ms or more
     sys.exit(code)

@@ -12,5 +12,5 @@ def run(invocation: Invocation, options: Namespace) -> int:
     dashboard.require_terminal()
     with demo_fleet() as demo:
         demo.play()
-        inside = replace(invocation, state=demo.root / "state", demo_targets=demo.targets)
-        return dashboard.run(inside, options)
+        in_demo = replace(invocation, state=demo.root / "state", demo_targets=demo.targets)
+        return dashboard.run(in_demo, options)

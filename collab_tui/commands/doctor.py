@@ -8,8 +8,9 @@ from pathlib import Path
 
 from collab_tui import __version__
 from collab_tui.config.invocation import Invocation
-from collab_tui.model.blocks import Block, Cell, fields
+from collab_tui.model.blocks import Block, fields
 from collab_tui.model.records import ByPid
+from collab_tui.model.report import Report
 from collab_tui.system import container, files, log, pids
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import text_of
@@ -31,29 +32,29 @@ def run(invocation: Invocation, options: Namespace) -> int:
     setup = fields(
         f"collab-tui {__version__}, Python {platform.python_version()}, {platform.system()}",
         ("config", str(config) if files.exists(config) else f"none: there is no {config}"),
-        ("stylesheet", _stylesheet(settings.stylesheet) if settings.stylesheet else ""),
-        ("state", _state(invocation)),
+        ("stylesheet", _describe_stylesheet(settings.stylesheet) if settings.stylesheet else ""),
+        ("state", _describe_state_folder(invocation)),
         ("", Dismissals(invocation.state_folder).fault),
-        ("log", _log(invocation.state_folder / log.NAME)),
+        ("log", _describe_log(invocation.state_folder / log.NAME)),
         ("targets", FALLBACK if is_a_fallback else ""),
         *(("note", remark) for remark in remarks),
     )
-    blocks = [setup, *map(_workspace, workspaces)]
+    blocks = [setup, *map(_describe_workspace, workspaces)]
     print("\n".join(text_of(line).rstrip() for line in document(blocks, UNBOUNDED, time.time())))
     return 0
 
 
-def _stylesheet(path: Path) -> str:
+def _describe_stylesheet(path: Path) -> str:
     from collab_tui.ui.styling import faults_in
 
     return "; ".join(f"not applied: {fault}" for fault in faults_in(path)) or str(path)
 
 
-def _log(path: Path) -> str:
+def _describe_log(path: Path) -> str:
     return str(path) if files.signature(path) else f"{path} (no fault has been logged)"
 
 
-def _state(invocation: Invocation) -> str:
+def _describe_state_folder(invocation: Invocation) -> str:
     folder = invocation.state_folder
     nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
     if invocation.read_only:
@@ -62,34 +63,28 @@ def _state(invocation: Invocation) -> str:
     return str(folder) if writable else f"{folder} cannot be written, so releases will be refused"
 
 
-def _pids(basis: ByPid) -> str:
+def _describe_pids(basis: ByPid) -> str:
     if container.ours() and not basis.unverifiable_reason and basis.store != "ours":
         return "judged in this container; a holder that may be outside it is unknown"
     return basis.unverifiable_reason or "judged on this machine"
 
 
-def _workspace(workspace: Workspace) -> Block:
+def _describe_contents(report: Report) -> str:
+    counts = {kind: len(table) for kind, table in report.tables.items()}
+    counts["claims"] = len(report.claims_shown)
+    uncounted = ("problems", "alerts", "panels")
+    return ", ".join(f"{kind} {n:,}" for kind, n in counts.items() if n and kind not in uncounted)
+
+
+def _describe_workspace(workspace: Workspace) -> Block:
     target, report = workspace.target, workspace.report
-    counts = {kind: len(table) for kind, table in report.tables.items()} | {
-        "claims": len(report.claims_shown)
-    }
-    contents = [
-        f"{kind} {n:,}"
-        for kind, n in counts.items()
-        if n and kind not in ("problems", "alerts", "panels")
-    ]
-    rows: list[tuple[str, Cell | str | None]] = [
-        *(("found", f"{name}: {where}") for name, where in workspace.found.items()),
-        (
-            "found",
-            "" if workspace.found else "nothing; `collab-tui demo` shows what there could be",
-        ),
-        ("read", ", ".join(contents)),
-        (
-            "pids",
-            _pids(pids.basis(target, target.path)) if target.path else "",
-        ),
-        *(("cannot read", f"{each.path}: {each.message}") for each in report.problems.values()),
-        *(("looked at", str(place)) for place in (workspace.places or [])[1:]),
-    ]
+    rows = [("found", f"{name}: {location}") for name, location in workspace.found.items()]
+    if not rows:
+        rows.append(("found", "nothing; `collab-tui demo` shows what there could be"))
+    rows.append(("read", _describe_contents(report)))
+    if target.path:
+        rows.append(("pids", _describe_pids(pids.basis(target, target.path))))
+    rows += [("cannot read", f"{it.path}: {it.message}") for it in report.problems.values()]
+    places = (workspace.places or [])[1:]  # the first is the target itself
+    rows += [("looked at", str(place)) for place in places]
     return fields(f"{target.name}: {target.address}", *rows)

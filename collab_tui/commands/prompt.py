@@ -1,4 +1,4 @@
-"""What `release` and `undo` share: the question at the prompt, and the answer."""
+"""The confirmation prompt and the final message of the `release` and `undo` commands."""
 
 import sys
 import time
@@ -12,7 +12,7 @@ from collab_tui.views.lines import text_of
 
 
 def confirm(blocks: list[Block], yes: bool, word: str = "y") -> None:
-    """Say what will happen. Raises Refused unless the operator agrees."""
+    """Print what will happen. Raises Refused unless `yes` is set or the operator types `word`."""
     print("\n".join(text_of(line) for line in document(blocks, 200, time.time())), flush=True)
     if yes:
         return
@@ -22,11 +22,13 @@ def confirm(blocks: list[Block], yes: bool, word: str = "y") -> None:
         answer = input(f"Type {word} to go ahead: ")
     except EOFError:
         answer = ""
-    if answer.strip().lower() not in (word, "yes" if word == "y" else word):
+    accepted = ("y", "yes") if word == "y" else (word,)
+    if answer.strip().lower() not in accepted:
         raise Refused("cancelled")
 
 
-def conclude(outcome: Outcome) -> int:
+def print_outcome(outcome: Outcome) -> int:
+    """Returns the exit code."""
     if outcome.state != "done":
         print(f"collab-tui: {outcome.state}: {one_line(outcome.message)}", file=sys.stderr)
         return 1

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from collab_tui.actions.lookup import find_claim
 from collab_tui.actions.service import ActionService
-from collab_tui.commands.prompt import conclude, confirm
+from collab_tui.commands.prompt import confirm, print_outcome
 from collab_tui.config.invocation import Invocation
 from collab_tui.model.permission import Outcome, Refused, requires_force
 from collab_tui.views.confirmations import about_release
@@ -26,9 +26,9 @@ def run(invocation: Invocation, options: Namespace) -> int:
             raise Refused(f"its verdict is {verdict} ({why}); add --force to release it anyway")
         word = "force" if must_force and not options.force else "y"
         confirm(about_release([(workspace, holder)]), options.yes, word)
-        desk = ActionService(invocation.state_folder, invocation.read_only)
-        return conclude(desk.release(workspace, holder, must_force))
+        actions = ActionService(invocation.state_folder, invocation.read_only)
+        return print_outcome(actions.release(workspace, holder, must_force))
     except Refused as refusal:
-        return conclude(Outcome("refused", str(refusal)))
+        return print_outcome(Outcome("refused", str(refusal)))
     finally:
         workspace.close()

@@ -25,20 +25,34 @@ def run(invocation: Invocation, options: Namespace) -> int:
         dismissals.apply(workspace)
     now = time.time()
     if options.json:
-        from collab_tui.snapshot import encode
-
-        reports = [(each.target, each.report) for each in workspaces]
-        print(json.dumps(encode.document(reports, now, pids.domain()), check_circular=False))
+        print(_as_json(workspaces, now))
+    elif options.line:
+        print(_as_line(workspaces, invocation))
     else:
-        from collab_tui.views import printout
+        print(_as_text(workspaces, now))
+    needs_operator = any(each.report.open_alerts for each in workspaces)
+    return 1 if options.check and needs_operator else 0
 
-        if options.line:  # it has read only the sessions that could need someone
-            print(
-                printout.as_line(workspaces, lambda it: has_sessions(it.target, invocation.shared))
-            )
-        else:
-            print(printout.as_text(workspaces, now))
-    return int(options.check and any(each.report.open_alerts for each in workspaces))
+
+# Each form imports its own code, since imports are most of the time that a small reading takes.
+def _as_json(workspaces: list[Workspace], now: float) -> str:
+    from collab_tui.snapshot import encode
+
+    reports = [(each.target, each.report) for each in workspaces]
+    return json.dumps(encode.document(reports, now, pids.domain()), check_circular=False)
+
+
+def _as_line(workspaces: list[Workspace], invocation: Invocation) -> str:
+    from collab_tui.views import printout
+
+    # --line reads only the sessions that could need someone, so a report may lack the others.
+    return printout.as_line(workspaces, lambda it: has_sessions(it.target, invocation.shared))
+
+
+def _as_text(workspaces: list[Workspace], now: float) -> str:
+    from collab_tui.views import printout
+
+    return printout.as_text(workspaces, now)
 
 
 def _targets(invocation: Invocation, options: Namespace) -> list[Target]:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from collab_tui.actions.service import ActionService
-from collab_tui.commands.prompt import conclude, confirm
+from collab_tui.commands.prompt import confirm, print_outcome
 from collab_tui.config.invocation import Invocation
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.views.confirmations import about_undo
@@ -12,12 +12,12 @@ from collab_tui.workspace.workspace import Workspace
 
 def run(invocation: Invocation, options: Namespace) -> int:
     workspace = Workspace(invocation.start().targets[0], shared=invocation.shared)
-    desk = ActionService(invocation.state_folder, invocation.read_only)
+    actions = ActionService(invocation.state_folder, invocation.read_only)
     try:
-        last = desk.undoable(workspace.read_once(), options.claim)
+        last = actions.undoable(workspace.read_once(), options.claim)
         confirm(about_undo(workspace, last), options.yes)
-        return conclude(desk.undo(workspace, last.id))
+        return print_outcome(actions.undo(workspace, last.id))
     except Refused as refusal:
-        return conclude(Outcome("refused", str(refusal)))
+        return print_outcome(Outcome("refused", str(refusal)))
     finally:
         workspace.close()

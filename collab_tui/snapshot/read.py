@@ -65,7 +65,7 @@ def _validate(adapter: TypeAdapter[Any], data: bytes, origin: str) -> dict[str, 
     try:
         data = oversize.without_oversize_lists(data)
     except ValueError as error:
-        raise Unreadable(origin, f"torn or invalid JSON: {error}") from error
+        raise Unreadable(origin, f"torn or invalid JSON: {error}", code="json_invalid") from error
     try:
         document: dict[str, Any] = parse_with(adapter.validate_json, data, origin)
     except Unreadable:
@@ -87,7 +87,9 @@ def _check_schema(schema: int | None, origin: str) -> None:
     if schema is not None and schema != SCHEMA:
         remedy = "upgrade collab-tui here" if schema > SCHEMA else "upgrade what wrote it"
         raise Unreadable(
-            origin, f"it has schema {schema} and this release reads {SCHEMA}: {remedy}"
+            origin,
+            f"it has schema {schema} and this release reads {SCHEMA}: {remedy}",
+            code="schema",
         )
 
 

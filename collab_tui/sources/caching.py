@@ -1,4 +1,4 @@
-"""What sources that join several files need: last good values, and a note of the next deadline."""
+"""Small tools with which a source avoids doing work again, and knows when it must."""
 
 import os
 from collections.abc import Callable
@@ -13,9 +13,10 @@ T = TypeVar("T")
 
 
 class CachedFile(Generic[T]):
-    """A file's last good value. It is None while the file is missing or has never been good.
+    """A parsed file, which is read again only when it changes.
 
-    With no `limit`, `parse` is given no bytes and reads as much of the file as it needs.
+    `value` is the last that parsed, and None while the file is missing or has never parsed.
+    With no size `limit`, `parse` gets empty bytes, and reads what it needs from the path itself.
     A `sticky` file keeps its value even when it goes missing.
     """
 
@@ -33,49 +34,56 @@ class CachedFile(Generic[T]):
         self._parse = parse
         self._limit = limit
         self._sticky = sticky
-        self._seen: files.Signature | None = None
+        self._signature: files.Signature | None = None
 
     def refresh(self, changed: Changed) -> bool:
-        """Whether anything is different."""
-        found = files.signature(self.path)
-        suspect = (
-            self.problem is not None or found is None if changed is None else self.path in changed
-        )
-        if found == self._seen and not suspect:
+        """Read the file if it may have changed. Returns whether anything is different."""
+        signature = files.signature(self.path)
+        if changed is None:  # a full check also retries a file that failed or was missing
+            must_read = self.problem is not None or signature is None
+        else:
+            must_read = self.path in changed
+        if signature == self._signature and not must_read:
             return False
         before = self.value, self.modified_at, self.problem
-        self._seen, self.problem = found, None
+        self._signature, self.problem = signature, None
         try:
-            data, status = files.read(self.path, self._limit) if self._limit else self._status()
+            data, status = self._read()
             self.value, self.modified_at = self._parse(data, self.path), status.st_mtime
         except FileNotFoundError:
             if self._sticky and self.value is not None:
-                self.problem = problem(files.Unreadable(self.path, "the file is gone"))
+                self.problem = problem(
+                    files.Unreadable(self.path, "the file is gone", code="ENOENT")
+                )
             else:
                 self.value = self.modified_at = None
         except files.Unreadable as error:
             self.problem = problem(error)
         except OSError as error:
-            self.problem = problem(files.Unreadable(self.path, files.reason_of(error)))
+            self.problem = problem(
+                files.Unreadable(self.path, files.reason_of(error), code=files.code_of(error))
+            )
         return before != (self.value, self.modified_at, self.problem)
 
-    def _status(self) -> tuple[bytes, os.stat_result]:
+    def _read(self) -> tuple[bytes, os.stat_result]:
+        if self._limit:
+            return files.read(self.path, self._limit)
         if (status := files.status_of(self.path)) is None:
             raise FileNotFoundError(self.path)
         return b"", status
 
 
 class CachedResult(Generic[T]):
-    """What was last worked out from a file, for as long as that file stays as it is."""
+    """The last result computed from a file, kept for as long as that file does not change."""
 
     def __init__(self) -> None:
-        self._known: tuple[object, T] | None = None
+        self._cached: tuple[object, T] | None = None
 
-    def of(self, path: files.AnyPath, work_out: Callable[[], T]) -> T:
-        basis = path, files.signature(path)
-        if self._known is None or self._known[0] != basis or basis[1] is None:
-            self._known = basis, work_out()
-        return self._known[1]
+    def of(self, path: files.AnyPath, compute: Callable[[], T]) -> T:
+        signature = files.signature(path)
+        if self._cached is None or self._cached[0] != (path, signature) or signature is None:
+            self._cached = (path, signature), compute()
+        return self._cached[1]
 
 
 def first_problem(*problems: Problem | None) -> Problem | None:
@@ -83,24 +91,27 @@ def first_problem(*problems: Problem | None) -> Problem | None:
 
 
 class DeadlineTracker:
-    """The present, which remembers the nearest future moment that it was compared with."""
+    """The current time. It records the earliest deadline not yet reached, as `next`.
+
+    A source compares every deadline through `reached`, and so knows when to read again.
+    """
 
     def __init__(self, now: float) -> None:
         self.now = now
         self.next: float | None = None
 
-    def reached(self, moment: float) -> bool:
-        if self.now < moment and (self.next is None or moment < self.next):
-            self.next = moment
-        return self.now >= moment
+    def reached(self, deadline: float) -> bool:
+        if self.now < deadline and (self.next is None or deadline < self.next):
+            self.next = deadline
+        return self.now >= deadline
 
     def outdated(self, now: float) -> bool:
-        """Whether some comparison could come out differently at this other time."""
+        """Whether any call of `reached` could have another answer at this other time."""
         return now < self.now or (self.next is not None and now >= self.next)
 
 
 class ChangeDetector:
-    """Tells whether the inputs of some named result differ from last time."""
+    """Tells whether the inputs of a named result differ from those given last time."""
 
     def __init__(self) -> None:
         self._inputs: dict[str, tuple[object, ...]] = {}
@@ -111,17 +122,18 @@ class ChangeDetector:
 
 
 class Backoff:
-    """When to ask a far source again: at a steady pace, and ever less often while it fails."""
+    """When to poll next: after a fixed interval, or a delay that doubles with each failure."""
 
-    def __init__(self, pace: float, longest: float = 30.0) -> None:
+    def __init__(self, interval: float, longest: float = 30.0) -> None:
         self.longest = longest
         self.at: float | None = None
-        self._pace = pace
-        self._wait = 0.0
+        self._interval = interval
+        self._delay = 0.0
 
     def succeeded(self, now: float) -> None:
-        self._wait, self.at = 0.0, now + self._pace
+        self._delay = 0.0
+        self.at = now + self._interval
 
     def failed(self, now: float) -> None:
-        self._wait = min(self._wait * 2 or 1.0, self.longest)
-        self.at = now + self._wait
+        self._delay = min(self._delay * 2 or 1.0, self.longest)
+        self.at = now + self._delay

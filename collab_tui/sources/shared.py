@@ -1,4 +1,4 @@
-"""Readers that serve every workspace at once, such as the one for an agent host's folder."""
+"""Objects that the sources of all workspaces share, such as the reader of a host's folder."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class SharedReader(ABC):
-    """It reads once for all the sources that use it, and wakes those that have news."""
+    """Reads a store once for all the sources that use it, and wakes those whose data changed."""
 
     label: str
     wake: Callable[[], None] | None = None
@@ -21,15 +21,15 @@ class SharedReader(ABC):
 
     @abstractmethod
     def refresh(self, changed: "Changed", now: float) -> None:
-        """It blocks. A store that cannot be read is for its sources to report."""
+        """Read what changed, which blocks. If the store cannot be read, its sources report that."""
 
     @abstractmethod
     def watched(self) -> "Watch":
-        """Asked after each refresh."""
+        """When to refresh again. It is asked after each `refresh`."""
 
 
 class Shared:
-    """What the sources of one program have in common, each thing made when first asked for.
+    """The program's settings for all sources, and a registry of the objects that they share.
 
     With no `state_folder` nothing is stored. With `counts_usage` off, tokens are not counted.
     """
@@ -41,22 +41,23 @@ class Shared:
         self.read_only = read_only
         self.counts_usage = counts_usage
         self.is_scheduled = False
-        """Whether a scheduler keeps the readers current, so that a source need only ask them."""
+        """Whether a scheduler refreshes the readers. If not, a source must refresh its own."""
         self.is_launching = False
-        """While a dashboard draws its first screen, indexing waits, so as not to slow that."""
+        """True until the dashboard has drawn its first screen. Indexing waits for that."""
         self.on_new_reader: Callable[[], None] = lambda: None
         self.closed = threading.Event()
-        self._made: dict[Hashable, Any] = {}
+        self._objects: dict[Hashable, Any] = {}
         self._lock = threading.RLock()
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        """The object with this key, which `make` creates if there is none yet."""
         with self._lock:
-            if key not in self._made:
-                self._made[key] = make()
+            if key not in self._objects:
+                self._objects[key] = make()
                 self.on_new_reader()
-            found: T = self._made[key]
+            found: T = self._objects[key]
             return found
 
     @property
     def readers(self) -> list[SharedReader]:
-        return [each for each in list(self._made.values()) if isinstance(each, SharedReader)]
+        return [each for each in list(self._objects.values()) if isinstance(each, SharedReader)]

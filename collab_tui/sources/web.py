@@ -1,4 +1,4 @@
-"""HTTP for sources: bounded in time and size, and never telling a URL's credentials or query."""
+"""HTTP for sources. It limits time and size, and its errors never show a URL's secrets."""
 
 import ipaddress
 import threading
@@ -26,7 +26,7 @@ def _is_loopback(host: str) -> bool:
 
 
 class Web:
-    """Requests to one server. Redirects are not followed."""
+    """A client for one server. It does not follow redirects."""
 
     def __init__(self, url: str) -> None:
         self.address = public_url(url)
@@ -34,68 +34,76 @@ class Web:
         self._client: httpx.Client | None = None
 
     def get(self, path: str = "") -> bytes:
-        """`path` replaces the URL's own. Raises Unreadable."""
+        """The body at the URL, or at another `path` on its server. Raises Unreadable."""
         status, body = self.request("GET", path)
         if status != 200:
-            moved = "; redirects are not followed" if 300 <= status < 400 else ""
-            raise Unreadable(
-                self.address, f"HTTP {status} {httpx.codes.get_reason_phrase(status)}{moved}"
-            )
+            cause = f"HTTP {status} {httpx.codes.get_reason_phrase(status)}"
+            if 300 <= status < 400:
+                cause += "; redirects are not followed"
+            raise Unreadable(self.address, cause, code=f"http_{status}")
         return body
 
     def request(
         self, method: str, path: str, json: Mapping[str, str] | None = None
     ) -> tuple[int, bytes]:
-        # httpx times each read apart, so headers that drip would never run out of time.
-        limit = threading.Timer(2 * TIMEOUT, self.close)
-        limit.daemon = True
-        limit.start()
+        """The status and body of the response. Raises Unanswered, or another Unreadable."""
+        # httpx times each read separately, so headers sent a byte at a time would never time out.
+        watchdog = threading.Timer(2 * TIMEOUT, self.close)
+        watchdog.daemon = True
+        watchdog.start()
         try:
-            url = httpx.URL(self._url)
-            if self._client is None:
-                # httpx would send even 127.0.0.1 to a proxy. Certificates take 30 ms to load.
-                trust = not _is_loopback(url.host)
-                self._client = httpx.Client(
-                    timeout=TIMEOUT, trust_env=trust, verify=url.scheme == "https"
-                )
-            url = url.copy_with(path=path) if path else url
-            with self._client.stream(
-                method, url, json=json, headers={"Accept-Encoding": "identity"}
-            ) as response:
-                return response.status_code, self._body(response)
+            return self._exchange(method, path, json)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            cause = str(error).rpartition("] ")[2].lower() or "timed out"
-            raise Unreadable(self.address, f"cannot connect: {cause}") from None
+            cause = str(error).rpartition("] ")[2].lower() or "timed out"  # without "[Errno 111] "
+            raise Unreadable(self.address, f"cannot connect: {cause}", code="connect") from None
         except httpx.TimeoutException:
-            raise Unanswered(self.address, f"no answer within {TIMEOUT:g} s") from None
+            cause = f"no answer within {TIMEOUT:g} s"
+            raise Unanswered(self.address, cause, code="timeout") from None
         except httpx.HTTPError as error:
-            cause = (
-                f"the connection broke ({type(error).__name__})"
-                if self._client
-                else "the answer did not end in time"
-            )
-            raise Unanswered(self.address, cause) from None
+            if self._client is None:  # the watchdog closed it
+                cause = "the answer did not end in time"
+                raise Unanswered(self.address, cause, code="timeout") from None
+            cause = f"the connection broke ({type(error).__name__})"
+            raise Unanswered(self.address, cause, code="connection_lost") from None
         except (httpx.InvalidURL, UnicodeError):
-            raise Unreadable(self.address, "not a valid URL") from None
+            raise Unreadable(self.address, "not a valid URL", code="invalid_url") from None
         except (ImportError, ValueError):
-            raise Unreadable(self.address, "the proxy in the environment cannot be used") from None
+            cause = "the proxy in the environment cannot be used"
+            raise Unreadable(self.address, cause, code="proxy") from None
         finally:
-            limit.cancel()
+            watchdog.cancel()
 
-    def _body(self, response: httpx.Response) -> bytes:
+    def close(self) -> None:
+        """Close the connection. A later request opens a new one."""
+        client, self._client = self._client, None
+        if client is not None:
+            client.close()
+
+    def _exchange(
+        self, method: str, path: str, json: Mapping[str, str] | None
+    ) -> tuple[int, bytes]:
+        url = httpx.URL(self._url)
+        if self._client is None:
+            self._client = httpx.Client(
+                timeout=TIMEOUT,
+                trust_env=not _is_loopback(url.host),  # or even 127.0.0.1 would go to a proxy
+                verify=url.scheme == "https",  # certificates take 30 ms to load
+            )
+        if path:
+            url = url.copy_with(path=path)
+        headers = {"Accept-Encoding": "identity"}  # so that the size limit is on the real size
+        with self._client.stream(method, url, json=json, headers=headers) as response:
+            return response.status_code, self._read_body(response)
+
+    def _read_body(self, response: httpx.Response) -> bytes:
         body, deadline = bytearray(), time.monotonic() + TIMEOUT
         for chunk in response.iter_raw():
             body += chunk
             if len(body) > files.SIZE_LIMIT:
                 limit = files.SIZE_LIMIT // files.MIB
-                raise Unanswered(
-                    self.address, f"the answer is larger than the limit of {limit} MiB"
-                )
+                cause = f"the answer is larger than the limit of {limit} MiB"
+                raise Unanswered(self.address, cause, code="too_large")
             if time.monotonic() > deadline:
-                raise Unanswered(self.address, f"the answer did not end within {TIMEOUT:g} s")
+                cause = f"the answer did not end within {TIMEOUT:g} s"
+                raise Unanswered(self.address, cause, code="timeout")
         return bytes(body)
-
-    def close(self) -> None:
-        client, self._client = self._client, None
-        if client is not None:
-            client.close()

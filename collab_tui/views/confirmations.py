@@ -14,42 +14,43 @@ from collab_tui.workspace.workspace import Workspace
 
 
 def about_release(chosen: list[tuple[Workspace, JudgedClaim]]) -> list[Block]:
-    if len(chosen) == 1:
-        workspace, holder = chosen[0]
-        facts = fields(
-            "",
-            ("workspace", workspace.target.name),
-            ("claim", subject(holder)),
-            ("holder", verdict_cell(holder)),
-            ("evidence", evidence(holder.judgement)),
-        )
-    else:
-        facts = table(
-            "",
-            ("verdict", "workspace", "claim", "holder"),
-            [
-                (
-                    verdict_cell(h)._replace(text=h.judgement.verdict),
-                    w.target.name,
-                    subject(h),
-                    h.claim.holder,
-                )
-                for w, h in chosen
-            ],
-        )
-    forced = [holder for _, holder in chosen if len(chosen) > 1 and requires_force(holder)]
-    said = dict.fromkeys(
-        f"{subject(each)} takes force: {evidence(each.judgement)}." for each in forced
-    )
+    """The claims to be released, and what releasing them will and will not achieve."""
+    forced = [holder for _, holder in chosen if requires_force(holder)]
+    warning: Cell | str = ""
+    if any(holder.judgement.verdict != "reused" for holder in forced):
+        warning = Cell("The holder may still be working, and will not be stopped.", "warn")
+
+    notes = []
+    if len(chosen) > 1:  # a single claim's evidence is among its fields
+        notes += [f"{subject(it)} takes force: {evidence(it.judgement)}." for it in forced]
     for workspace in dict.fromkeys(workspace for workspace, _ in chosen):
         released = [holder for owner, holder in chosen if owner is workspace]
-        said |= dict.fromkeys(effects(released, workspace.report.claims_shown.values()))
-    doubtful = any(requires_force(h) and h.judgement.verdict != "reused" for _, h in chosen)
-    warning = Cell("The holder may still be working, and will not be stopped.", "warn")
-    return [facts, prose("", warning if doubtful else "", *said)]
+        notes += effects(released, workspace.report.claims_shown.values())
+
+    claims = _claim_fields(*chosen[0]) if len(chosen) == 1 else _claim_table(chosen)
+    return [claims, prose("", warning, *dict.fromkeys(notes))]
+
+
+def _claim_fields(workspace: Workspace, holder: JudgedClaim) -> Block:
+    return fields(
+        "",
+        ("workspace", workspace.target.name),
+        ("claim", subject(holder)),
+        ("holder", verdict_cell(holder)),
+        ("evidence", evidence(holder.judgement)),
+    )
+
+
+def _claim_table(chosen: list[tuple[Workspace, JudgedClaim]]) -> Block:
+    rows: list[tuple[Cell | str, ...]] = []
+    for workspace, holder in chosen:
+        verdict = verdict_cell(holder)._replace(text=holder.judgement.verdict)
+        rows.append((verdict, workspace.target.name, subject(holder), holder.claim.holder))
+    return table("", ("verdict", "workspace", "claim", "holder"), rows)
 
 
 def about_undo(workspace: Workspace, release: Release) -> list[Block]:
+    """The release to be undone, and any newer ones that cannot be."""
     return [
         fields(
             "",

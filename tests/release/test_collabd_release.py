@@ -23,40 +23,40 @@ def site(tmp_path):
 
 
 @pytest.fixture
-def desk(home):
+def service(home):
     return ActionService(home / "state", False)
 
 
-def released(site, desk):
+def released(site, service):
     workspace = read(site.root)
-    assert desk.release(workspace, workspace.report.claims_shown["A1"], False).state == "done"
+    assert service.release(workspace, workspace.report.claims_shown["A1"], False).state == "done"
     return workspace
 
 
-def test_release_moves_exactly_that_folder_and_undo_puts_it_back(site, desk):
+def test_release_moves_exactly_that_folder_and_undo_puts_it_back(site, service):
     def outside(files, *names):
         return {k: v for k, v in files.items() if not any(f"inbox/{name}" in k for name in names)}
 
     before, taken = tree(site.root), (site.inbox / "claims/A1").stat().st_mtime_ns
-    workspace = released(site, desk)
+    workspace = released(site, service)
     assert outside(tree(site.root), "claims-stale") == outside(before, "claims/A1")
     assert [name[:12] for name in os.listdir(site.inbox / "claims-stale")] == ["A1-released-"]
-    assert desk.undo(workspace, desk.undoable(workspace).id).state == "done"
+    assert service.undo(workspace, service.undoable(workspace).id).state == "done"
     assert outside(tree(site.root), "claims-stale") == before
     assert (site.inbox / "claims/A1").stat().st_mtime_ns == taken
 
 
 @pytest.mark.parametrize("exclusive", [True, False])
-def test_undo_never_replaces_a_claim_made_at_that_instant(site, desk, monkeypatch, exclusive):
+def test_undo_never_replaces_a_claim_made_at_that_instant(site, service, monkeypatch, exclusive):
     def claim_first(old, new):
         new.mkdir()
         rename.rename_folder(old, new)
 
-    workspace = released(site, desk)
+    workspace = released(site, service)
     if not exclusive:
         monkeypatch.setattr(rename, "_rename_exclusively", lambda *_: False)
     monkeypatch.setattr("collab_tui.sources.collabd.release.rename_folder", claim_first)
-    assert "claimed again" in desk.undo(workspace, desk.undoable(workspace).id).message
+    assert "claimed again" in service.undo(workspace, service.undoable(workspace).id).message
     assert list((site.inbox / "claims/A1").iterdir()) == []
 
 
@@ -69,17 +69,17 @@ def test_undo_never_replaces_a_claim_made_at_that_instant(site, desk, monkeypatc
         (lambda site: site.put("taskgraph.json", "{"), "cannot be read"),
     ],
 )
-def test_undo_refuses(site, desk, since, why):
-    workspace = released(site, desk)
-    offered = desk.undoable(workspace)
+def test_undo_refuses(site, service, since, why):
+    workspace = released(site, service)
+    offered = service.undoable(workspace)
     since(site)
     before = tree(site.root)
-    assert why in desk.undo(workspace, offered.id).message
+    assert why in service.undo(workspace, offered.id).message
     assert tree(site.root) == before
 
 
 @pytest.mark.parametrize("when", ["in the dialog", "at the rename"])
-def test_a_retaken_claim_stays(site, desk, monkeypatch, when):
+def test_a_retaken_claim_stays(site, service, monkeypatch, when):
     def retake():
         holder = (site.inbox / "claims/A1/holder").read_text().strip()
         shutil.rmtree(site.inbox / "claims/A1")
@@ -95,7 +95,9 @@ def test_a_retaken_claim_stays(site, desk, monkeypatch, when):
         retake() if when == "in the dialog" else monkeypatch.setattr(
             release, "rename_folder", racing
         )
-        assert desk.release(workspace, workspace.report.claims_shown["A1"], True).state == "refused"
+        assert (
+            service.release(workspace, workspace.report.claims_shown["A1"], True).state == "refused"
+        )
     assert sorted(refresh(workspace).claims) == ["A1", "A2"]
 
 
@@ -141,20 +143,20 @@ def test_the_commands_after_a_release_run_the_hosts_script_from_any_folder(site,
         (lambda site: site.put("tasks.json", "\ufeff{}"), "Mend tasks.json", ["--once"]),
     ],
 )
-def test_no_command_is_offered_that_would_fail_or_do_harm(site, desk, fault, why, left):
+def test_no_command_is_offered_that_would_fail_or_do_harm(site, service, fault, why, left):
     fault(site)
-    workspace = released(site, desk)
+    workspace = released(site, service)
     assert [each.words[-1] for each in refresh(workspace).panels["released"].commands] == left
     assert why in panel_text(workspace, "released")
 
 
 @only_as_root
-def test_root_leaves_claims_stale_to_the_stores_owner(second_user, desk):
+def test_root_leaves_claims_stale_to_the_stores_owner(second_user, service):
     site = make_site(second_user.home / "project")
     site.claim("A1", "old@api", 5000)
     site.inbox.chmod(0o2770)
     second_user.own(site.root)
-    released(site, desk)
+    released(site, service)
     made, inbox = (site.inbox / "claims-stale").stat(), site.inbox.stat()
     assert (made.st_uid, made.st_gid, made.st_mode) == (inbox.st_uid, inbox.st_gid, inbox.st_mode)
     assert second_user.python("os.mkdir(sys.argv[1])", site.inbox / "claims-stale/A2").stderr == ""

@@ -30,8 +30,8 @@ def step(event, arguments):
         os._exit(9)
 
 sys.addaudithook(step)
-actions = ActionService(Path(sys.argv[2]), False)
-actions.release(workspace, *workspace.report.claims_shown.values(), False)
+service = ActionService(Path(sys.argv[2]), False)
+service.release(workspace, *workspace.report.claims_shown.values(), False)
 os._exit(0)
 """
 
@@ -50,15 +50,16 @@ def claimed(request, tmp_path):
     return make
 
 
-def assert_whole(root, path, original, desk):
+def assert_whole(root, path, original, service):
     workspace = read(root)
     assert workspace.report.problems == {}
     if was_held := bool(workspace.report.claims_shown):
         assert path.read_bytes() == original
         assert (
-            desk.release(workspace, *workspace.report.claims_shown.values(), False).state == "done"
+            service.release(workspace, *workspace.report.claims_shown.values(), False).state
+            == "done"
         )
-    assert desk.undo(workspace, desk.undoable(workspace).id).state == "done"
+    assert service.undo(workspace, service.undoable(workspace).id).state == "done"
     assert path.read_bytes() == original
     return was_held
 

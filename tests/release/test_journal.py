@@ -24,40 +24,42 @@ for number in range(40):
 """
 
 
-def release_at(desk, project, name, now):
+def release_at(service, project, name, now):
     path = put_run(project, name, lease=DEAD)
     workspace = read(project, now)
-    assert desk.release(workspace, workspace.report.claims_shown[path.stem], False).state == "done"
+    assert (
+        service.release(workspace, workspace.report.claims_shown[path.stem], False).state == "done"
+    )
 
 
 def test_each_line_is_parsed_once_however_many_workspaces_ask(tmp_path, home, monkeypatch):
-    desk, projects = ActionService(home, False), [tmp_path / str(n) for n in range(5)]
+    service, projects = ActionService(home, False), [tmp_path / str(n) for n in range(5)]
     for project in projects:
         release_at(ActionService(home, False), project, "run", time.time())
     parsed, take = [], journal.Journal._merge_line
     monkeypatch.setattr(
         journal.Journal, "_merge_line", lambda self, line: (parsed.append(line), take(self, line))
     )
-    assert [len(desk.history(read(project))) for project in projects] == [1] * 5
-    release_at(desk, projects[0], "another", time.time())
-    assert [len(desk.history(read(project))) for project in projects] == [2, 1, 1, 1, 1]
+    assert [len(service.history(read(project))) for project in projects] == [1] * 5
+    release_at(service, projects[0], "another", time.time())
+    assert [len(service.history(read(project))) for project in projects] == [2, 1, 1, 1, 1]
     assert parsed == (home / "releases.jsonl").read_bytes().splitlines()
 
 
 def test_undo_data_goes_after_30_days_and_the_history_stays(project, home):
-    desk, now = ActionService(home, False), time.time()
-    release_at(desk, project, "old", now - 31 * DAY)
-    release_at(desk, project, "recent", now - 29 * DAY)
+    service, now = ActionService(home, False), time.time()
+    release_at(service, project, "old", now - 31 * DAY)
+    release_at(service, project, "recent", now - 29 * DAY)
     workspace = read(project)
-    assert [(it.subject, it.outcome) for it in desk.history(workspace)] == [
+    assert [(it.subject, it.outcome) for it in service.history(workspace)] == [
         ("old", "done"),
         ("recent", "done"),
     ]
     lines = map(json.loads, (home / "releases.jsonl").read_text().splitlines())
     assert [line["subject"] for line in lines if "receipt" in line] == ["recent"]
-    assert desk.undo(workspace, desk.undoable(workspace).id).state == "done"
+    assert service.undo(workspace, service.undoable(workspace).id).state == "done"
     with pytest.raises(Refused, match="old: it was over 30 days ago"):
-        desk.undoable(workspace)
+        service.undoable(workspace)
 
 
 def test_a_journal_that_others_could_read_is_made_private_unless_read_only(project, home):
@@ -96,13 +98,13 @@ def test_reading_the_history_under_sudo_does_not_touch_the_journal(project, seco
     folder = second_user.home / "state/collab-tui"
     folder.mkdir(parents=True, exist_ok=True)
     second_user.own(second_user.home)
-    desk = ActionService(folder, read_only=False)
-    release_at(desk, project, "rollout", time.time())
+    service = ActionService(folder, read_only=False)
+    release_at(service, project, "rollout", time.time())
     before = (folder / "releases.jsonl").stat()
     clock = folder / "clock"
     clock.touch()
     while clock.stat().st_ctime_ns <= before.st_ctime_ns:  # file times move in ticks
         clock.touch()
-    assert len(desk.history(read(project))) == 1
+    assert len(service.history(read(project))) == 1
     after = (folder / "releases.jsonl").stat()
     assert (after.st_uid, after.st_ctime_ns) == (second_user.uid, before.st_ctime_ns)

@@ -17,7 +17,7 @@ from tests.support.second_user import only_as_root
 
 
 @pytest.fixture
-def desk(home):
+def service(home):
     return ActionService(home / "state/collab-tui", read_only=False)
 
 
@@ -26,8 +26,8 @@ def seen(project, **settings):
     return workspace, next(iter(workspace.report.holders.values()))
 
 
-def undo(desk, workspace):
-    return desk.undo(workspace, desk.undoable(workspace).id)
+def undo(service, workspace):
+    return service.undo(workspace, service.undoable(workspace).id)
 
 
 def lock_of(path):
@@ -35,7 +35,7 @@ def lock_of(path):
     return path.parent.parent / "locks" / f"{path.stem}.lock"
 
 
-def test_release_moves_the_pid_and_keeps_everything_else(project, desk):
+def test_release_moves_the_pid_and_keeps_everything_else(project, service):
     path = put_run(project, lease=DEAD, previous=DEAD + 1, age=500, future={"k": "中\ud83d"})
     path.chmod(0o640)
     if os.geteuid() == 0:
@@ -43,43 +43,43 @@ def test_release_moves_the_pid_and_keeps_everything_else(project, desk):
     lock_of(path)
     before, original, was = load(path), tree(project), path.stat()
     workspace, holder = seen(project)
-    assert desk.release(workspace, holder, False).state == "done"
+    assert service.release(workspace, holder, False).state == "done"
     del before["leaseHolderPid"]
     assert load(path) == before | {"previousLeaseHolderPid": DEAD}
     assert path.read_bytes().isascii()
     for kept in ("st_mode", "st_uid", "st_gid", "st_mtime_ns"):
         assert getattr(path.stat(), kept) == getattr(was, kept)
     assert not refresh(workspace).claims_shown
-    assert undo(desk, workspace).state == "done"
+    assert undo(service, workspace).state == "done"
     assert tree(project) == original
 
 
-def test_the_journal_has_the_intent_then_the_outcome_and_is_private(project, desk, home):
+def test_the_journal_has_the_intent_then_the_outcome_and_is_private(project, service, home):
     put_run(project, lease=DEAD)
     journal = home / "state/collab-tui/releases.jsonl"
-    desk.release(*seen(project), False)
+    service.release(*seen(project), False)
     lines = [json.loads(line) for line in journal.read_text().splitlines()]
     assert [(line["version"], line["event"]) for line in lines] == [(1, "intent"), (1, "outcome")]
     assert journal.stat().st_mode & 0o077 == 0
 
 
-def test_a_torn_journal_line_hides_no_later_release(project, desk, home):
+def test_a_torn_journal_line_hides_no_later_release(project, service, home):
     put_run(project, lease=DEAD)
     (home / "state/collab-tui").mkdir(parents=True)
     (home / "state/collab-tui/releases.jsonl").write_text('[]\n{"version":1,"event":"int')
     workspace, holder = seen(project)
-    desk.release(workspace, holder, False)
-    assert undo(desk, workspace).state == "done"
+    service.release(workspace, holder, False)
+    assert undo(service, workspace).state == "done"
 
 
-def test_no_write_of_a_second_process_is_lost(project, desk, spawn):
+def test_no_write_of_a_second_process_is_lost(project, service, spawn):
     path = put_run(project, lease=DEAD)
     writer = Path(__file__).parent.parent / "support/engine_writer.py"
     engine = spawn(writer, path, lock_of(path), stdout=subprocess.PIPE)
     releases = 0
     while releases < 40 or load(path).get("writes", 0) < 40:
         assert engine.poll() is None
-        assert desk.release(*seen(project), False).state == "done"
+        assert service.release(*seen(project), False).state == "done"
         assert "leaseHolderPid" not in load(path)
         releases += 1
         with lock.run_lock(lock_of(path), path.stem):
@@ -87,7 +87,7 @@ def test_no_write_of_a_second_process_is_lost(project, desk, spawn):
     assert int(engine.communicate()[0]) == load(path)["writes"]
 
 
-def test_a_reused_pid_never_reads_resuming(project, desk, spawn):
+def test_a_reused_pid_never_reads_resuming(project, service, spawn):
     path = put_run(project, lease=spawn().pid, previous=DEAD, age=3600)
 
     def word():
@@ -96,35 +96,35 @@ def test_a_reused_pid_never_reads_resuming(project, desk, spawn):
 
     workspace, holder = seen(project)
     assert (holder.judgement.verdict, word()) == ("reused", "suspended · 2 active")
-    assert "must be forced" in desk.release(workspace, holder, False).message
-    assert desk.release(workspace, holder, True).state == "done"
+    assert "must be forced" in service.release(workspace, holder, False).message
+    assert service.release(workspace, holder, True).state == "done"
     assert not {"leaseHolderPid", "previousLeaseHolderPid"} & load(path).keys()
     assert word() == "suspended · 2 active"
-    assert undo(desk, workspace).state == "done"
+    assert undo(service, workspace).state == "done"
     assert (seen(project)[1].judgement.verdict, word()) == ("reused", "suspended · 2 active")
 
 
-def test_a_reused_previous_holder_is_a_claim(project, desk, spawn):
+def test_a_reused_previous_holder_is_a_claim(project, service, spawn):
     path = put_run(project, previous=spawn().pid, age=3600)
     assert list(read(project).report.claims_shown) == [path.stem]
-    assert desk.release(*seen(project), True).state == "done"
+    assert service.release(*seen(project), True).state == "done"
     assert "previousLeaseHolderPid" not in load(path)
 
 
 @pytest.mark.parametrize(("lease", "previous"), [(0, 77), (None, 77), (DEAD, DEAD)])
-def test_an_unknown_pid_moves_only_if_it_is_possible(project, desk, lease, previous):
+def test_an_unknown_pid_moves_only_if_it_is_possible(project, service, lease, previous):
     path = put_run(project, lease=lease, previous=77)
-    assert desk.release(*seen(project, local_pids=False), True).state == "done"
+    assert service.release(*seen(project, local_pids=False), True).state == "done"
     assert "leaseHolderPid" not in load(path)
     assert load(path)["previousLeaseHolderPid"] == previous
 
 
-def test_a_running_run_is_released_only_from_a_reused_pid(project, desk, spawn):
+def test_a_running_run_is_released_only_from_a_reused_pid(project, service, spawn):
     path = put_run(project, status="running", lease=DEAD)
-    assert load(path)["parentSessionId"] in desk.release(*seen(project), True).message
+    assert load(path)["parentSessionId"] in service.release(*seen(project), True).message
     assert load(path)["leaseHolderPid"] == DEAD
     put_run(project, status="running", lease=spawn().pid, age=3600)
-    assert desk.release(*seen(project), True).state == "done"
+    assert service.release(*seen(project), True).state == "done"
 
 
 @pytest.mark.parametrize(
@@ -135,58 +135,58 @@ def test_a_running_run_is_released_only_from_a_reused_pid(project, desk, spawn):
         ({"schemaVersion": 2}, "schemaVersion 2"),
     ],
 )
-def test_a_claim_that_changed_after_it_was_seen_is_refused(project, desk, change, why):
+def test_a_claim_that_changed_after_it_was_seen_is_refused(project, service, change, why):
     path = put_run(project, lease=DEAD)
     workspace, holder = seen(project)
     edit(path, **change)
     before = path.read_bytes()
-    outcome = desk.release(workspace, holder, True)
+    outcome = service.release(workspace, holder, True)
     assert (outcome.state, path.read_bytes()) == ("refused", before)
     assert why in outcome.message
 
 
-def test_a_verdict_that_changed_is_refused(project, desk, spawn):
+def test_a_verdict_that_changed_is_refused(project, service, spawn):
     path = put_run(project, lease=spawn().pid, age=3600)
     workspace, holder = seen(project)
     os.utime(path)
-    assert "from reused to alive" in desk.release(workspace, holder, True).message
+    assert "from reused to alive" in service.release(workspace, holder, True).message
 
 
-def test_undo_refuses_once_the_engine_has_written(project, desk):
+def test_undo_refuses_once_the_engine_has_written(project, service):
     path = put_run(project, lease=DEAD)
     workspace, holder = seen(project)
-    desk.release(workspace, holder, False)
-    offered = desk.undoable(workspace)
+    service.release(workspace, holder, False)
+    offered = service.undoable(workspace)
     edit(path, generation=2)
-    assert "has changed since" in desk.undo(workspace, offered.id).message
+    assert "has changed since" in service.undo(workspace, offered.id).message
     assert load(path)["generation"] == 2
 
 
-def test_a_live_lock_is_waited_for_then_given_up_on(project, desk, spawn, monkeypatch):
+def test_a_live_lock_is_waited_for_then_given_up_on(project, service, spawn, monkeypatch):
     monkeypatch.setattr(lock, "TIMEOUT", 0.1)
     path = put_run(project, lease=DEAD)
     lock_of(path).write_text(f"{spawn().pid}\nlegacy form")
     before = tree(project)
-    assert "locked by pid" in desk.release(*seen(project), False).message
+    assert "locked by pid" in service.release(*seen(project), False).message
     assert tree(project) == before
 
 
 @pytest.mark.parametrize("left", ["", "junk", json.dumps({"hostPid": DEAD})])
-def test_an_abandoned_lock_and_its_guard_are_taken_over(project, desk, left):
+def test_an_abandoned_lock_and_its_guard_are_taken_over(project, service, left):
     path = put_run(project, lease=DEAD)
     lock_of(path).write_text(left)
     Path(f"{lock_of(path)}.reclaim").write_text(left)
-    assert desk.release(*seen(project), False).state == "done"
+    assert service.release(*seen(project), False).state == "done"
     assert os.listdir(lock_of(path).parent) == []
 
 
-def test_locking_works_without_hard_links(project, desk, monkeypatch):
+def test_locking_works_without_hard_links(project, service, monkeypatch):
     def refuse(*_):
         raise OSError(errno.EPERM, "no links here")
 
     monkeypatch.setattr(os, "link", refuse)
     put_run(project, lease=DEAD)
-    assert desk.release(*seen(project), False).state == "done"
+    assert service.release(*seen(project), False).state == "done"
 
 
 def test_release_and_undo_by_command(project):
@@ -224,7 +224,7 @@ def test_the_command_asks_at_a_terminal(project, terminal):
     assert "leaseHolderPid" not in load(path)
 
 
-def test_a_version_1_journal_opens_whole(project, desk, home):
+def test_a_version_1_journal_opens_whole(project, service, home):
     """These lines are what the first release wrote. Never change them."""
     intent = (
         '{"version": 1, "event": "intent", "id": "5e1f", "at": "2027-01-02T10:00:00.000Z", '
@@ -234,27 +234,27 @@ def test_a_version_1_journal_opens_whole(project, desk, home):
     outcome = '{"version": 1, "event": "outcome", "id": "5e1f", "outcome": "done", "message": "M"}'
     write(home / "state/collab-tui/releases.jsonl", f"{intent}\n{outcome}\n")
     expected = ("5e1f", 1798884000, "release", "dag_1", "rollout", "pid 7", "dead", "done", "M")
-    assert desk.history(read(project)) == [Release(*expected)]
+    assert service.history(read(project)) == [Release(*expected)]
 
 
-def test_release_and_undo_go_through_a_linked_checkpoint(project, desk, tmp_path):
+def test_release_and_undo_go_through_a_linked_checkpoint(project, service, tmp_path):
     path = put_run(project, lease=DEAD)
     before, real = path.read_bytes(), path.rename(tmp_path / "real.json")
     path.symlink_to(real)
     workspace, holder = seen(project)
-    assert desk.release(workspace, holder, False).state == "done"
+    assert service.release(workspace, holder, False).state == "done"
     assert path.is_symlink()
     assert "leaseHolderPid" not in load(real)
-    assert undo(desk, workspace).state == "done"
+    assert undo(service, workspace).state == "done"
     assert (path.is_symlink(), real.read_bytes()) == (True, before)
 
 
 @only_as_root
-def test_after_a_release_by_root_the_stores_owner_can_take_the_lock(second_user, desk):
+def test_after_a_release_by_root_the_stores_owner_can_take_the_lock(second_user, service):
     project = second_user.home / "shop"
     put_run(project, "by-root", lease=DEAD)
     second_user.own(project)
-    assert desk.release(*seen(project), False).state == "done"
+    assert service.release(*seen(project), False).state == "done"
     path = put_run(project, "by-owner", lease=DEAD)
     os.chown(path, second_user.uid, second_user.gid)
     done = second_user.cli("release", project, path.stem, "--yes")
@@ -291,17 +291,21 @@ def test_a_lock_that_root_leaves_behind_does_not_lock_the_owner_out(second_user,
 
 @pytest.mark.parametrize("action", ["release", "undo"])
 def test_a_lock_whose_owner_cannot_be_judged_is_taken_only_once_it_is_old(
-    project, desk, monkeypatch, action
+    project, service, monkeypatch, action
 ):
     monkeypatch.setattr(lock, "TIMEOUT", 0.05)
     path = put_run(project, lease=DEAD)
     workspace, holder = seen(project, local_pids=False)
 
     def act():
-        return undo(desk, workspace) if action == "undo" else desk.release(workspace, holder, True)
+        return (
+            undo(service, workspace)
+            if action == "undo"
+            else service.release(workspace, holder, True)
+        )
 
     if action == "undo":
-        desk.release(workspace, holder, True)
+        service.release(workspace, holder, True)
     write(lock_of(path), json.dumps({"hostPid": DEAD}))
     before = tree(project)
     assert f"locked by pid {DEAD}" in act().message

@@ -24,7 +24,7 @@ from collab_tui.workspace.workspace import Workspace
 
 def act(project, state, action, run, last_step):
     workspace = Workspace(Target("w", Path(project))).read_once()
-    desk, steps = ActionService(Path(state), False), iter(range(int(last_step)))
+    service, steps = ActionService(Path(state), False), iter(range(int(last_step)))
 
     def step(event, arguments):
         writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
@@ -33,9 +33,9 @@ def act(project, state, action, run, last_step):
 
     sys.addaudithook(step)
     if action == "release":
-        desk.release(workspace, workspace.report.claims_shown[run], False)
+        service.release(workspace, workspace.report.claims_shown[run], False)
     else:
-        desk.undo(workspace, desk.undoable(workspace, run).id)
+        service.undo(workspace, service.undoable(workspace, run).id)
 
 import collab_tui.sources.omo.source, filelock
 for line in sys.stdin:
@@ -98,9 +98,9 @@ def test_a_kill_at_any_step_of_one_action_does_not_block_an_older_undo(
         if action == "undo":
             killed_at(project, "release", newer, 999)
         died = killed_at(project, action, newer, step)
-        desk, workspace = ActionService(state, False), read(project)
+        service, workspace = ActionService(state, False), read(project)
         while not leased(older):
-            assert desk.undo(workspace, desk.undoable(workspace).id).state == "done"
+            assert service.undo(workspace, service.undoable(workspace).id).state == "done"
         assert leased(newer)
         if not died:
             break
@@ -174,10 +174,10 @@ def test_random_releases_undos_engine_writes_and_kills(project, state, killed_at
                 assert died
     engine_writes = int(engine.communicate(timeout=30)[0])
 
-    desk, workspace = ActionService(state, False), read(project)
+    service, workspace = ActionService(state, False), read(project)
     for _ in range(len(paths) + 1):
         try:
-            assert desk.undo(workspace, desk.undoable(workspace).id).state == "done"
+            assert service.undo(workspace, service.undoable(workspace).id).state == "done"
         except Refused:
             break
     assert {path: path.read_bytes() for path in before_release} == before_release

@@ -15,7 +15,8 @@ from collab_tui.system import files, folders
 OPTIONS = (HOST_HOME, HANDOFF_GLOB, CALL_CAP, TRUST_EXTENSIONS)
 
 CONFIG = ".workbuddy/collab/collabd.config.json"
-_INSIDE = ((".workbuddy", "collab"), (".workbuddy",), ("tmp", "supervise-inbox"))
+_OWN_SUBFOLDERS = ((".workbuddy", "collab"), (".workbuddy",), ("tmp", "supervise-inbox"))
+"""The folders that collabd makes in a workspace. Any of them can be given as the target."""
 
 
 class Location(NamedTuple):
@@ -24,22 +25,24 @@ class Location(NamedTuple):
 
 
 def places(target: Target) -> list[Path]:
-    return [_root(target.path) / CONFIG] if target.path else []
+    return [_workspace_root(target.path) / CONFIG] if target.path else []
 
 
 def recognise(target: Target) -> Location | None:
     if target.path is None:
         return None
-    root, named = _root(target.path), folders.from_environment("COLLABD_CONFIG")
-    has_own = files.exists(root / CONFIG)
+    root = _workspace_root(target.path)
+    has_own_config = files.exists(root / CONFIG)
+    global_config = folders.from_environment("COLLABD_CONFIG")
     try:
-        if named and is_for(named, root):
-            return Location(root, named)
+        if global_config and config_is_for(global_config, root):
+            return Location(root, global_config)
     except files.Unreadable:
-        # With a config of its own the folder can be read, and its source lists this fault.
-        if not has_own and any(files.exists(root.joinpath(*parts)) for parts in _INSIDE):
+        # A workspace with its own config can still be read, and its source lists this problem.
+        subfolders = (root.joinpath(*parts) for parts in _OWN_SUBFOLDERS)
+        if not has_own_config and any(map(files.exists, subfolders)):
             raise
-    return Location(root, root / CONFIG) if has_own else None
+    return Location(root, root / CONFIG) if has_own_config else None
 
 
 def open(target: Target, location: Location) -> Source:
@@ -48,18 +51,17 @@ def open(target: Target, location: Location) -> Source:
     return CollabdSource(target, location.root, location.config)
 
 
-def _root(folder: Path) -> Path:
-    for parts in _INSIDE:
+def _workspace_root(folder: Path) -> Path:
+    for parts in _OWN_SUBFOLDERS:
         if folder.parts[-len(parts) :] == parts:
             return folder.parents[len(parts) - 1]
     return folder
 
 
-def is_for(config: Path, root: Path) -> bool:
-    """Whether $COLLABD_CONFIG, which is one for the whole machine, names this folder.
+def config_is_for(config: Path, root: Path) -> bool:
+    """Whether a config's `workspace` is this folder. Raises Unreadable if it cannot be read.
 
-    Raises Unreadable if its file cannot be read. One that does not parse is passed over, as
-    collabd passes it over.
+    A config that does not parse is for no folder, since collabd ignores it too.
     """
     try:
         return os.path.samefile(json.loads(files.read(config, files.MIB)[0])["workspace"], root)
@@ -68,31 +70,31 @@ def is_for(config: Path, root: Path) -> bool:
 
 
 def host_home() -> Path:
+    """WorkBuddy's folder, for a workspace whose config sets no `host_home`."""
     return folders.from_environment("CODEBUDDY_CONFIG_DIR") or Path.home() / ".workbuddy"
 
 
 def recent_projects(search: ProjectSearch) -> Iterator[str]:
-    """The workspaces of recent sessions. Raises Unreadable, but only after all that it can find."""
+    """The workspaces of recent sessions. Raises Unreadable, after yielding all that it can find."""
     path = host_home() / "workbuddy.db"
     if not files.exists(path):
         return
     from collab_tui.sources.collabd import database
 
-    def fetch(opened: database.Database) -> list[str]:
+    def working_folders(opened: database.Database) -> list[str]:
         sessions = opened.view("sessions", "cwd updated_at", "")
         sql = f"select distinct cast(cwd as text) from {sessions} where updated_at > ?"
-        return [
-            cwd for (cwd,) in opened.query(sql, [search.since * 1000]) if cwd and os.path.isabs(cwd)
-        ]
+        rows = opened.query(sql, [search.since * 1000])
+        return [cwd for (cwd,) in rows if cwd and os.path.isabs(cwd)]
 
-    fault = None
-    for cwd in map(Path, database.read(path, fetch)):
+    first_error = None
+    for cwd in map(Path, database.read(path, working_folders)):
         for folder in (cwd, *cwd.parents):
             try:
                 if files.exists(folder / CONFIG):
                     yield str(folder)
                     break
             except files.Unreadable as error:
-                fault = fault or error
-    if fault:
-        raise fault
+                first_error = first_error or error
+    if first_error:
+        raise first_error

@@ -12,9 +12,9 @@ from collab_tui.model.target import Target
 from collab_tui.sources.base import FLUSH, Changed, Part, Receipt, Source, Watch, problem
 from collab_tui.sources.caching import CachedFile, ChangeDetector, DeadlineTracker, first_problem
 from collab_tui.sources.collabd import (
+    config_is_for,
     goal,
     health,
-    is_for,
     mistakes,
     need_user,
     release,
@@ -176,7 +176,7 @@ class CollabdSource(Source):
         """Return a problem if $COLLABD_CONFIG is unreadable, since it may be for this folder."""
         try:
             if named := folders.from_environment("COLLABD_CONFIG"):
-                is_for(named, self._root)
+                config_is_for(named, self._root)
         except files.Unreadable as error:
             return problem(error)
         return None

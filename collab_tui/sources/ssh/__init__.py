@@ -1,4 +1,4 @@
-"""A workspace on another machine, read by collab-tui there through the system's `ssh`."""
+"""A workspace on another machine. collab-tui reads it there, and streams it here over `ssh`."""
 
 from pathlib import Path
 

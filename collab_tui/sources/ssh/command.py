@@ -1,4 +1,4 @@
-"""The `ssh` command for a target, and what its failures mean."""
+"""The `ssh` command line for a target."""
 
 import re
 import shlex
@@ -18,23 +18,6 @@ _CLIENT_OPTIONS = (
     "RemoteCommand=none",
 )
 _SERVE_ARGUMENTS = "status --json --watch --serve"
-_COMMAND_NOT_FOUND = 127
-_NOT_INSTALLED = (
-    "collab-tui was not found on the remote machine; install it there, or set remote_command"
-)
-# ssh exits with 255 for all of its own failures, so only its output tells them apart.
-_MEANING_OF_OUTPUT = {
-    "IDENTIFICATION HAS CHANGED": "the host's key has changed; check why with ssh in a terminal",
-    "Host key verification failed": (
-        "unknown host key; connect once with ssh in a terminal to accept it"
-    ),
-    "Permission denied (": (
-        "login failed; it needs a key or an agent, since nothing may prompt here"
-    ),
-    "unrecognized arguments": "collab-tui on the remote machine is too old; upgrade it there",
-    "is not recognized": _NOT_INSTALLED,  # Windows
-    "No module named collab_tui": _NOT_INSTALLED,
-}
 
 
 def command_for(target: Target) -> tuple[list[str], str]:
@@ -61,17 +44,3 @@ def command_for(target: Target) -> tuple[list[str], str]:
 def _quote(word: str) -> str:
     """A word quoted for the remote shell, which may still expand a leading `~/`."""
     return f"~/{shlex.quote(word[2:])}" if word.startswith("~/") else shlex.quote(word)
-
-
-def explain_exit(code: int | None, stderr: str, was_established: bool) -> str:
-    """Why the command ended, in one line for the operator."""
-    lines = [line.strip() for line in stderr.splitlines() if line.strip()]
-    last_line = lines[-1][:300] if lines else ""
-    if was_established:
-        return "the connection was lost" + (f": {last_line}" if last_line else "")
-    for output, meaning in _MEANING_OF_OUTPUT.items():
-        if output in stderr:
-            return meaning
-    if code == _COMMAND_NOT_FOUND:
-        return _NOT_INSTALLED
-    return last_line or f"ssh ended with code {code}"

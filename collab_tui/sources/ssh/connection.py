@@ -16,7 +16,7 @@ from collab_tui.snapshot import messages
 from collab_tui.snapshot.messages import Answer, Change, Request
 from collab_tui.snapshot.read import read_line
 from collab_tui.sources.base import NoReply
-from collab_tui.sources.ssh.command import explain_exit
+from collab_tui.sources.ssh.failures import failure_for
 from collab_tui.system import files
 from collab_tui.system.files import Unreadable
 
@@ -104,7 +104,7 @@ class Connection:
         except Unreadable as error:
             self._end(error)
         else:
-            self._end(Unreadable(self._address, self._why_it_ended()))
+            self._end(self._why_it_ended())
 
     def _deliver(self, message: Change | Answer | None) -> None:
         self.last_message_at, self.is_established = time.monotonic(), True
@@ -114,12 +114,12 @@ class Connection:
         elif isinstance(message, Answer) and (inbox := self._waiting.get(message.number)):
             inbox.put(message)
 
-    def _why_it_ended(self) -> str:
+    def _why_it_ended(self) -> Unreadable:
         self._stderr_thread.join(1)
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(1)
         stderr = self._stderr.decode(errors="replace")
-        return explain_exit(self._process.returncode, stderr, self.is_established)
+        return failure_for(self._address, self._process.returncode, stderr, self.is_established)
 
     def _end(self, reason: Unreadable) -> None:
         self._has_ended = True

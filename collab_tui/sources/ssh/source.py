@@ -53,7 +53,7 @@ class SshSource(Source):
                 self._check_for_silence(now)
                 if time.monotonic() - last_change_at > NO_DATA_TIMEOUT:
                     cause = f"it is connected, but has sent no data for {NO_DATA_TIMEOUT:g} s"
-                    raise Unreadable(self._address, cause) from None
+                    raise Unreadable(self._address, cause, code="no_data") from None
                 yield FLUSH
                 continue
             if isinstance(change, Unreadable):
@@ -97,7 +97,7 @@ class SshSource(Source):
         limit = SILENCE_TIMEOUT if self._connection.is_established else CONNECT_TIMEOUT
         if silent_for > limit:
             cause = f"no sign of life for {limit:g} s"
-            raise Unreadable(self._address, cause, as_of=now - silent_for)
+            raise Unreadable(self._address, cause, as_of=now - silent_for, code="silent")
         self._silence_deadline = now + limit - silent_for
 
 

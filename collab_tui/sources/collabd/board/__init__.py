@@ -1,4 +1,4 @@
-"""collabd's web board, by URL."""
+"""collabd's web board, for a URL that has no path or that ends in `/board.json`."""
 
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,16 +12,17 @@ def places(target: Target) -> list[Path]:
 
 
 def recognise(target: Target) -> str | None:
-    return target.address if is_board(target) else None
-
-
-def is_board(target: Target) -> bool:
-    path = urlsplit(bare_url(target.url)).path if target.url.startswith("http") else None
-    return path is not None and (path in ("", "/") or path.endswith("/board.json"))
+    if not target.url.startswith("http"):
+        return None
+    path = _path_of(target)
+    return target.address if path in ("", "/") or path.endswith("/board.json") else None
 
 
 def open(target: Target, location: str) -> Source:
     from collab_tui.sources.collabd.board.source import BoardSource
 
-    path = urlsplit(bare_url(target.url)).path
-    return BoardSource(target.url, path.rstrip("/") or "/board.json")
+    return BoardSource(target.url, _path_of(target).rstrip("/") or "/board.json")
+
+
+def _path_of(target: Target) -> str:
+    return urlsplit(bare_url(target.url)).path

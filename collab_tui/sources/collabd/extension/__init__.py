@@ -1,4 +1,4 @@
-"""A collabd workspace's `board_ext.py`. It is a source of its own, so that it delays nothing."""
+"""A collabd workspace's `board_ext.py`. It is a separate source, so a slow one delays nothing."""
 
 from pathlib import Path
 
@@ -17,18 +17,14 @@ def places(target: Target) -> list[Path]:
 
 def recognise(target: Target) -> collabd.Location | None:
     location = collabd.recognise(target)
-    return (
-        location
-        if location
-        and (
-            files.exists(location.root / _DEFAULT_PATH) or _config_names_extension(location.config)
-        )
-        else None
-    )
+    if location is None:
+        return None
+    has_extension = files.exists(location.root / _DEFAULT_PATH) or _names_extension(location.config)
+    return location if has_extension else None
 
 
-def _config_names_extension(config: Path) -> bool:
-    """Return whether the config gives the extension another path. Raises Unreadable."""
+def _names_extension(config: Path) -> bool:
+    """Whether the config gives the extension another path. Raises Unreadable."""
     try:
         return b'"board_ext"' in files.read(config, files.MIB)[0]
     except FileNotFoundError:
