@@ -15,7 +15,9 @@ from collab_tui.model.records import KINDS
 from collab_tui.model.target import Target
 from collab_tui.sources.base import Changed, Part, Source
 from collab_tui.sources.options import SHARED_KEYS, VALUE_TYPES, Option
+from collab_tui.sources.shared import Shared
 from collab_tui.sources.source_type import SourceType
+from collab_tui.system import log
 from collab_tui.system.files import Unreadable
 
 ENTRY_POINT_GROUP = "collab_tui.sources"
@@ -91,7 +93,17 @@ def _with_checks(plugin: SourceType) -> SourceType:
         open=partial(_open_with_checks, plugin),
         recent_places=lambda: [Path(place) for place in plugin.recent_places()],
         actions=tuple(map(_action_with_checks, plugin.actions)),
+        has_sessions=partial(_has_sessions, plugin) if plugin.has_sessions else None,
     )
+
+
+def _has_sessions(plugin: SourceType, target: Target, shared: Shared) -> bool:
+    assert plugin.has_sessions is not None
+    try:
+        return bool(plugin.has_sessions(target, shared))
+    except Exception as error:
+        log.failure("a plug-in's has_sessions", error)
+        return True  # so that the target is opened, and not taken for empty
 
 
 def _open_with_checks(plugin: SourceType, target: Target, location: Any) -> Source:

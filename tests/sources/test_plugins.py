@@ -188,3 +188,9 @@ def recent_projects(search):
     shop, failure = status_json("--all")["workspaces"]
     assert (shop["target"], failure["name"]) == (str(project), "todo plug-in")
     assert "the list is torn" in failure["problems"][0]["message"]
+
+
+def test_a_project_is_opened_if_a_plugin_fails_to_say_whether_it_has_sessions(install, tmp_path):
+    install(EXAMPLE + "\ndef has_sessions(target, shared): return 1 / 0\n")
+    write(tmp_path / "notes/TODO.txt", "plan\n")
+    assert "TODO pending" in cli("status", cwd=tmp_path / "notes").stdout
