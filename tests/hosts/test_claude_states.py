@@ -65,6 +65,13 @@ def test_a_limit_gives_its_reset_time(claude, project):
     assert "08:00" in only_alert(workspace).cause
 
 
+def test_a_billing_error_is_not_waited_out(claude, project):
+    session = claude.open().prompt().fail("billing_error", 400)
+    assert only_alert(read(project)).step.startswith("fix billing, then prompt it again in ")
+    session.prompt().fail("rate_limit", 429)
+    assert only_alert(read(project)).step.endswith("once it lifts")
+
+
 def test_a_signal_in_mid_turn_suspends_it(claude, project):
     session = claude.open().prompt()
     session.process.suspend()

@@ -88,12 +88,19 @@ def test_a_limit_gives_the_reset_time_of_the_quota_that_is_spent(codex, project)
     assert "08:00" in only_alert(workspace).cause
 
 
+def test_a_stopped_daemon_is_continued_with_a_signal(codex, project):
+    daemon = codex.open().prompt().call().holder
+    daemon.suspend()
+    assert only_alert(read_after(SETTLED, project)).step == f"run `kill -CONT {daemon.pid}`"
+
+
 @pytest.mark.parametrize("step", ["call", "escalate"])
 def test_a_signal_in_mid_turn_suspends_it(codex, project, step):
     thread = codex.thread().load(codex.terminal()).prompt()
     getattr(thread, step)().holder.suspend()
     suspended = ("waiting suspended", ("session_waiting_suspended", "warning"))
     assert outcome(read_after(SETTLED, project)) == suspended
+    assert only_alert(read_after(SETTLED, project)).step.startswith("run `fg` in ")
     thread.result().finish()
     assert outcome(read(project)) == ("idle done",)
 

@@ -47,6 +47,14 @@ def test_a_job_that_was_stopped_in_mid_turn_has_not_died(claude, project):
 def test_a_stopped_job_that_was_resumed_in_a_terminal_can_still_die(claude, project):
     claude.open_job().exit().job("stopped", "idle").launch().prompt().call().kill()
     assert outcome(read(project)) == ("ended died", ("session_ended_died", "critical"))
+    assert only_alert(read(project)).step == "resume it"
+
+
+def test_a_killed_worker_is_left_to_its_supervisor(claude, project):
+    job = claude.open_job().kill()
+    assert only_alert(read(project)).step == (
+        f"wait for its supervisor to restart it, or run `claude respawn {job.id[:8]}`"
+    )
 
 
 def test_a_restarted_worker_carries_on_in_the_same_row(claude, project):

@@ -157,6 +157,7 @@ def alerts(workspace):
 
 
 def only_alert(workspace):
+    """The words of the one item that needs you."""
     (alert,) = workspace.report.attention.values()
     return alert_text(alert)
 

@@ -101,6 +101,7 @@ def session_of(
         cost=total.cost if total else None,
         place=status.place,
         resets_at=status.resets_at,
+        next_step=status.next_step,
     )
 
 

@@ -31,6 +31,8 @@ class Status(NamedTuple):
     place: str = ""
     resets_at: float | None = None
     recheck_at: float | None = None
+    next_step: str = ""
+    """Advice in place of the usual step for its reason, as in `Session.next_step`."""
 
 
 def most_urgent(statuses: Iterable[Status]) -> Status:
@@ -51,8 +53,10 @@ def between_turns_status(summary: Summary | None, opened_at: float) -> Status:
     if summary.turn == "failed" and summary.active_at >= opened_at - START_SLACK:
         reason = "limit" if summary.is_limit else "error"
         resets_at = summary.resets_at if summary.is_limit else None
+        step = "fix billing, then prompt it again in {place}" if summary.is_billing_error else ""
+        evidence = _failure_evidence(summary)
         return Status(
-            "waiting", reason, _failure_evidence(summary), since_at=since, resets_at=resets_at
+            "waiting", reason, evidence, since_at=since, resets_at=resets_at, next_step=step
         )
     if summary.active_at < opened_at:
         return Status(

@@ -49,6 +49,8 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
     error: str = ""
     """The host's code for why the last turn failed."""
     is_limit: bool = False
+    is_billing_error: bool = False
+    """Whether the last failure was a limit that waiting will not lift."""
     resets_at: float | None = None
 
 

@@ -157,6 +157,7 @@ class ClaudeParser(Parser[ClaudeSummary]):
         code = (STRING.one(line.error) if line.error else "") or "api_error"
         status = f" ({line.api_error_status})" if line.api_error_status else ""
         self.summary.error, self.summary.is_limit = code[:60] + status, code in _LIMIT_ERRORS
+        self.summary.is_billing_error = code == "billing_error"
         blocks = message.content if isinstance(message.content, list) else []
         # Some versions end a limit's message with `|` and the time of the reset.
         reset = re.search(rb'limit reached\|(\d{10})"', bytes(blocks[0].text)) if blocks else None

@@ -15,6 +15,7 @@ from collab_tui.sources.hosts.text import DELEGATING_TOOLS
 from collab_tui.sources.hosts.threads import Conversation
 from collab_tui.sources.hosts.transcript import Transcript
 from collab_tui.wording import verdicts
+from collab_tui.wording.phrases import phrase
 
 _START_UP_PERIOD = 5.0
 """A dialog that opens this soon after the start was not opened by the user."""
@@ -243,7 +244,11 @@ def _status_without_process(
         and killed.registration.status == "busy"
         and not (main and main.is_closed)
     ):
-        return Status(
+        status = Status(
             "ended", "died", f"{why_ended}, and it was busy", since_at=killed.status_at or since
         )
+    if status.reason == "died" and job and not job.is_over:
+        # Resuming it by hand could start a second process on the same conversation.
+        template = "wait for its supervisor to restart it, or run `claude respawn {job}`"
+        return status._replace(next_step=phrase(template, job=observed.job_id))
     return status

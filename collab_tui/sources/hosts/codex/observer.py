@@ -34,6 +34,7 @@ from collab_tui.system.processes import NamedProcesses, Process
 from collab_tui.system.tail import Tail
 from collab_tui.system.tmux import Panes
 from collab_tui.wording import verdicts
+from collab_tui.wording.phrases import phrase
 
 _LOCK_TIMEOUT = 5.0
 """A terminal that has no lock by then is an older Codex, or is at a dialog."""
@@ -275,6 +276,9 @@ class CodexObserver(Observer):
         ):
             evidence = "it was stopped by a signal in mid-turn"
             status = Status("waiting", "suspended", evidence, since_at=status.since_at)
+            if not own_terminals:  # such as the daemon, which no shell has as a job
+                step = phrase("run `kill -CONT {pid}`", pid=holder.pid)
+                status = status._replace(next_step=step)
         status = status._replace(
             evidence=f"pid {holder.pid}: {status.evidence}", pid=holder.pid, place=_place(showing)
         )
