@@ -35,7 +35,7 @@ def _verdict(row: Row) -> Span:
     return span(f"{_GLYPHS.get(verdict, '✗')} {verdict}", tone_of(verdict))
 
 
-def _reap_time(holder: JudgedClaim, now: float) -> str:
+def reap_time(holder: JudgedClaim, now: float) -> str:
     """When the claim's own system will remove it. It is empty for a claim that never expires."""
     claim, judgement = holder
     if claim.expires_at is None:
@@ -49,7 +49,7 @@ def _reap_time(holder: JudgedClaim, now: float) -> str:
 
 def _explanation(holder: JudgedClaim, now: float) -> str:
     """The line below a claim's row: the evidence, and what else matters for a release."""
-    claim, reaped = holder.claim, _reap_time(holder, now)
+    claim, reaped = holder.claim, reap_time(holder, now)
     parts = [
         "previous holder" if claim.role == "previous" else "",
         evidence(holder.judgement),
@@ -127,7 +127,7 @@ class Claims(View):
             ("holder", verdict_cell(holder)),
             ("evidence", evidence(holder.judgement)),
             ("written", when(claim.written_at)),
-            ("reaped", _reap_time(holder, row.workspace.clock())),
+            ("reaped", reap_time(holder, row.workspace.clock())),
             ("warning", Cell(claim.warning, "warn") if claim.warning else None),
             ("id", Cell(claim.id, "muted")),
         )

@@ -12,7 +12,7 @@ from collab_tui.demo.files import write
 from collab_tui.demo.library import Library
 from collab_tui.sources.collabd import CONFIG
 from collab_tui.sources.collabd.logs import parse_line_time
-from collab_tui.views.claims import _reap_time
+from collab_tui.views.claims import reap_time
 from tests.support.collabd import make_site, panel_text, verdicts
 from tests.support.driving import needs, operate, problems, read, refresh, tree
 from tests.support.omo import DEAD
@@ -194,7 +194,7 @@ def test_every_folder_is_a_claim_and_one_can_never_expire(site):
     workspace = read(site.root)
     assert verdicts(workspace) == {"A1": "expired", ".节点": "unknown"}
     assert workspace.report.claims[".节点"].holder == "?"
-    assert _reap_time(workspace.report.claims_shown["A1"], site.now) == "never"
+    assert reap_time(workspace.report.claims_shown["A1"], site.now) == "never"
     assert "never expires" in workspace.report.claims["A1"].warning
     assert "reaps" not in panel_text(workspace, "queue")
 

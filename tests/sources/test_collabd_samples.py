@@ -4,7 +4,7 @@ import pytest
 
 from collab_tui.actions.service import ActionService
 from collab_tui.sources.collabd.paths import last_segment
-from collab_tui.views.claims import _reap_time
+from collab_tui.views.claims import reap_time
 from collab_tui.views.cost import total
 from tests.support.collabd import panel_text, sample_workspaces, verdicts
 from tests.support.driving import details, needs, read, refresh
@@ -89,7 +89,7 @@ def test_sessions(opened, name):
 def test_atlas(opened):
     atlas, _ = opened("atlas")
     assert verdicts(atlas) == {"N3": "alive", "N4": "dead", "N5": "expired"}
-    assert _reap_time(atlas.report.claims_shown["N3"], atlas.clock()) == "in 9m"
+    assert reap_time(atlas.report.claims_shown["N3"], atlas.clock()) == "in 9m"
     states = {s.id[:8]: s.state for s in atlas.report.tables["sessions"].values()}
     assert (states["9d607a66"], states["c04cd38a"]) == ("busy", "idle")
     assert Counter(states.values())["ended"] == 3
