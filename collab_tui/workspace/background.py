@@ -1,7 +1,6 @@
-"""Blocking work, off the event loop. Threads are daemons, so a hung read never blocks exit."""
+"""Runs blocking work off the event loop. Threads are daemons, so a hung read never blocks exit."""
 
 import asyncio
-import math
 import threading
 import time
 from collections.abc import Callable
@@ -12,12 +11,14 @@ from typing import TypeVar
 
 from collab_tui.sources.base import Changed
 from collab_tui.system import log
+from collab_tui.workspace.read_queue import ReadQueue
 
 T = TypeVar("T")
-_SLOWEST_RETRY = 30
+_LONGEST_RETRY_DELAY = 30
 
 
 def in_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
+    """A future for the result of `work`, which runs in a new thread."""
     future: Future[T] = Future()
 
     def run() -> None:
@@ -32,42 +33,8 @@ def in_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
     return waiter
 
 
-class _Turn:
-    def __init__(self) -> None:
-        self.begun, self.ended = threading.Event(), threading.Event()
-        self.over_at = 0.0
-
-
-class Turns:
-    """Lets one thread at a time do its work, but lets no slow one hold up the others.
-
-    Threads that all make system calls spend most of their time handing the interpreter over.
-    """
-
-    LONGEST = 0.06
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._last: _Turn | None = None
-
-    def take(self, work: Callable[[], T]) -> T:
-        """First come, first served."""
-        turn = _Turn()
-        with self._lock:
-            before, self._last = self._last, turn
-        if before:
-            before.begun.wait()
-            before.ended.wait(before.over_at - time.monotonic())
-        turn.over_at = time.monotonic() + self.LONGEST
-        turn.begun.set()
-        try:
-            return work()
-        finally:
-            turn.ended.set()
-
-
 class Job:
-    """Work that runs when poked, never twice at once. Pokes during a run add up to one more.
+    """Work that runs in a thread on request. Requests during a run add up to one more run.
 
     If the work raises, that is logged and it is tried again. `on_fault` is called on the event
     loop with the job's name and a message, which is empty once the work has succeeded again.
@@ -77,31 +44,44 @@ class Job:
         self, name: str, work: Callable[[Changed], None], on_fault: Callable[[str, str], None]
     ) -> None:
         self.name = name
-        self._on_fault = on_fault
-        self._failures = 0
-        self._retry: asyncio.TimerHandle | None = None
-        self.busy_since: float | None = None
         self.closed = False
+        """Set this to end the job. A run that has begun goes on, but `on_loop` does nothing."""
+        self.is_running = False
         self._work = work
+        self._on_fault = on_fault
+        self._working_since: float | None = None
+        """When the current step began. None while the job is idle or waits for another thread."""
+        self._is_requested = False
+        self._changed: Changed = set()
+        self._failures = 0
+        self._retry_timer: asyncio.TimerHandle | None = None
         self._loop = asyncio.get_running_loop()
         self._lock = threading.Lock()
-        self._pending: Changed = set()
-        self._poked = False
 
     def request_run(self, changed: set[Path] | None = None) -> None:
-        """Safe from any thread."""
+        """Have the work run for these paths, or with None for everything. Safe from any thread."""
         with self._lock:
-            self._pending = (
-                None if changed is None or self._pending is None else self._pending | changed
-            )
-            self._poked = True
-            if self.busy_since is not None or self.closed:
+            if changed is None or self._changed is None:
+                self._changed = None
+            else:
+                self._changed = self._changed | changed
+            self._is_requested = True
+            if self.is_running or self.closed:
                 return
-            self.busy_since = time.monotonic()
+            self.is_running = True
         threading.Thread(target=self._run, daemon=True).start()
 
+    def has_worked_for(self, seconds: float) -> bool:
+        """Whether one step of the work has lasted this long.
+
+        Waiting in a queue does not count. Nor does waiting for the event loop, which stands
+        still while an editor is open.
+        """
+        since = self._working_since
+        return since is not None and time.monotonic() - since > seconds
+
     def on_loop(self, action: Callable[[], None]) -> None:
-        """Run this on the event loop and wait, so that a fast reader cannot bury the keys."""
+        """Run an action on the event loop. It waits, so a fast job cannot flood the loop."""
         done, errors = threading.Event(), []
 
         def run() -> None:
@@ -113,52 +93,62 @@ class Job:
             finally:
                 done.set()
 
-        self.busy_since = math.inf  # a loop that is held up, as by an editor, is no hung read
+        self._working_since = None
         try:
             self._loop.call_soon_threadsafe(run)
-        except RuntimeError:
+        except RuntimeError:  # the loop has ended
             self.closed = True
         while not self.closed and not done.wait(1):
             pass
-        self.busy_since = time.monotonic()
+        self._working_since = time.monotonic()
         if errors:
             raise errors[0]
 
-    def in_turn(self, turns: Turns, work: Callable[[], T]) -> T:
-        def begin() -> T:
-            self.busy_since = time.monotonic()
-            return work()
+    def in_queue(self, queue: ReadQueue, step: Callable[[], T]) -> T:
+        """Run one step of the work when the queue allows, and return its result."""
 
-        self.busy_since = math.inf  # waiting for others is no hung read
-        return turns.take(begin)
+        def begin() -> T:
+            self._working_since = time.monotonic()
+            return step()
+
+        self._working_since = None
+        return queue.run(begin)
 
     def _run(self) -> None:
         while True:
             with self._lock:
-                if not self._poked or self.closed:
-                    self.busy_since = None
+                if not self._is_requested or self.closed:
+                    self.is_running, self._working_since = False, None
                     return
-                changed, self._pending, self._poked = self._pending, set(), False
+                changed, self._changed = self._changed, set()
+                self._is_requested = False
+            self._working_since = time.monotonic()
             self._attempt(changed)
 
     def _attempt(self, changed: Changed) -> None:
-        fault = ""
+        has_failed_before = self._failures > 0
         try:
-            self._work(None if self._failures else changed)
+            # The paths of a failed run are lost, so the next one checks everything.
+            self._work(None if has_failed_before else changed)
         except Exception as error:
             log.failure(self.name, error)
-            fault = f"{self.name} failed ({type(error).__name__}); trying again"
-        if fault or self._failures:
-            self._failures = self._failures + 1 if fault else 0
-            with suppress(RuntimeError):  # the loop has ended
-                self._loop.call_soon_threadsafe(self._report, fault)
+            self._failures += 1
+            self._report_soon(f"{self.name} failed ({type(error).__name__}); trying again")
+        else:
+            self._failures = 0
+            if has_failed_before:
+                self._report_soon("")
+
+    def _report_soon(self, fault: str) -> None:
+        with suppress(RuntimeError):  # the loop has ended
+            self._loop.call_soon_threadsafe(self._report, fault)
 
     def _report(self, fault: str) -> None:
-        if self._retry:
-            self._retry.cancel()
-        if not self.closed:
-            if fault:
-                self._retry = self._loop.call_later(
-                    min(self._failures, _SLOWEST_RETRY), self.request_run
-                )
-            self._on_fault(self.name, fault)
+        if self._retry_timer:
+            self._retry_timer.cancel()
+        if self.closed:
+            return
+        if fault:
+            delay = min(self._failures, _LONGEST_RETRY_DELAY)
+            self._retry_timer = self._loop.call_later(delay, self.request_run)
+        self._on_fault(self.name, fault)

@@ -1,183 +1,198 @@
-"""Keeps one workspace current: when to look for stores, and when to read them."""
+"""Decides when one workspace looks for its stores, and when it reads them.
+
+A sweep is a check of every file's signature, which finds the changes that no event reported.
+"""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.caching import Backoff
 from collab_tui.system.pids import Prober, network_filesystem, running
-from collab_tui.system.watcher import Listener, Watcher
-from collab_tui.workspace.background import Job, Turns
+from collab_tui.system.watcher import Watcher
+from collab_tui.workspace.background import Job
+from collab_tui.workspace.read_queue import ReadQueue
 from collab_tui.workspace.reader import Batch, Reader
 from collab_tui.workspace.workspace import HUNG, TARGET, Discovery, Workspace, discover
 
 T = TypeVar("T")
 
 SWEEP = 60.0
+"""Seconds between sweeps."""
 SWEEP_WITHOUT_EVENTS = 2.0
-PAINT = 0.015
+"""The same where events cannot be relied on, so that the files must be polled."""
+_LONGEST_LOCAL_RETRY = 1.0
+_LONGEST_REMOTE_RETRY = 30.0
 
 
-class Queues:
-    """What an event named never waits behind a launch or a sweep."""
-
-    def __init__(self) -> None:
-        self.whole, self.named = Turns(), Turns()
+def is_sweep_due(swept_at: float, is_polling: bool) -> bool:
+    return time.monotonic() - swept_at >= (SWEEP_WITHOUT_EVENTS if is_polling else SWEEP)
 
 
-class _Reading:
-    """A reader's job, and what should wake it."""
+class ReadQueues(NamedTuple):
+    """Two queues, so that a changed file is read without waiting for a full scan."""
 
-    def __init__(self, live: "RefreshScheduler", reader: Reader) -> None:
+    full_scans: ReadQueue
+    changed_files: ReadQueue
+
+
+class _SourceJob:
+    """The job that reads one source, with what should make it run again."""
+
+    def __init__(self, scheduler: "RefreshScheduler", reader: Reader) -> None:
         self.reader = reader
         self.watch = Watch()
-        self.retry = Backoff(0, 30.0 if live.workspace.target.url else 1.0)
-        self.job = live.job(f"reading the {reader.name} source", self._read_or_reset)
-        reader.wake = lambda: self.job.request_run(set())
-        self._live = live
-        self._followed: tuple[Path, ...] = ()
+        self.job = Job(
+            f"reading the {reader.name} source", self._read, scheduler.workspace.set_job_fault
+        )
+        reader.wake = self.wake
+        self._scheduler = scheduler
+        self._workspace = scheduler.workspace
+        self._followed_paths: tuple[Path, ...] = ()
+        self._retry = self._new_retry()
 
-    def _read_or_reset(self, changed: Changed) -> None:
-        try:
-            self._read(changed)
-        except Exception:
-            self.reader.reset()  # it has moved past parts that were never shown
-            raise
+    def wake(self) -> None:
+        """Have the source read, though no file is known to have changed."""
+        self.job.request_run(set())
+
+    def run_if_due(self) -> None:
+        """Read the source if the time that it asked for has come, or the time to retry it."""
+        if self.watch.at is not None and self.watch.at <= self._workspace.clock():
+            self.wake()
+        elif self._retry.at and time.monotonic() >= self._retry.at and not self.job.is_running:
+            self.job.request_run()
+
+    def _new_retry(self) -> Backoff:
+        is_remote = bool(self._workspace.target.url)
+        return Backoff(0, _LONGEST_REMOTE_RETRY if is_remote else _LONGEST_LOCAL_RETRY)
 
     def _read(self, changed: Changed) -> None:
-        if changed == set() and self.retry.at:
-            return  # a source that has failed may still wake us as it ends
-        previewed = self.reader.name in self._live.workspace.previewing
-        batches = self.reader.batches(changed, self._live.workspace.clock())
-        step = partial(self._live.in_turn, self.job, changed, partial(next, batches, None))
-        for number, batch in enumerate(iter(step, None)):
-            self.job.on_loop(partial(self._apply, batch))
-            if number == 0 and not (batch.last or previewed):
-                time.sleep(PAINT)  # the first rows have the interpreter until they are on screen
-        if changed is None or self.watch.paths != self._followed:
-            self._followed = self.watch.paths
-            self._live.follow(self.job, self._followed)
+        if changed == set() and self._retry.at:
+            return  # a failed source may call `wake` as it closes, which must not hasten the retry
+        try:
+            batches = self.reader.batches(changed, self._workspace.clock())
+            read_batch = partial(next, batches, None)
+            while batch := self._scheduler.run_queued(self.job, changed, read_batch):
+                self.job.on_loop(partial(self._apply, batch))
+            if changed is None or self.watch.paths != self._followed_paths:
+                self._followed_paths = self.watch.paths
+                self._scheduler.follow(self.job, self._followed_paths)
+        except Exception:
+            self.reader.reset()  # the source will not repeat the parts that were never applied
+            raise
 
     def _apply(self, batch: Batch) -> None:
         self.watch = batch.watch
         if batch.failure:
-            self.retry.failed(time.monotonic())
+            self._retry.failed(time.monotonic())
         elif batch.last:
-            self.retry = Backoff(0, self.retry.longest)
-        self._live.workspace.apply(self.reader, batch)
+            self._retry = self._new_retry()
+        self._workspace.apply(self.reader, batch)
 
 
 class RefreshScheduler:
-    def __init__(self, workspace: Workspace, watcher: Watcher, queues: Queues) -> None:
+    """Keeps one workspace current, with one job that finds its stores and one for each source."""
+
+    def __init__(self, workspace: Workspace, watcher: Watcher, queues: ReadQueues) -> None:
         self.workspace = workspace
         self._watcher = watcher
         self._queues = queues
-        self._readings: dict[str, _Reading] = {}
-        self._discovery = self.job("looking for stores", self._discover)
+        self._discovery_job = Job("looking for stores", self._discover, workspace.set_job_fault)
+        self._source_jobs: dict[str, _SourceJob] = {}
         self._swept_at = time.monotonic()
-        self._shared_disk: bool | None = None
-        self.started = False
+        self._is_on_network_disk: bool | None = None
+        """None until the first discovery has found out."""
+        self._has_started = False
 
     def start(self) -> None:
-        if not self.started and not self._discovery.closed:
-            self.started = True
-            self._discovery.request_run()
+        """Begin the first reading, unless that has been done."""
+        if not self._has_started:
+            self._has_started = True
+            self._discovery_job.request_run()
 
-    def job(self, name: str, work: Callable[[Changed], None]) -> Job:
-        return Job(name, work, self.workspace.set_job_fault)
-
-    def in_turn(self, job: Job, changed: Changed, work: Callable[[], T]) -> T:
-        """Work that waits on a network takes no turn."""
-        far = self.workspace.target.url or self._shared_disk
-        turns = self._queues.whole if changed is None else self._queues.named
-        return work() if far else job.in_turn(turns, work)
-
-    def follow(self, job: Job, paths: tuple[Path, ...] | list[Path]) -> None:
-        self._watcher.follow(job.request_run, paths)
-        if job.closed:
-            self._watcher.forget(job.request_run)
-
-    def _discover(self, changed: Changed) -> None:
-        self._discovery.on_loop(
-            partial(self._adopt, self.in_turn(self._discovery, None, self._look))
-        )
-
-    def _look(self) -> Discovery:
-        found = discover(self.workspace.target)
-        self.follow(self._discovery, found.places)
-        if self._shared_disk is None and (path := self.workspace.target.path):
-            self._shared_disk = bool(network_filesystem(path))
-        return found
-
-    def _adopt(self, found: Discovery) -> None:
-        new = self.workspace.sync_sources(found)
-        for name, reading in list(self._readings.items()):
-            if self.workspace.readers.get(name) is not reading.reader:
-                self._stop(self._readings.pop(name).job)
-                self.workspace.set_job_fault(reading.job.name, "")
-        for reader in new:
-            self._readings[reader.name] = _Reading(self, reader)
-            self._readings[reader.name].job.request_run()
-
-    def pids(self) -> set[int]:
-        """The live processes whose exit would change what is shown."""
-        held = {
-            pid for pid, probe in self.workspace.probes.items() if probe.exists and not probe.zombie
-        }
-        return held.union(*(reading.watch.pids for reading in self._readings.values()))
-
-    def check(self, pids: set[int], probe: Prober) -> None:
-        """These processes may have exited."""
-        if not pids.isdisjoint(self.workspace.probes):
-            self.workspace.probe_again(probe, pids)
-        for reading in self._readings.values():
-            if not all(map(running, pids & reading.watch.pids)):
-                reading.job.request_run(set())
+    def close(self) -> None:
+        for job in self._jobs().values():
+            self._stop(job)
+        self.workspace.close()
 
     def tick(self) -> None:
-        now, elapsed = self.workspace.clock(), time.monotonic()
-        for name, reading in self._readings.items():
-            if reading.watch.at is not None and reading.watch.at <= now:
-                reading.job.request_run(set())
-            elif (
-                reading.retry.at and elapsed >= reading.retry.at and reading.job.busy_since is None
-            ):
-                reading.job.request_run()
-            self._notice_hang(name, reading.job, elapsed)
-        self._notice_hang(TARGET, self._discovery, elapsed)
-        polling = self.workspace.polling = self._shared_disk or not self._watcher.has_events_for(
-            self._listeners()
-        )
-        if elapsed - self._swept_at >= (SWEEP_WITHOUT_EVENTS if polling else SWEEP):
+        """Do whatever has come due. It is called once a second."""
+        for source_job in self._source_jobs.values():
+            source_job.run_if_due()
+        jobs = self._jobs()
+        for name, job in jobs.items():
+            if job.has_worked_for(HUNG):
+                self.workspace.fail_as_hung(name)
+        has_events = self._watcher.has_events_for(job.request_run for job in jobs.values())
+        self.workspace.polling = self._is_on_network_disk or not has_events
+        if is_sweep_due(self._swept_at, self.workspace.polling):
             self.sweep()
         self.workspace.tick()
 
-    def _notice_hang(self, name: str, job: Job, elapsed: float) -> None:
-        since = job.busy_since
-        if since is not None and elapsed - since > HUNG:
-            self.workspace.fail_as_hung(name)
-
     def sweep(self) -> None:
-        """Check everything, for whatever events missed."""
+        """Check every file and every holder."""
         self._swept_at = time.monotonic()
-        for job in self._jobs():
+        for job in self._jobs().values():
             job.request_run()
         self.workspace.probe_again(Prober())
 
-    def _jobs(self) -> list[Job]:
-        return [self._discovery, *(reading.job for reading in self._readings.values())]
+    def pids(self) -> set[int]:
+        """The live processes whose exit would change what is shown."""
+        holders = {
+            pid for pid, probe in self.workspace.probes.items() if probe.exists and not probe.zombie
+        }
+        return holders.union(*(each.watch.pids for each in self._source_jobs.values()))
 
-    def _listeners(self) -> list[Listener]:
-        return [job.request_run for job in self._jobs()]
+    def check_pids(self, pids: set[int], probe: Prober) -> None:
+        """Update whatever depends on these processes, which may have exited."""
+        if not pids.isdisjoint(self.workspace.probes):
+            self.workspace.probe_again(probe, pids)
+        for source_job in self._source_jobs.values():
+            if not all(map(running, pids & source_job.watch.pids)):
+                source_job.wake()
+
+    def run_queued(self, job: Job, changed: Changed, step: Callable[[], T]) -> T:
+        """Run one step of a job in its queue. A step that waits on a network is not queued."""
+        if self.workspace.target.url or self._is_on_network_disk:
+            return step()
+        queue = self._queues.full_scans if changed is None else self._queues.changed_files
+        return job.in_queue(queue, step)
+
+    def follow(self, job: Job, paths: Iterable[Path]) -> None:
+        """Have a job run when these paths change. It blocks, so the job's own thread calls it."""
+        self._watcher.follow(job.request_run, paths)
+        if job.closed:  # it was stopped meanwhile
+            self._watcher.forget(job.request_run)
+
+    def _discover(self, changed: Changed) -> None:
+        discovery = self.run_queued(self._discovery_job, None, self._find_stores)
+        self._discovery_job.on_loop(partial(self._sync_source_jobs, discovery))
+
+    def _find_stores(self) -> Discovery:
+        discovery = discover(self.workspace.target)
+        self.follow(self._discovery_job, discovery.places)
+        if self._is_on_network_disk is None and (path := self.workspace.target.path):
+            self._is_on_network_disk = bool(network_filesystem(path))
+        return discovery
+
+    def _sync_source_jobs(self, discovery: Discovery) -> None:
+        new_readers = self.workspace.sync_sources(discovery)
+        for name, source_job in list(self._source_jobs.items()):
+            if self.workspace.readers.get(name) is not source_job.reader:
+                self._stop(self._source_jobs.pop(name).job)
+                self.workspace.set_job_fault(source_job.job.name, "")
+        for reader in new_readers:
+            self._source_jobs[reader.name] = _SourceJob(self, reader)
+            self._source_jobs[reader.name].job.request_run()
+
+    def _jobs(self) -> dict[str, Job]:
+        """Every job, by the name under which its failure is listed."""
+        source_jobs = {name: each.job for name, each in self._source_jobs.items()}
+        return {TARGET: self._discovery_job, **source_jobs}
 
     def _stop(self, job: Job) -> None:
         job.closed = True
         self._watcher.forget(job.request_run)
-
-    def close(self) -> None:
-        for job in self._jobs():
-            self._stop(job)
-        self.workspace.close()

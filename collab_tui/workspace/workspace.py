@@ -2,7 +2,6 @@
 
 import math
 import os
-import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -28,15 +27,11 @@ from collab_tui.workspace.record_store import RecordStore
 
 Clock = Callable[[], float]
 
-Preview = dict[str, list[Part]]
-"""Some parts of each source, read ahead of the workspace's own reading."""
-
 TARGET = "target"
 HUNG = 10.0
 """Seconds after which a read that has not returned is a problem."""
 FAR_READING = 120.0
 """Seconds that one reading of another machine may take, however much it sends."""
-_PREVIEW_LIMIT = 10.0
 
 
 class Discovery(NamedTuple):
@@ -88,8 +83,6 @@ class Workspace:
         """Where sources have looked; None until they have."""
         self.found: dict[str, str] = {}
         """Where each source that recognises the target has its store."""
-        self.previewing: set[str] = set()
-        """The sources that have rows showing, but cannot be asked about them yet."""
         self.polling = False
         """Whether changes are found by looking every few seconds, for want of events."""
         self.probes: dict[int, Probe] = {}
@@ -101,7 +94,6 @@ class Workspace:
         self._unrecognisable: set[str] = set()
         self._judged_at = 0.0
         self._outline = True, 0, 0, 0
-        self._askable = threading.Event()
 
     @cached_property
     def identity(self) -> str:
@@ -145,14 +137,6 @@ class Workspace:
                 self.fail_as_hung(reader.name)
         return self
 
-    def preview(self, parts: Preview) -> None:
-        for name, each in parts.items():
-            self._unrecognisable.add(name)  # so that they go, if the source is not found again
-            for part in each:
-                self._facts.put(name, part, self.clock())
-        self.previewing = set(parts)
-        self._judge(self._facts.take_changes())
-
     def sync_sources(self, found: Discovery) -> list[Reader]:
         """Open and close readers to match a discovery. Returns the new ones."""
         self.places = found.places
@@ -175,7 +159,6 @@ class Workspace:
         for name in blind:
             self._facts.fail(name, found.failures.get(name) or found.failures[TARGET], self.clock())
         self._unrecognisable = blind
-        self.previewing &= found.locations.keys()
         new = [
             Reader(name, source_types()[name], self.target, location, self._shared)
             for name, location in found.locations.items()
@@ -191,7 +174,6 @@ class Workspace:
         name, now = reader.name, self.clock()
         if self.readers.get(name) is not reader:
             return
-        self.previewing.discard(name)
         heard = self._heard.setdefault(name, set())
         for part in batch.parts:
             heard.add(part.name)
@@ -225,7 +207,6 @@ class Workspace:
         """Report a fault that the source could not report itself."""
         self._facts.fail(name, failure, self.clock())
         self._backlogs.pop(name, None)
-        self.previewing.discard(name)
         if name == TARGET:
             self._unrecognisable.add(name)
             self.places = self.places or []
@@ -261,7 +242,6 @@ class Workspace:
         if moved:
             others = {("claims", c.id) for c in self.report.claims.values() if c.pid in moved}
             changed |= self.report.judge(others - keys, probe, self.clock())
-        (self._askable.clear if self.previewing else self._askable.set)()
         self.notify_listeners(changed)
 
     def notify_listeners(self, changed: set[Key]) -> None:
@@ -272,9 +252,7 @@ class Workspace:
                 listener(self, changed)
 
     def reader(self, name: str) -> Reader:
-        """It waits for the source behind previewed rows. Raises Refused."""
-        if self.previewing:
-            self._askable.wait(_PREVIEW_LIMIT)
+        """The reader of the source with this name. Raises Refused."""
         if (reader := self.readers.get(name)) is None:
             raise Refused("it is gone, or its store cannot be read")
         return reader

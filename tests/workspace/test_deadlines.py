@@ -94,8 +94,8 @@ async def test_a_stylesheet_that_was_a_link_loop_reloads_once_it_is_mended(proje
     ("owner", "name", "told"),
     [
         (Reloading, "_load_styles", "Reloading the stylesheet failed (KeyError)"),
-        (scheduler._Reading, "_apply", "reading the omo source failed (KeyError)"),
-        (scheduler.RefreshScheduler, "_look", "looking for stores failed (KeyError)"),
+        (scheduler._SourceJob, "_apply", "reading the omo source failed (KeyError)"),
+        (scheduler.RefreshScheduler, "_find_stores", "looking for stores failed (KeyError)"),
         (watcher.Watcher, "_lacks_a_watch", "failed (KeyError)"),
         (watcher.FolderWatch, "__init__", "Cannot watch files (KeyError)"),
     ],
