@@ -1,94 +1,142 @@
-"""Every key of the dashboard. The help screen and the key reference are made from this."""
+"""The dashboard's own actions, and which keys run them once the user's config is applied."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
+from collab_tui.key_names import keys_sent_for, why_unreliable
+from collab_tui.model.actions import Action
 
-class Binding(NamedTuple):
-    action: str
-    keys: tuple[str, ...]
-    does: str
-
-
-GROUPS: dict[str, tuple[Binding, ...]] = {
+GROUPS: dict[str, tuple[Action, ...]] = {
     "Go to": (
-        Binding("overview", ("0",), "The overview: what needs you"),
-        Binding("previous_workspace", ("[",), "Previous workspace"),
-        Binding("next_workspace", ("]",), "Next workspace"),
-        Binding("previous_view", ("shift+tab",), "Previous view"),
-        Binding("next_view", ("tab",), "Next view"),
-        Binding("runs", ("r",), "Runs"),
-        Binding("claims", ("c",), "Claims"),
-        Binding("sessions", ("s",), "Sessions"),
-        Binding("schedules", ("t",), "Schedules"),
-        Binding("cost", ("$",), "Cost"),
-        Binding("lessons", ("l",), "Lessons"),
-        Binding("rules", ("L",), "Rule cards"),
-        Binding("memories", ("m",), "Memories"),
-        Binding("proposals", ("p",), "Proposals"),
-        Binding("releases", ("R",), "Past releases"),
-        Binding("problems", ("!",), "Problems: what could not be read"),
+        Action("overview", ("0",), "overview", "The overview: what needs you"),
+        Action("previous_workspace", ("[",), "workspace", "Previous workspace"),
+        Action("next_workspace", ("]",), "workspace", "Next workspace"),
+        Action("previous_view", ("shift+tab",), "view", "Previous view"),
+        Action("next_view", ("tab",), "view", "Next view"),
+        Action("runs", ("r",), "runs", "Runs"),
+        Action("claims", ("c",), "claims", "Claims"),
+        Action("sessions", ("s",), "sessions", "Sessions"),
+        Action("schedules", ("t",), "schedules", "Schedules"),
+        Action("cost", ("$",), "cost", "Cost"),
+        Action("lessons", ("l",), "lessons", "Lessons"),
+        Action("rules", ("L",), "rules", "Rule cards"),
+        Action("memories", ("m",), "memories", "Memories"),
+        Action("proposals", ("p",), "proposals", "Proposals"),
+        Action("releases", ("R",), "releases", "Past releases"),
+        Action("problems", ("!",), "problems", "Problems: what could not be read"),
     ),
     "Move": (
-        Binding("up", ("up", "k"), "Up"),
-        Binding("down", ("down", "j"), "Down"),
-        Binding("left", ("left",), "Left in a graph; else the previous view"),
-        Binding("right", ("right",), "Right in a graph; else the next view"),
-        Binding("page_up", ("pageup",), "A page up"),
-        Binding("page_down", ("pagedown",), "A page down"),
-        Binding("first", ("g", "home"), "To the top"),
-        Binding("last", ("G", "end"), "To the end"),
-        Binding("open", ("enter",), "Open the selected item"),
-        Binding(
-            "back", ("escape",), "Close a page; clear the filter and marks; go to the overview"
+        Action("up", ("up", "k"), "up", "Up"),
+        Action("down", ("down", "j"), "down", "Down"),
+        Action("left", ("left",), "left", "Left in a graph; else the previous view"),
+        Action("right", ("right",), "right", "Right in a graph; else the next view"),
+        Action("page_up", ("pageup",), "page up", "A page up"),
+        Action("page_down", ("pagedown",), "page down", "A page down"),
+        Action("first", ("g", "home"), "top", "To the top"),
+        Action("last", ("G", "end"), "end", "To the end"),
+        Action("details_up", ("ctrl+u", "shift+up"), "details", "Scroll the details up"),
+        Action("details_down", ("ctrl+d", "shift+down"), "details", "Scroll the details down"),
+        Action("open", ("enter",), "open", "Open the selected item"),
+        Action(
+            "back",
+            ("escape",),
+            "back",
+            "Close a page; clear the filter and marks; go to the overview",
         ),
     ),
     "Find": (
-        Binding("filter", ("/",), "Filter the list"),
-        Binding("palette", ("ctrl+p",), "Find a workspace, run, claim, session or action"),
-        Binding("sort", ("S",), "Sort by the next column"),
-        Binding("reverse", ("~",), "Reverse the order"),
-        Binding("fold", ("z",), "Fold a graph's finished beginning"),
+        Action("filter", ("/",), "filter", "Filter the list"),
+        Action(
+            "palette", ("ctrl+p",), "find", "Find a workspace, run, claim, session, action or theme"
+        ),
+        Action("sort", ("S",), "sort", "Sort by the next column"),
+        Action("reverse", ("~",), "reverse", "Reverse the order"),
+        Action("fold", ("z",), "fold", "Fold a graph's finished beginning"),
     ),
     "Act": (
-        Binding("release", ("x",), "Release the marked or selected claims, or a run's lease"),
-        Binding("undo", ("u",), "Undo the last release here; in Releases, the selected one"),
-        Binding("mark", ("space",), "Mark a row, to release or dismiss several"),
-        Binding("mark_all", ("*",), "Mark every row that is shown"),
-        Binding("dismiss", ("d",), "Dismiss an item until it changes, or restore it"),
-        Binding("copy_id", ("i",), "Copy the selected item's id"),
-        Binding("copy_command", ("Y",), "Copy the suggested command"),
-        Binding("edit", ("e",), "Reply to a request for a human, in your editor"),
-        Binding("resolve", ("V",), "Resolve the selected lesson"),
-        Binding("mute", ("M",), "Mute the selected lesson"),
-        Binding("reactivate", ("A",), "Reactivate the selected lesson"),
-        Binding("refresh", ("F",), "Have the lessons' summaries written again"),
-        Binding("reload", ("ctrl+r",), "Check every file again now"),
+        Action(
+            "release",
+            ("x",),
+            "release",
+            "Release the marked or selected claims, or a run's lease",
+            writes=True,
+        ),
+        Action(
+            "undo",
+            ("u",),
+            "undo",
+            "Undo the last release here; in Releases, the selected one",
+            writes=True,
+        ),
+        Action("mark", ("space",), "mark", "Mark a row, to release or dismiss several"),
+        Action("mark_all", ("*",), "mark all", "Mark every row that is shown"),
+        Action("dismiss", ("d",), "dismiss", "Dismiss an item until it changes, or restore it"),
+        Action("copy_id", ("i",), "copy id", "Copy the selected item's id"),
+        Action("copy_command", ("Y",), "copy", "Copy the suggested command"),
+        Action(
+            "edit", ("e",), "reply", "Reply to a request for a human, in your editor", writes=True
+        ),
+        Action("reload", ("ctrl+r",), "reload", "Check every file again now"),
     ),
     "Other": (
-        Binding("theme", ("T",), "Switch between the dark and the light theme"),
-        Binding("private", ("P",), "Hide or show conversation text, for screen sharing"),
-        Binding("help", ("?",), "Help"),
-        Binding("suspend", ("ctrl+z",), "Go back to the shell; `fg` returns"),
-        Binding("quit", ("q", "ctrl+c"), "Quit"),
+        Action("theme", ("T",), "theme", "Switch between the dark and the light theme"),
+        Action("private", ("P",), "private", "Hide or show conversation text, for screen sharing"),
+        Action("help", ("?",), "help", "Help"),
+        Action("suspend", ("ctrl+z",), "suspend", "Go back to the shell; `fg` returns"),
+        Action("quit", ("q", "ctrl+c"), "quit", "Quit"),
     ),
 }
-
-DEFAULTS = {binding.action: binding.keys for group in GROUPS.values() for binding in group}
+ACTIONS = {action.id: action for group in GROUPS.values() for action in group}
 
 
 class Keymap:
-    """The default keys with the user's own over them. A key that the user binds wins."""
+    """The keys of every action.
 
-    def __init__(self, rebound: Mapping[str, tuple[str, ...]] | None = None) -> None:
-        rebound = rebound or {}
-        taken = {key for keys in rebound.values() for key in keys}
+    A key belongs to one action. The user's bindings come first, then the dashboard's defaults,
+    then the sources' defaults.
+    """
+
+    def __init__(
+        self,
+        rebound: Mapping[str, tuple[str, ...]] | None = None,
+        source_actions: Iterable[Action] = (),
+    ) -> None:
+        self._rebound = rebound = rebound or {}
+        self.source_actions = tuple(source_actions)
+        self.actions = ACTIONS | {action.id: action for action in self.source_actions}
+        self.owners: dict[str, str] = {}
+        """The id of the action that each key runs."""
+        self.warnings = [
+            f"keys.{action_id}: '{key}' {reason}"
+            for action_id, keys in rebound.items()
+            for key in keys
+            if (reason := why_unreliable(key))
+        ]
+        for action_id, keys in rebound.items():
+            self._assign(action_id, [key for key in keys if key in keys_sent_for(key)])
+        for action_id, keys in rebound.items():
+            self._assign(action_id, [sent for key in keys for sent in keys_sent_for(key)])
+        for action in self.actions.values():
+            if not self._replaces_defaults(action.id):
+                self._assign(action.id, action.keys)
         self.keys = {
-            action: rebound.get(action, tuple(key for key in keys if key not in taken))
-            for action, keys in DEFAULTS.items()
+            action_id: tuple(key for key, owner in self.owners.items() if owner == action_id)
+            for action_id in self.actions
         }
-        self.actions = {key: action for action, keys in self.keys.items() for key in keys}
 
-    def label(self, action: str) -> str:
-        key = next(iter(self.keys[action]), "")
+    def _assign(self, action_id: str, keys: Iterable[str]) -> None:
+        for key in keys:
+            self.owners.setdefault(key, action_id)
+
+    def _replaces_defaults(self, action_id: str) -> bool:
+        """An empty list unbinds an action, but a key that cannot be pressed does not."""
+        keys = self._rebound.get(action_id)
+        return keys is not None and (not keys or any(map(keys_sent_for, keys)))
+
+    def label(self, action_id: str) -> str:
+        """The action's first key as it is shown, or nothing if it has none."""
+        key = next(iter(self.keys[action_id]), "")
         return "esc" if key == "escape" else key
+
+    def groups(self) -> dict[str, tuple[Action, ...]]:
+        """Every action under its heading, for the help and the key reference."""
+        return GROUPS | {"Act": GROUPS["Act"] + self.source_actions}

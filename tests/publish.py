@@ -6,8 +6,9 @@ import os
 import tempfile
 from pathlib import Path
 
+from collab_tui.actions.catalogue import source_actions
 from collab_tui.demo.fleet import demo_fleet
-from collab_tui.keys import GROUPS
+from collab_tui.keys import Keymap
 from collab_tui.snapshot import wire
 from tests.support.driving import operate
 from tests.support.scratch import scratch_environment
@@ -19,16 +20,18 @@ def key_reference():
     lines = [
         "# Keys",
         "",
-        "<!-- Made by `make docs` from collab_tui/keys.py. -->",
+        "<!-- Made by `make docs` from the actions in the code. -->",
         "",
         "`1` to `9` go to a workspace by number. The mouse picks and scrolls.",
+        "Drag over details to select text; `ctrl+c` then copies it instead of quitting.",
         "A view that only one source has takes a free letter, which the view bar shows.",
         "A key that does not apply says why.",
     ]
-    for title, bindings in GROUPS.items():
+    for title, actions in Keymap(source_actions=source_actions()).groups().items():
         lines += ["", f"## {title}", "", "| Keys | Does | Action |", "|---|---|---|"]
-        for action, keys, does in bindings:
-            lines.append(f"| {' '.join(f'`{key}`' for key in keys)} | {does} | `{action}` |")
+        for action in actions:
+            keys = " ".join(f"`{key}`" for key in action.keys)
+            lines.append(f"| {keys} | {action.description} | `{action.id}` |")
     return "\n".join(lines) + "\n"
 
 

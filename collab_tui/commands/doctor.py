@@ -8,6 +8,7 @@ from pathlib import Path
 
 from collab_tui import __version__
 from collab_tui.config.invocation import Invocation
+from collab_tui.keys import Keymap
 from collab_tui.model.blocks import Block, fields
 from collab_tui.model.records import ByPid
 from collab_tui.model.report import Report
@@ -33,6 +34,7 @@ def run(invocation: Invocation, options: Namespace) -> int:
         f"collab-tui {__version__}, Python {platform.python_version()}, {platform.system()}",
         ("config", str(config) if files.exists(config) else f"none: there is no {config}"),
         ("stylesheet", _describe_stylesheet(settings.stylesheet) if settings.stylesheet else ""),
+        *(("keys", warning) for warning in Keymap(settings.keys).warnings),
         ("state", _describe_state_folder(invocation)),
         ("", Dismissals(invocation.state_folder).fault),
         ("log", _describe_log(invocation.state_folder / log.NAME)),
@@ -45,7 +47,7 @@ def run(invocation: Invocation, options: Namespace) -> int:
 
 
 def _describe_stylesheet(path: Path) -> str:
-    from collab_tui.ui.styling import faults_in
+    from collab_tui.ui.stylesheets import faults_in
 
     return "; ".join(f"not applied: {fault}" for fault in faults_in(path)) or str(path)
 

@@ -1,6 +1,5 @@
 """The user's config file: reading it, and explaining its mistakes. Only it can grant trust."""
 
-import re
 import tomllib
 from collections.abc import Iterable
 from functools import partial
@@ -17,7 +16,8 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from collab_tui.keys import DEFAULTS
+from collab_tui.key_names import parse_key
+from collab_tui.keys import ACTIONS
 from collab_tui.sources import source_types
 from collab_tui.sources.options import SHARED_KEYS, Option
 from collab_tui.system import files, folders, log
@@ -55,14 +55,6 @@ class Config(_Table):
     workspace: list[WorkspaceTable] = []
 
 
-_ALIASES = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
-_KEY = re.compile(
-    r"((ctrl|shift|alt)\+)*"
-    r"(\S|f\d\d?|up|down|left|right|home|end|page(up|down)"
-    r"|enter|escape|tab|space|backspace|delete|insert)"
-)
-
-
 def load(path: Path) -> Config:
     """The checked content of a config file. Raises FileNotFoundError or Unreadable."""
     text = files.decode(files.read(path, files.MIB)[0], path)
@@ -81,24 +73,22 @@ def load(path: Path) -> Config:
 
 def rebound(config: Config, path: Path) -> dict[str, tuple[str, ...]]:
     """The user's keys for each action. Raises Unreadable."""
-    found, owners = {}, dict[str, str]()
+    known = [*ACTIONS, *(action.id for each in source_types().values() for action in each.actions)]
+    keys: dict[str, tuple[str, ...]] = {}
+    owners: dict[str, str] = {}
     for action, value in config.keys.items():
-        if action not in DEFAULTS:
-            raise Unreadable(
-                path, f"unknown action '{action}' in [keys]{nearest(action, DEFAULTS)}"
-            )
-        typed = [value] if isinstance(value, str) else value
-        found[action] = tuple(
-            key if len(key) == 1 else _ALIASES.get(key.lower(), key.lower()) for key in typed
-        )
-        for key in found[action]:
-            if not _KEY.fullmatch(key):
+        if action not in known:
+            raise Unreadable(path, f"unknown action '{action}' in [keys]{nearest(action, known)}")
+        keys[action] = ()
+        for text in [value] if isinstance(value, str) else value:
+            if (key := parse_key(text)) is None:
                 raise Unreadable(
-                    path, f"keys.{action}: '{key}' is not a key, as x, X, ctrl+x or f2 are"
+                    path, f"keys.{action}: '{text}' is not a key, as x, X, ctrl+x or f2 are"
                 )
             if owners.setdefault(key, action) != action:
                 raise Unreadable(path, f"'{key}' is bound to both {owners[key]} and {action}")
-    return found
+            keys[action] += (key,)
+    return keys
 
 
 def _source_options() -> dict[str, Option[Any]]:

@@ -1,12 +1,12 @@
 """One run of the program: its command line, and the settings that result from it and the config."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from collab_tui.config import UsageError, targets
-from collab_tui.keys import Keymap
 from collab_tui.model.target import Target
 from collab_tui.sources.shared import Shared
 from collab_tui.system import files, folders
@@ -21,7 +21,8 @@ class Settings(NamedTuple):
 
     targets: tuple[Target, ...]
     stylesheet: Path | None = None
-    keymap: Keymap = Keymap()
+    keys: Mapping[str, tuple[str, ...]] = {}
+    """The keys that the user has bound, by action."""
     theme: str = "dark"
     notify: tuple[str, ...] = ()
 
@@ -87,11 +88,10 @@ class Invocation:
         except UsageError as error:
             raise Unreadable(path, str(error)) from None
         stylesheet = folders.absolute(config.stylesheet, path.parent) if config.stylesheet else None
-        keymap = Keymap(file.rebound(config, path))
         return Settings(
             targets=self._choose_targets(configured),
             stylesheet=stylesheet,
-            keymap=keymap,
+            keys=file.rebound(config, path),
             theme=config.theme,
             notify=tuple(config.notify),
         )

@@ -52,7 +52,7 @@ def load_all(built_in: Mapping[str, SourceType]) -> dict[str, SourceType]:
 def check_declarations(name: str, declared: SourceType, others: Mapping[str, SourceType]) -> None:
     """Raises DeclarationError if an option or action is malformed, or its name is taken."""
     option_owners = dict.fromkeys(SHARED_KEYS, "collab-tui itself")
-    action_owners = dict.fromkeys(keys.DEFAULTS, "the dashboard")
+    action_owners = dict.fromkeys(keys.ACTIONS, "the dashboard")
     for other_name, other in others.items():
         option_owners |= {option.key: other_name for option in other.options}
         action_owners |= {action.id: other_name for action in other.actions}

@@ -1,4 +1,4 @@
-"""The app: it wires the fleet, the screens and the keys together."""
+"""The Textual app. It builds the parts, and wires the fleet's changes to the screens."""
 
 import asyncio
 import time
@@ -6,40 +6,52 @@ from contextlib import ExitStack
 from typing import Any
 
 from textual import events
-from textual.app import App
+from textual.actions import SkipAction
 
+from collab_tui.actions.catalogue import source_actions
 from collab_tui.config.invocation import Invocation, Settings
-from collab_tui.model.records import TEXT, Detail, Key
-from collab_tui.system import log
-from collab_tui.ui import terminal
-from collab_tui.ui.announcing import Announcing
-from collab_tui.ui.board import Board
-from collab_tui.ui.details import Details
-from collab_tui.ui.dismissing import Dismissing
-from collab_tui.ui.keyboard import Keyboard
+from collab_tui.keys import Keymap
+from collab_tui.model.records import Key
+from collab_tui.model.text import one_line
+from collab_tui.ui import terminal, textual_compat
+from collab_tui.ui.action_runner import ActionRunner
+from collab_tui.ui.alert_notifier import AlertNotifier
+from collab_tui.ui.bindings import fixed, textual_keymap
+from collab_tui.ui.context import Context
+from collab_tui.ui.detail_loader import DetailLoader
+from collab_tui.ui.dialogs.palette import Palette
+from collab_tui.ui.finder import Finder
+from collab_tui.ui.hot_reloader import HotReloader
+from collab_tui.ui.key_order import handled_in_order
 from collab_tui.ui.notices import Notices
-from collab_tui.ui.page import HelpPage
-from collab_tui.ui.releasing import Releasing
-from collab_tui.ui.reloading import Reloading
-from collab_tui.ui.stage import Stage
-from collab_tui.views.view import Row, View
+from collab_tui.ui.redraw_scheduler import RedrawScheduler
+from collab_tui.ui.screens.base import DashboardScreen
+from collab_tui.ui.screens.main import MainScreen
+from collab_tui.ui.screens.page import HelpScreen
+from collab_tui.ui.tabs import TabSet
+from collab_tui.ui.widgets.text_field import LONGEST_TEXT
+from collab_tui.views.view import View
 from collab_tui.wording.durations import age
+from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.fleet import Fleet
 from collab_tui.workspace.recent import FALLBACK
-from collab_tui.workspace.scheduler import SWEEP
 from collab_tui.workspace.workspace import Clock, Workspace
 
-_PROGRESS_EVERY = 0.35
-_FIRST_ROWS_BY = 0.25
+_LONGEST_BLANK_START = 0.25
 
 
-class Dashboard(App[None], inherit_bindings=False):
+class Dashboard(textual_compat.PlainCrashApp):
     TITLE = "collab-tui"
-    ENABLE_COMMAND_PALETTE = False
+    ENABLE_COMMAND_PALETTE = False  # only Textual's binding for it: ours can be changed
+    COMMANDS = {Finder}
+    BINDINGS = [fixed("ctrl+c,super+c", "copy_selection")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-tiny"), (18, "-short"), (30, "-tall")]
 
-    fleet: Fleet
-    board: Board
-    reloading: Reloading
+    # These are made in `on_load` and after, since they need the event loop.
+    context: Context
+    main_screen: MainScreen
+    reloader: HotReloader
 
     def __init__(
         self,
@@ -49,170 +61,195 @@ class Dashboard(App[None], inherit_bindings=False):
         on_a_terminal: bool = False,
     ) -> None:
         super().__init__()
-        self.invocation = invocation
-        self.settings = settings
-        self.clock = clock
-        self.is_private = invocation.private
-        self.notices = Notices()
-        if invocation.recent.is_a_fallback and invocation.recent.targets:
-            self.notices.say(FALLBACK)
-        self.keys = Keyboard(self)
-        self.details = Details(self.redraw)
-        self.releasing = Releasing(self)
-        self.dismissing = Dismissing(self)
-        self.announcing = Announcing(self)
         self.theme = f"textual-{settings.theme}"
-        self._first_paint = ExitStack()
+        self.redraws = RedrawScheduler(self._redraw)
+        self._invocation = invocation
+        self._settings = settings
+        self._clock = clock
         self._on_a_terminal = on_a_terminal
-        self._ticks = 0
-        self._redraw_due: asyncio.TimerHandle | None = None
-        self._progress_at = 0.0
+        self._blank_start = ExitStack()
+        self._has_rows = False
+
+    # Starting and stopping
 
     def on_load(self) -> None:
-        self.fleet = Fleet(self._changed, self._tick, self.clock, self.invocation.shared)
-        self.reloading = Reloading(self)
-        asyncio.get_running_loop().set_exception_handler(self._fail)
+        invocation, notices = self._invocation, Notices(self.redraws.request)
+        fleet = Fleet(self._workspace_changed, self._tick, self._clock, invocation.shared)
+        self._notifier = AlertNotifier(self, fleet)
+        self.context = Context(
+            fleet=fleet,
+            tabs=TabSet(),
+            details=DetailLoader(self.redraws.request),
+            dismissals=Dismissals(invocation.state_folder, invocation.read_only),
+            runner=ActionRunner(self, invocation, fleet, notices, self._notifier, self._clock),
+            notices=notices,
+            clock=self._clock,
+            keymap=Keymap(),
+            is_read_only=invocation.read_only,
+            is_private=invocation.private,
+        )
+        self.reloader = HotReloader(self, invocation, self._settings, self.context, self._configure)
+        self._configure(self._settings)
+        if invocation.recent.is_a_fallback and invocation.recent.targets:
+            notices.say(FALLBACK)
+        asyncio.get_running_loop().set_exception_handler(self._crash_on_failed_callback)
         if self._on_a_terminal:
-            terminal.leave_when_told(self.releasing.stop_and_quit)
+            terminal.exit_on_signal(self.context.runner.writes.stop_and_exit)
 
-    def get_default_screen(self) -> Board:
+    def get_default_screen(self) -> MainScreen:
         # Textual paints an empty frame several times as it starts. Wait for the first rows instead.
-        self._first_paint.enter_context(self.batch_update())
-        asyncio.get_running_loop().call_later(_FIRST_ROWS_BY, self._first_paint.close)
-        self.board = Board()
-        self.configure(self.settings, first=True)
-        self.fleet.start()
-        return self.board
+        self._blank_start.enter_context(self.batch_update())
+        asyncio.get_running_loop().call_later(_LONGEST_BLANK_START, self._blank_start.close)
+        self.main_screen = MainScreen(self.context)
+        self.context.fleet.start()
+        return self.main_screen
 
     def on_ready(self) -> None:
         # Coming back from the shell, the terminal is blank, and Textual paints only what changes.
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
 
     def on_unmount(self) -> None:
-        self.dismissing.save_again()
-        self.reloading.close()
-        self.fleet.close()
+        self.context.dismissals.save()
+        self.reloader.close()
+        self.context.fleet.close()
+        self.redraws.cancel()
 
-    def configure(self, settings: Settings, first: bool = False) -> None:
-        if settings.theme != self.settings.theme:
+    def _crash_on_failed_callback(self, loop: object, details: dict[str, Any]) -> None:
+        """asyncio would only log the failure, and leave the screen quietly out of date."""
+        if isinstance(error := details.get("exception"), Exception) and self.is_running:
+            textual_compat.crash(self, error)
+
+    def _configure(self, settings: Settings) -> None:
+        """Apply the settings, at launch and whenever the config changes."""
+        context = self.context
+        if settings.theme != self._settings.theme:
             self.theme = f"textual-{settings.theme}"
-        self.settings = settings
-        self.fleet.open(settings.targets)
-        self.board.bind_tabs(self.fleet.workspaces, first)
+        self._settings = settings
+        self._notifier.channels = settings.notify
+        keymap = Keymap(settings.keys, source_actions())
+        if keymap.warnings and keymap.warnings != context.keymap.warnings:
+            context.notices.say(f"{'; '.join(keymap.warnings)}.", "warn")
+        context.keymap = keymap
+        self.set_keymap(textual_keymap(keymap))
+        context.fleet.open(settings.targets)
+        context.tabs.set_workspaces(context.fleet.workspaces)
+        self.redraws.request()
 
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.Paste) and isinstance(self.screen, Stage):
-            if isinstance(event, events.Key):
-                self.keys.press(event)
-            else:
-                self.screen.paste(event.text)
-                self.redraw()
-        else:
-            await super().on_event(event)
+    # From a change to the screen
 
-    def _changed(self, workspace: Workspace, keys: set[Key]) -> None:
-        self.dismissing.take_in(workspace)
-        self.board.take_in(workspace, keys)
-        self.details.outdate(workspace, keys)
-        self.announcing.take_in(workspace, keys)
-        # Progress is painted now and then; any other change is painted at once.
-        elsewhere = self.board.tab.workspaces != [workspace]
-        progress = workspace.backlog > 0 or (self.fleet.launching and elsewhere)
-        now, first_rows = time.monotonic(), keys and not self._progress_at
-        if progress and not first_rows:
-            self._redraw_in((self._progress_at or now) + _PROGRESS_EVERY - now)
+    def _workspace_changed(self, workspace: Workspace, keys: set[Key]) -> None:
+        context = self.context
+        context.dismissals.apply(workspace)
+        for tab in context.tabs.all:
+            tab.note_changes(workspace, keys)
+        context.details.outdate(workspace, keys)
+        self._notifier.note_changes(workspace, keys)
+
+        is_in_other_tab = workspace is not context.tabs.current.workspace
+        is_progress = workspace.backlog > 0 or (context.fleet.launching and is_in_other_tab)
+        if is_progress and self._has_rows:
+            self.redraws.request_for_progress()
         else:
-            self._redraw_in(0)
-        if progress and first_rows:
-            self._progress_at = now
+            self.redraws.request()
+        self._has_rows = self._has_rows or bool(keys)
         if keys or not workspace.loading:
-            self._first_paint.close()
-
-    def _redraw_in(self, wait: float) -> None:
-        loop = asyncio.get_running_loop()
-        if self._redraw_due is None or loop.time() + wait < self._redraw_due.when():
-            if self._redraw_due:
-                self._redraw_due.cancel()
-            self._redraw_due = loop.call_later(max(wait, 0), self._redraw_changes)
-
-    def _redraw_changes(self) -> None:
-        began, self._redraw_due = time.monotonic(), None
-        self.redraw()
-        if self._progress_at:  # the more there is to sort in, the less often
-            self._progress_at = time.monotonic() + 10 * (time.monotonic() - began)
+            self._blank_start.close()
 
     def _tick(self) -> None:
-        if self._ticks % int(SWEEP) == 0 or self.fleet.watcher.trouble:
-            self.reloading.check()
-        if self._ticks == 0:
-            self.reloading.recall()
-        for screen in {self.board, self.screen}:
-            if isinstance(screen, Stage):
+        """Called each second, for the clocks on screen and for what must be tried again."""
+        context = self.context
+        self.reloader.tick()
+        for screen in self.screen_stack:
+            if isinstance(screen, DashboardScreen):
                 screen.tick()
-        self.details.retry()
-        self.dismissing.save_again()
-        self._ticks += 1
-        if jumped := self.fleet.jumped:
-            way = "ahead, or the machine slept" if jumped > 0 else "back"
-            self.notices.say(
-                f"The clock jumped {age(abs(jumped))} {way}; everything is read again."
+        context.details.retry_failures()
+        context.dismissals.save()
+        if jump := context.fleet.jumped:
+            way = "ahead, or the machine slept" if jump > 0 else "back"
+            context.notices.say(
+                f"The clock jumped {age(abs(jump))} {way}; everything is read again."
             )
-        trouble = self.fleet.watcher.trouble
-        self.notices.set(
-            "watcher",
-            trouble and f"{trouble[:1].upper()}{trouble[1:]}; checking them every few seconds.",
+        trouble = context.fleet.watcher.trouble
+        context.notices.set_fault(
+            "watcher", trouble and f"{trouble}; checking them every few seconds."
         )
-        self.redraw()
+        self.redraws.request()
 
-    def redraw(self) -> None:
-        for screen in reversed(self.screen_stack):
-            if isinstance(screen, Stage):
-                screen.redraw()
-            if screen.styles.background.a == 1:  # a dialog lets the screen below show through
-                break
+    def _redraw(self) -> None:
+        """Redraw the top screen or, if that is a dialog, the one that shows through it."""
+        self.context.notices.set_fault("dismissals", self.context.dismissals.fault)
+        screens = [each for each in self.screen_stack if isinstance(each, DashboardScreen)]
+        if screens and screens[-1].is_mounted:
+            screens[-1].redraw()
 
-    def do_help(self) -> None:
-        self.push_screen(HelpPage())
+    # Input
 
-    def do_private(self) -> None:
-        self.is_private = not self.is_private
-        self.notices.say(f"Conversation text is {'hidden' if self.is_private else 'shown'}.")
+    async def on_event(self, event: events.Event) -> None:
+        if event.is_forwarded or not isinstance(event, events.Key | events.Paste | events.MouseUp):
+            await super().on_event(event)
+            return
+        if isinstance(event, events.Paste):
+            event.text = one_line(event.text)[:LONGEST_TEXT]
+        if isinstance(event, events.Key) and self.context.runner.is_leftover_key(event.key):
+            return
+        async with handled_in_order(self, event):
+            await super().on_event(event)
 
-    def detail_of(self, view: View, row: Row) -> Detail | None:
-        """A row's details, or None while they load or if its view has none."""
-        if not view.loads_detail:
-            return None
-        with_text = view.kind == "sessions" and not self.is_private
-        return self.details.get(row.workspace, row.key, TEXT if with_text else "")
+    async def run_action(self, action: Any, *args: Any, **kwargs: Any) -> bool:
+        """Every action clears the last remark, except the one that copies what it suggests."""
+        if action != "copy_command" and action[1:2] != ("copy_command",):
+            self.context.notices.clear_remark()
+        return await super().run_action(action, *args, **kwargs)
 
-    def do_theme(self) -> None:
-        self.theme = "textual-light" if self.current_theme.dark else "textual-dark"
+    # Actions that work on every screen
 
-    def write_to_terminal(self, sequence: str) -> None:
-        if self._driver:
-            self._driver.write(sequence)
+    def _return_to_main_screen(self) -> MainScreen:
+        while self.screen is not self.main_screen:
+            self.pop_screen()
+        self.main_screen.stop_typing()
+        return self.main_screen
 
-    def do_quit(self) -> None:
-        self.releasing.quit_when_done()
+    def action_go_to(self, number: int) -> None:
+        self._return_to_main_screen().go_to(number)
 
-    def do_suspend(self) -> None:
-        self.action_suspend_process()
+    def action_overview(self) -> None:
+        self.action_go_to(0)
 
-    def _fail(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-        """asyncio would only log a callback's failure, and leave the screen quietly stale."""
-        if isinstance(error := context.get("exception"), Exception) and self.is_running:
-            self._handle_exception(error)
+    def action_show_view(self, view: View) -> None:
+        self._return_to_main_screen().show_view(view)
 
-    def _fatal_error(self) -> None:
-        """Textual's own traceback prints local variables, which may hold private text."""
-        import traceback
+    def action_reveal(self, workspace: Workspace, key: Key | None = None) -> None:
+        screen = self._return_to_main_screen()
+        self.context.tabs.reveal(workspace, key)
+        screen.redraw()
 
-        from rich.text import Text
+    def action_command_palette(self) -> None:
+        self.push_screen(Palette())
 
-        from collab_tui.model.text import scrub
+    def action_help(self) -> None:
+        if isinstance(self.screen, HelpScreen):
+            self.pop_screen()
+        else:
+            self.push_screen(HelpScreen(self.context))
 
-        log.failure("the dashboard", self._exception)
-        self._exit_renderables.append(
-            Text(scrub("".join(traceback.format_exception(self._exception))))
-        )
-        self._close_messages_no_wait()
+    def action_theme(self) -> None:
+        self.action_set_theme("textual-light" if self.current_theme.dark else "textual-dark")
+
+    def action_set_theme(self, name: str) -> None:
+        self.theme = name
+
+    def action_private(self) -> None:
+        context = self.context
+        context.is_private = not context.is_private
+        context.notices.say(f"Conversation text is {'hidden' if context.is_private else 'shown'}.")
+
+    def action_copy_selection(self) -> None:
+        """With no text selected, the key goes on to its other binding, which quits."""
+        if not (text := self.screen.get_selected_text()):
+            raise SkipAction
+        self.copy_to_clipboard(text)
+        self.clear_selection()
+        self.context.notices.say("Sent the selection to the clipboard.")
+
+    async def action_quit(self) -> None:
+        self.context.runner.writes.exit_when_done()

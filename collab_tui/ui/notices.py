@@ -1,41 +1,54 @@
-"""What the app itself has to say, above the key hints."""
+"""What the dashboard itself has to say. The status line shows it."""
 
 import time
+from collections.abc import Callable
 
 from collab_tui.model.records import Command
 from collab_tui.system.shell import command_line
-from collab_tui.views.lines import Line, Span, span, wrap
+from collab_tui.views.lines import Span, span
 
-LINGER = 10.0
+REMARK_SECONDS = 10.0
+_COMMANDS_SHOWN = 3
 
 
 class Notices:
-    def __init__(self) -> None:
-        self.standing: dict[str, str] = {}
-        """Faults by name. Each stays until it is mended."""
+    """At most one passing remark, and any faults, which stay until they are mended."""
+
+    def __init__(self, on_change: Callable[[], None]) -> None:
         self.commands: tuple[Command, ...] = ()
-        """What the remark suggests. It stays for as long as these are on offer."""
+        """The commands that the remark suggests."""
+        self._on_change = on_change
+        self._faults: dict[str, str] = {}
         self._remark: Span | None = None
-        self._remarked_at = 0.0
+        self._remark_ends_at = 0.0
 
     def say(self, text: str, tone: str = "strong", commands: tuple[Command, ...] = ()) -> None:
-        """A remark stays until the next key, or for a while."""
-        self._remark, self._remarked_at = span(text, tone), time.monotonic()
-        self.commands = commands
+        """Show a remark until the next action. Unless it suggests commands, it also times out."""
+        self._remark, self.commands = span(text, tone), commands
+        self._remark_ends_at = time.monotonic() + REMARK_SECONDS
+        self._on_change()
 
-    def hush(self) -> None:
-        self._remark, self.commands = None, ()
+    def clear_remark(self) -> None:
+        if self._remark:
+            self._remark, self.commands = None, ()
+            self._on_change()
 
-    def set(self, name: str, text: str) -> None:
+    def set_fault(self, name: str, text: str) -> None:
+        """Show a fault in place of the last one of this name. An empty text removes it."""
+        if text == self._faults.get(name, ""):
+            return
         if text:
-            self.standing[name] = text
+            self._faults[name] = text
         else:
-            self.standing.pop(name, None)
+            del self._faults[name]
+        self._on_change()
 
-    def lines(self, width: int, screen_height: int) -> list[Line]:
-        said = [span(f"! {text}", "warn") for text in self.standing.values()]
-        if self._remark and (self.commands or time.monotonic() - self._remarked_at < LINGER):
-            suggested = (span(f"{c.label}: {command_line(c.words)}") for c in self.commands[-3:])
-            said[:0] = [self._remark, *suggested]
-        lines = [[span(" "), *line] for part in said for line in wrap(part, width - 2)]
-        return lines[: max(screen_height // 4, 2)]
+    def paragraphs(self) -> list[Span]:
+        faults = [span(f"! {text[0].upper()}{text[1:]}", "warn") for text in self._faults.values()]
+        if self._remark is None or (time.monotonic() > self._remark_ends_at and not self.commands):
+            return faults
+        suggestions = [
+            span(f"{command.label}: {command_line(command.words)}")
+            for command in self.commands[-_COMMANDS_SHOWN:]
+        ]
+        return [self._remark, *suggestions, *faults]

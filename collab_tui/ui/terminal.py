@@ -1,57 +1,33 @@
 """Running the app on a real terminal, which may send bad bytes, go away, or be missing."""
 
 import asyncio
-import codecs
 import io
 import math
 import os
 import queue
-import selectors
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
-from types import SimpleNamespace
+
+from collab_tui.ui.textual_compat import ignore_invalid_input
 
 GRACE = 5.0
-"""Seconds that the app has to leave in good order."""
-_lent_until = 0.0
-
-
-class _IdleSelector(selectors.SelectSelector):
-    """A selector that wakes only once a second while no keys are being pressed.
-
-    Textual's input thread wakes ten times a second, to recognise a lone escape and to notice an
-    exit. Both follow a key press, unless a signal ends the app.
-    """
-
-    _input_at = 0.0
-
-    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
-        idle = self.get_map() and time.monotonic() - self._input_at > 1
-        if ready := super().select(1 if idle else timeout):
-            self._input_at = time.monotonic()
-        return ready
+"""Seconds that the app has to exit in good order."""
+_ignore_interrupts_until = 0.0
 
 
 def prepare() -> None:
-    if isinstance(sys.__stderr__, io.TextIOWrapper):  # Textual draws there, and reads UTF-8
+    """Set up text encoding. Textual draws on stderr, and always reads UTF-8."""
+    if isinstance(sys.__stderr__, io.TextIOWrapper):
         sys.__stderr__.reconfigure(encoding="utf-8", errors="replace")
-    if sys.platform != "win32":
-        from textual.drivers import linux_driver
-
-        # One byte that is not UTF-8 would otherwise end the app, and there is no setting for it.
-        lenient = partial(codecs.getincrementaldecoder("utf-8"), errors="ignore")
-        linux_driver.getincrementaldecoder = lambda _: lenient  # type: ignore[attr-defined]
-        idle_selectors = SimpleNamespace(**vars(selectors) | {"SelectSelector": _IdleSelector})
-        linux_driver.selectors = idle_selectors  # type: ignore[attr-defined, assignment]
+    ignore_invalid_input()
 
 
-def leave_when_told(leave: Callable[[int], None]) -> None:
-    """Leave in good order on a signal or a hangup, with the shell's exit code for it.
+def exit_on_signal(exit_app: Callable[[int], None]) -> None:
+    """Exit in good order on a signal or a hangup, with the shell's exit code for it.
 
     A terminal that stops reading blocks the event loop in Textual's output queue, and if it
     then closes, the loop never runs again. So a thread watches, and ends the process itself.
@@ -64,7 +40,7 @@ def leave_when_told(leave: Callable[[int], None]) -> None:
     signals: queue.SimpleQueue[int] = queue.SimpleQueue()
 
     def on_signal(number: int, _frame: object) -> None:
-        if number != signal.SIGINT or time.monotonic() > _lent_until:
+        if number != signal.SIGINT or time.monotonic() > _ignore_interrupts_until:
             signals.put(number)
 
     def next_signal() -> int:
@@ -78,7 +54,7 @@ def leave_when_told(leave: Callable[[int], None]) -> None:
         if not os.isatty(0):
             _discard_output()
         with suppress(RuntimeError):  # the loop has ended already
-            loop.call_soon_threadsafe(leave, code)
+            loop.call_soon_threadsafe(exit_app, code)
         time.sleep(GRACE)
         with suppress(termios.error):
             termios.tcsetattr(0, termios.TCSANOW, modes)
@@ -90,14 +66,14 @@ def leave_when_told(leave: Callable[[int], None]) -> None:
 
 
 @contextmanager
-def lent() -> Iterator[None]:
+def ignoring_interrupts() -> Iterator[None]:
     """While another program has the terminal, ctrl+c is meant for that program."""
-    global _lent_until
-    _lent_until = math.inf
+    global _ignore_interrupts_until
+    _ignore_interrupts_until = math.inf
     try:
         yield
     finally:
-        _lent_until = time.monotonic() + 0.5  # the signal may be handled a little late
+        _ignore_interrupts_until = time.monotonic() + 0.5  # the signal may be handled a little late
 
 
 def _discard_output() -> None:

@@ -21,7 +21,7 @@ class _Laid(NamedTuple):
     lines: list[Line]
 
 
-class Layout:
+class BlockLayout:
     """Blocks one below the other. Each is laid out again only when it could look different."""
 
     def __init__(self) -> None:
@@ -43,7 +43,7 @@ class Layout:
 
 
 def document(blocks: Iterable[Block], width: int, now: float) -> list[Line]:
-    return Layout().lines(blocks, width, now)
+    return BlockLayout().lines(blocks, width, now)
 
 
 def _text(block: Block, width: int, now: float) -> list[Line]:

@@ -60,15 +60,14 @@ def locate(workspace: Workspace, key: Key) -> tuple[View, Row] | None:
     return (view, Row(workspace, key, record)) if view and record else None
 
 
-def letters(views: list[View], keymap: Keymap) -> dict[View, str]:
-    """Each view's key. A view of panels takes a free letter, of its title if it can."""
-    found: dict[View, str] = {}
+def view_keys(views: list[View], keymap: Keymap) -> dict[View, str]:
+    """Each view's key. One without an action takes a free letter, from its title if it can."""
+    keys: dict[View, str] = {}
     for view in views:
-        free = (
-            c
-            for c in view.title.lower() + ascii_lowercase
-            if c.isalpha() and c.isascii() and c not in keymap.actions
-        )
-        unused = (letter for letter in free if letter not in (*found.values(), "y"))
-        found[view] = keymap.label(view.action) if view.action else next(unused, "")
-    return found
+        if view.action:
+            keys[view] = keymap.label(view.action)
+            continue
+        taken = {*keymap.owners, *keys.values(), "y"}  # a stray `y` is an answer to a dialog
+        letters = (c for c in view.title.lower() + ascii_lowercase if c in ascii_lowercase)
+        keys[view] = next((letter for letter in letters if letter not in taken), "")
+    return keys

@@ -125,7 +125,7 @@ class GraphDrawing:
             for point in self.wiring.path(*edge):
                 cells[point] = Span(_HEAVY.get(glyph := self.wiring.cells[point], glyph), "plain")
         for name, (x, y) in self.places.items():
-            state, link = self.nodes[name].state, ("pick_node", name)
+            state, link = self.nodes[name].state, ("pick", name)
             cells[x, y] = Span(icon(state), tone_of(state), link)
             tone = "strong" if state == "running" else "plain"
             cells[x + 2, y] = Span(self._labels[name], tone, link)

@@ -23,18 +23,22 @@ _TONE_OF_STATE = {
 }
 
 
+Link = tuple[object, ...]
+"""What a click does: the name of an action, followed by its arguments."""
+
+
 class Span(NamedTuple):
-    """`link` is what a click on it means: an action's name and its arguments."""
+    """A piece of text in one tone. Make it with `span`, unless the text is our own."""
 
     text: str
     tone: str = "plain"
-    link: tuple[object, ...] = ()
+    link: Link = ()
 
 
 Line = list[Span]
 
 
-def span(text: str, tone: str = "plain", link: tuple[object, ...] = ()) -> Span:
+def span(text: str, tone: str = "plain", link: Link = ()) -> Span:
     text = text[:LONGEST_LINE]
     if not text.isprintable():
         text = scrub(text).replace("\n", " ").replace("\t", " ")
@@ -42,7 +46,7 @@ def span(text: str, tone: str = "plain", link: tuple[object, ...] = ()) -> Span:
 
 
 def tone_of(state: str) -> str:
-    return _TONE_OF_STATE.get(state.partition(" ")[0], "plain")
+    return _TONE_OF_STATE.get(state, "plain")
 
 
 def cell_span(cell: Cell, now: float) -> Span:

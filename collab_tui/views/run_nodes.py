@@ -1,4 +1,4 @@
-"""A run's nodes in each form that its page shows, every one worked out at most once."""
+"""A run's nodes in each form that its page shows. Each form is worked out at most once."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,31 +13,29 @@ from collab_tui.views.timeline import Timeline
 class RunNodes:
     def __init__(self, nodes: Sequence[Node], critical_path: Sequence[str]) -> None:
         self.by_id = {node.id: node for node in nodes}
-        self.nodes = list(self.by_id.values())
-        self._critical_path = critical_path
-
-    @cached_property
-    def picture(self) -> GraphDrawing | str:
-        """Or why there is none."""
+        self._nodes = list(self.by_id.values())
+        self.drawing: GraphDrawing | None = None
+        self.drawing_error = ""
+        """Why there is no `drawing`, if there is none."""
         try:
-            return GraphDrawing(self.nodes, self._critical_path)
+            self.drawing = GraphDrawing(self._nodes, critical_path)
         except CannotDraw as reason:
-            return str(reason)
+            self.drawing_error = str(reason)
 
     @cached_property
     def timeline(self) -> Timeline:
-        return Timeline(self.nodes)
+        return Timeline(self._nodes)
 
     @cached_property
-    def listed(self) -> list[str]:
-        return [node.id for node in ordered(self.nodes)]
+    def list_order(self) -> list[str]:
+        return [node.id for node in ordered(self._nodes)]
 
     @cached_property
     def dependents(self) -> dict[str, list[str]]:
-        return dict(graph.dependents(self.nodes))
+        return dict(graph.dependents(self._nodes))
 
     @cached_property
-    def foremost(self) -> str:
-        """The node to look at first."""
-        failed = (node.id for node in self.nodes if node.state == "failed")
-        return next(failed, None) or (self.listed[0] if self.nodes else "")
+    def most_urgent(self) -> str:
+        """The id of the node to select at first: a failed one, or else the first in the list."""
+        failed = [node.id for node in self._nodes if node.state == "failed"]
+        return next(iter(failed or self.list_order), "")

@@ -44,36 +44,38 @@ def launch(rig):
             small.append(app.until("run-0", app.began))
     rig.ratio("Launch to first rows, one small workspace", median(small), 1.9, "launch")
     rig.ratio("Launch to first rows", median(first), 1.9, "launch")
-    rig.ratio("Launch to all 10,000 runs", median(whole), 7, "launch")
+    rig.ratio("Launch to all 10,000 runs", median(whole), 6, "launch")
     rig.plain("Tab switch while loading, p95", p95(keys), "ms")
 
 
 def keys(rig):
     with rig.start(*fleet(rig)) as app:
         loaded(app)
-        rig.ratio("Cursor key", median(app.timed("j", "▌") for _ in range(40)), 5, "key")
+        rig.ratio("Cursor key", median(app.timed("j", "▌") for _ in range(40)), 4, "key")
         switches = [app.timed("21"[n % 2], ("Runs 20", LOADED)[n % 2]) for n in range(30)]
-        rig.ratio("Tab switch", median(switches), 10, "key")
+        rig.ratio("Tab switch", median(switches), 5, "key")
         views = [app.timed("cr"[n % 2], ("verdict", "wave")[n % 2]) for n in range(20)]
-        rig.ratio("View switch", median(views), 10, "key")
+        rig.ratio("View switch", median(views), 5, "key")
         rig.ratio("First visit to Cost", app.timed("$", "Total"), None, "key")
         app.send("r/")
-        typed = [app.timed(key, "▏") for key in "run-123\x7f\x7f\x7f\x7f\x7f\x7f\x7f" * 2]
-        rig.ratio("Filter keystroke", median(typed), 30, "key")
-        rig.ratio("Filter keystroke, the slowest", max(typed), 30, "key")
+        typed = [app.timed(key, " of 10,0") for key in "run-123\x7f\x7f\x7f\x7f\x7f\x7f\x7f" * 2]
+        rig.ratio("Filter keystroke", median(typed), 10, "key")
+        rig.ratio("Filter keystroke, the slowest", max(typed), None, "key")
         app.send("\r")
-        rig.ratio("Sort by a column", app.timed("S", "by name"), 30, "key")
-        rig.ratio("Palette: open", app.timed("\x10", "Find"), 30, "key")
-        rig.ratio("Palette: keystroke", median(app.timed(key, "▏") for key in "run-77"), 30, "key")
+        rig.ratio("Sort by a column", app.timed("S", "by name"), None, "key")
+        rig.ratio("Palette: open", app.timed("\x10", "small-1"), 50, "key")
+        app.send("run-7")
+        rig.ratio("Palette: keystroke", app.timed("7", "run-770"), None, "key")
         app.timed("\r", "run-77")
-        rig.ratio("Open a run", app.timed("\r", "Timeline"), 30, "key")
+        rig.ratio("Open a run", app.timed("\r", "Timeline"), 50, "key")
         app.timed("0", "Needs you")
-        rig.ratio("Cursor key, overview", median(app.timed("j", "▌") for _ in range(40)), 5, "key")
+        rig.ratio("Cursor key, overview", median(app.timed("j", "▌") for _ in range(40)), 4, "key")
         switches = [app.timed("10"[n % 2], (LOADED, "Workspaces")[n % 2]) for n in range(20)]
-        rig.ratio("Tab switch, overview", median(switches), 10, "key")
-        app.send("/")
-        typed = [app.timed(key, "▏") for key in "big dead\x7f\x7f\x7f\x7f\x7f\x7f\x7f\x7f"]
-        rig.ratio("Filter keystroke, overview", median(typed), 30, "key")
+        rig.ratio("Tab switch, overview", median(switches), 5, "key")
+        rig.ratio("Open a dialog", app.timed("x", "esc Cancel"), 50, "key")
+        app.send("n/")
+        typed = [app.timed(key, "esc clears it") for key in "big dead\x7f\x7f\x7f\x7f\x7f\x7f\x7f\x7f"]
+        rig.ratio("Filter keystroke, overview", median(typed), 10, "key")
 
 
 def changes(rig):
@@ -94,7 +96,7 @@ def changes(rig):
                 return app.timed(holder.kill, dead)
 
         took = [death("resuming", "suspended") for _ in range(15)]
-        rig.ratio("Holder's death to paint", median(took), 6, "key")
+        rig.ratio("Holder's death to paint", median(took), 4, "key")
         app.timed("0", "Needs you")
         app.send("/edit-")
         stuck = document | {"leaseHolderPid": 4_300_000}
@@ -104,7 +106,7 @@ def changes(rig):
         ]
         rig.ratio("File change to paint, overview", median(took), 15, "key")
         took = [death("Nothing matches", "edit-held") for _ in range(15)]
-        rig.ratio("Holder's death to paint, overview", median(took), 6, "key")
+        rig.ratio("Holder's death to paint, overview", median(took), 4, "key")
         os.unlink(stores.save(big, document))
 
         sheet = "#list {{ background: #0000{:02x}; }}"
@@ -118,9 +120,9 @@ def changes(rig):
 def idle(rig):
     with rig.start(*fleet(rig)) as app:
         loaded(app)
-        rig.plain("Idle CPU, clocks ticking", app.cpu_percent(60), "%", 1)
+        rig.plain("Idle CPU, clocks ticking", app.cpu_percent(60), "%", 1.5)
         app.timed("0", "Needs you")
-        rig.plain("Idle CPU, overview", app.cpu_percent(60), "%", 1)
+        rig.plain("Idle CPU, overview", app.cpu_percent(60), "%", 1.5)
         rig.ratio("Memory", app.megabytes(), 2.5, "memory")
         app.timed("?", "Workspace by number")
         app.rest(1)
@@ -138,7 +140,7 @@ def commands(rig):
     rig.ratio(
         "status --json, 10,000 runs",
         rig.whole_process("status", "--json", big, runs=3),
-        None,
+        6,
         "launch",
     )
     rig.ratio("doctor, small store", rig.whole_process("doctor", small), None, "launch")

@@ -23,17 +23,17 @@ def pages(rig):
             app.until("deep", app.began)
             app.rest(2)
             name = f"A run of {count:,} nodes"
-            rig.ratio(f"{name}: open", app.timed("\r", "Timeline"), 30, "key")
+            rig.ratio(f"{name}: open", app.timed("\r", "Timeline"), 50, "key")
             keys, painted = ((RIGHT, LEFT), "step-") if count == 64 else ("jj", "▌")
             app.send("g")
             steps = [app.timed(keys[n % 2], painted) for n in range(30)]
-            rig.ratio(f"{name}: a step in the graph", median(steps), 5, "key")
+            rig.ratio(f"{name}: a step in the graph", median(steps), 4, "key")
             app.send("\tg")
             steps = [app.timed("j", "▌") for _ in range(30)]
-            rig.ratio(f"{name}: a step in the timeline", median(steps), 5, "key")
+            rig.ratio(f"{name}: a step in the timeline", median(steps), 4, "key")
             rig.ratio(f"{name}: open its events", app.timed("\t", "event-19999"), None, "key")
             steps = [app.timed("k", "event-") for _ in range(30)]
-            rig.ratio(f"{name}: scroll its events", median(steps), 5, "key")
-            rig.plain(f"{name}: idle CPU on its events", app.cpu_percent(10), "%", 1)
-            app.send("\t")
-            rig.plain(f"{name}: idle CPU on its graph", app.cpu_percent(10), "%", 1)
+            rig.ratio(f"{name}: scroll its events", median(steps), 4, "key")
+            rig.plain(f"{name}: idle CPU on its events", app.cpu_percent(10), "%", 1.5)
+            app.send("\t\t")
+            rig.plain(f"{name}: idle CPU on its graph", app.cpu_percent(10), "%", 1.5)

@@ -33,7 +33,7 @@ def test_an_install_runs_the_demo_with_its_styles(tmp_path, terminal, route):
     run(sys.executable, "-m", "pip", "install", *offline, "--target", site, package)
     shutil.rmtree(source)
 
-    with (site / "collab_tui/styles/app.tcss").open("a") as sheet:
+    with (site / "collab_tui/styles/main.tcss").open("a") as sheet:
         sheet.write("#list { border: double red; }")  # shows that this copy is the one in use
     screen = terminal(
         "demo", command=[site / "bin/collab-tui"], env=os.environ | {"PYTHONPATH": str(site)}

@@ -23,7 +23,7 @@ def no_sweep(monkeypatch):
 
 
 async def shows(operator, expected):
-    (workspace,) = operator.app.fleet.workspaces
+    (workspace,) = operator.app.context.fleet.workspaces
     await until(lambda: states(workspace) == expected, lambda: states(workspace), timeout=15)
 
 
@@ -59,7 +59,7 @@ async def test_a_new_subagent_is_seen(claude, codex, project):
 async def test_a_job_a_task_and_a_teammates_death_are_seen(claude, project):
     lead, job = claude.open().prompt(), claude.open_job().finish()
     async with operate(project) as operator:
-        (workspace,) = operator.app.fleet.workspaces
+        (workspace,) = operator.app.context.fleet.workspaces
         job.job("blocked", "blocked")
         await shows(operator, {lead.id: "busy working", job.id: "waiting question"})
         mate = lead.tmux_teammate("alice")

@@ -64,7 +64,7 @@ def test_only_misfires_and_refusals_need_a_human(site):
 async def test_a_schedule_with_no_time_is_not_said_to_have_run(site):
     site.schedule("timeless", 0, scheduled_at=None)
     async with operate(site.root, size=(200, 40)) as operator:
-        await operator.press(operator.app.settings.keymap.label("schedules"))
+        await operator.press(operator.app.context.keymap.label("schedules"))
         await operator.sees("⊘ zombie", "It is not due to run at any time")
         assert "has run" not in operator.text
 

@@ -12,7 +12,7 @@ from collab_tui.demo.omo import Step, write
 from collab_tui.model.target import Target
 from collab_tui.sources.ssh.command import command_for
 from collab_tui.system.pids import running
-from collab_tui.ui import announcing
+from collab_tui.ui import alert_notifier
 from tests.support.driving import cli, needs, operate, problems, status_json, until
 from tests.support.omo import DEAD, edit, load, put_run
 from tests.support.sshd import SSHD, Sshd
@@ -123,7 +123,7 @@ async def test_a_short_drop_keeps_what_needs_you_and_is_one_notice(
     async with operate() as operator:
         monkeypatch.setattr(operator.app, "notify", lambda text, **_: notices.append(text))
         await operator.sees("Needs you 2")
-        workspaces = operator.app.fleet.workspaces
+        workspaces = operator.app.context.fleet.workspaces
         before, keys = list(map(needs, workspaces)), (sshd.folder / "user.pub").read_text()
         (sshd.folder / "user.pub").write_text("")
         for client in clients():
@@ -131,11 +131,11 @@ async def test_a_short_drop_keeps_what_needs_you_and_is_one_notice(
         await operator.sees("Needs you 4", "last good data")
         await until(lambda: all("login failed" in problems(each)[0] for each in workspaces))
         assert [needs(each)[:1] for each in workspaces] == before
-        await asyncio.sleep(2 * announcing.SETTLE)
+        await asyncio.sleep(2 * alert_notifier.SETTLE)
         (sshd.folder / "user.pub").write_text(keys)
         await operator.sees("Needs you 2")
         await operator.no_longer_sees("last good data")
-        await asyncio.sleep(2 * announcing.SETTLE)
+        await asyncio.sleep(2 * alert_notifier.SETTLE)
     assert len(notices) == 1, notices
 
 
@@ -149,7 +149,7 @@ async def test_a_tab_that_never_worked_does_not_silence_the_loss_of_its_host(
     async with operate() as operator:
         monkeypatch.setattr(operator.app, "notify", lambda text, **_: notices.append(text))
         await operator.sees("Needs you 2")
-        await until(lambda: not any(each.loading for each in operator.app.fleet.workspaces))
+        await until(lambda: not any(each.loading for each in operator.app.context.fleet.workspaces))
         (sshd.folder / "user.pub").write_text("")
         for client in clients():
             client.kill()

@@ -14,6 +14,7 @@ from collab_tui.config.invocation import Invocation
 from collab_tui.model import attention
 from collab_tui.model.target import Target
 from collab_tui.ui.app import Dashboard
+from collab_tui.ui.textual_compat import name_of_character
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import text_of
 from collab_tui.wording.alerts import message
@@ -97,7 +98,9 @@ class Operator:
 
     def type_ahead(self, key):
         """Press a key without waiting for the screen to follow."""
-        self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        character = {"space": " "}.get(key, key if len(key) == 1 else None)
+        name = name_of_character(key) if len(key) == 1 else key
+        self.app.post_message(events.Key(name, character))
 
     async def sees(self, *texts):
         await until(lambda: all(text in self.text for text in texts), lambda: self.text)
@@ -105,16 +108,20 @@ class Operator:
     async def no_longer_sees(self, text):
         await until(lambda: text not in self.text, lambda: self.text)
 
+    @property
+    def workspaces(self):
+        return self.app.context.fleet.workspaces
+
     async def settled(self):
+        """Wait until nothing is left to load or to draw. It draws nothing itself."""
         app = self.app
 
         def busy():
-            loading = any(each.loading for each in app.fleet.workspaces)
-            return loading or app.details.loading or app.workers
+            loading = app.context.fleet.loading or app.context.details.loading
+            return loading or app.workers or app.redraws.is_due
 
         for _ in range(3):
             await until(lambda: not busy(), lambda: self.text)
-            app.redraw()
             await self.pilot.pause()
 
 

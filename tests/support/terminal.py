@@ -84,6 +84,10 @@ class Terminal(Pty):
         rows = (self._screen.buffer[y] for y in range(self._screen.lines))
         return "\n".join("".join(row[x].data for x in range(self._screen.columns)) for row in rows)
 
+    @property
+    def cursor(self):
+        return self._screen.cursor.x, self._screen.cursor.y
+
     def wait_until(self, condition, timeout=30):
         deadline = time.monotonic() + timeout
         while not condition(self.text):

@@ -11,8 +11,8 @@ from rich.cells import cell_len
 from collab_tui.demo.fleet import demo_fleet
 from collab_tui.demo.memory import json_lines
 from collab_tui.demo.omo import Step, write
-from collab_tui.keys import DEFAULTS
-from collab_tui.ui import announcing
+from collab_tui.keys import ACTIONS
+from collab_tui.ui import alert_notifier
 from tests.support.driving import cli, operate, read, tree, until
 from tests.support.omo import DEAD, edit, load, put_run
 
@@ -108,7 +108,7 @@ def test_a_new_condition_is_announced_once_and_old_ones_never(two, terminal, spa
 
 
 async def test_a_toast_leaves_the_keys_alone(two, monkeypatch):
-    monkeypatch.setattr(announcing, "SETTLE", 0)
+    monkeypatch.setattr(alert_notifier, "SETTLE", 0)
     async with operate(*two) as operator:
         assert not operator.app.query("Toast")
         await operator.press("2", "x")
@@ -243,10 +243,8 @@ async def test_forty_tabs_with_long_names(tmp_path):
 @pytest.mark.parametrize("size", [(40, 10), (41, 33), (80, 24), (112, 11), (230, 60)])
 async def test_no_keys_at_any_size_crash_it_or_lose_a_button(size):
     rng = random.Random(size[0])
-    keys = [
-        key for action, bound in DEFAULTS.items() if action not in ("quit", "edit") for key in bound
-    ]
-    keys += [*"123456789owhanby", "enter", "enter", "escape", "escape", "tab"]
+    keys = [key for it in ACTIONS.values() if it.id not in ("quit", "edit") for key in it.keys]
+    keys += [*"123456789owhanbyVMAF", "enter", "enter", "escape", "escape", "tab"]
     with demo_fleet() as demo:
         async with operate(demo_targets=demo.targets, size=size) as operator:
             await operator.press("3", "c", "x")
@@ -294,7 +292,7 @@ async def test_a_dismissed_fault_that_goes_and_comes_back_shows_in_status_too(pr
 async def test_a_mark_that_the_filter_hides_is_not_released_and_ones_own_release_is_no_news(
     project, monkeypatch
 ):
-    monkeypatch.setattr(announcing, "SETTLE", 0)
+    monkeypatch.setattr(alert_notifier, "SETTLE", 0)
     put_run(project, "marked", began=2000, lease=DEAD)
     put_run(project, "shown", began=1000, lease=DEAD)
     async with operate(project) as operator:

@@ -53,7 +53,7 @@ async def test_release_hits_the_run_that_was_chosen_when_rows_reorder(project):
         await operator.sees("before-key")
         await operator.press("x")
         others.append(put_run(project, "behind-dialog", began=2200, lease=DEAD))
-        await until(lambda: len(operator.app.fleet.workspaces[0].report.runs) == 4)
+        await until(lambda: len(operator.app.context.fleet.workspaces[0].report.runs) == 4)
         await operator.press("y")
         await operator.sees("Released chosen")
     assert "leaseHolderPid" not in load(chosen)
@@ -147,7 +147,7 @@ async def test_the_mouse_picks_a_row_and_a_view(project):
     async with operate(project) as operator:
         await operator.pilot.click("#list", offset=(10, 2))
         await until(lambda: "second" in operator.selected)
-        await operator.pilot.click("#top", offset=(13, 1))
+        await operator.pilot.click("#view-tabs", offset=(13, 0))
         await operator.sees("✗ dead")
 
 

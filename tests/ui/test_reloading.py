@@ -1,3 +1,4 @@
+import random
 import shutil
 
 import pytest
@@ -5,8 +6,9 @@ from textual.color import Color
 
 from collab_tui.demo.omo import write
 from collab_tui.system import folders
+from collab_tui.ui.stylesheets import faults_in
 from tests.support.driving import operate, until
-from tests.support.omo import put_run
+from tests.support.omo import DEAD, put_run
 
 
 def tables(*projects):
@@ -14,7 +16,7 @@ def tables(*projects):
 
 
 async def painted(operator, colour):
-    listing = operator.app.board.query_one("#list")
+    listing = operator.app.main_screen.query_one("#list")
     await until(lambda: listing.styles.background == Color.parse(colour))
 
 
@@ -67,10 +69,60 @@ async def test_built_in_styles_reload_and_new_code_asks_for_a_restart(
     write(package / "model/text.py", "old = 1")
     monkeypatch.setattr(folders, "PACKAGE", package)
     async with operate(project) as operator:
-        with (package / "styles/app.tcss").open("a") as file:
+        with (package / "styles/main.tcss").open("a") as file:
             file.write("#list { background: #112233; }")
         await painted(operator, "#112233")
-        await until(lambda: operator.app.reloading._assets[-1]._seen)
+        await until(lambda: operator.app.reloader.assets[-1]._seen)
         assert "restart" not in operator.text
         write(package / "model/text.py", "new = 1")
         await operator.sees("restart to use it")
+
+
+@pytest.mark.parametrize(
+    ("declaration", "cause"),
+    [
+        ("max-height: auto", "max-height cannot have this value"),
+        ("padding: -1", "padding must not be negative"),
+        ("layout: grid; grid-columns: 0fr", "grid-columns must not be 0fr"),
+        ("overflow: none", "overflow-x cannot have this value"),
+        ("align: initial", "align cannot have this value"),
+        ("height: 99999999", "height must not be beyond 1000"),
+    ],
+)
+async def test_a_sheet_that_parses_but_cannot_be_laid_out_is_not_applied(
+    project, config_file, declaration, cause
+):
+    sheet, broken = config_file.with_name("mine.tcss"), f"LineView, #body {{ {declaration}; }}"
+    put_run(project)
+    write(config_file, 'stylesheet = "mine.tcss"')
+    write(sheet, broken)
+    async with operate(project, size=(300, 40)) as operator:
+        await operator.sees("Stylesheet not applied", cause, "rollout suspended")
+        write(sheet, "#list { background: #112233; }")
+        await painted(operator, "#112233")
+        write(sheet, broken)
+        await operator.sees(cause)
+        await painted(operator, "#112233")
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_no_sheet_that_is_accepted_crashes_the_dashboard(project, config_file, seed):
+    rng, sheet = random.Random(seed), config_file.with_name("mine.tcss")
+    names = """width height min-width min-height max-width max-height margin padding layout dock
+        overflow grid-size grid-columns grid-rows grid-gutter column-span scrollbar-size offset
+        align display split line-pad""".split()  # noqa: SIM905
+    values = ["auto", "-1", "0", "1", "0fr", "1fr", "0%", "300", "0 0", "1 1", "initial", "none"]
+    values += ["grid", "horizontal", "top", "hidden", "scroll"]
+    selectors = ["LineView", "#body", "#list", "#foot", "#dialog", "Screen", "*"]
+    rules = []
+    while len(rules) < 12:
+        rule = f"{rng.choice(selectors)} {{ {rng.choice(names)}: {rng.choice(values)}; }}"
+        write(sheet, rule)
+        rules += [] if faults_in(sheet) else [rule]
+    write(sheet, "\n".join(rules))
+    write(config_file, 'stylesheet = "mine.tcss"')
+    put_run(project, lease=DEAD)
+    async with operate(project) as operator:
+        await operator.press("x", "escape", "enter", "tab", "tab", "escape", "/", "r", "enter", "?")
+        await operator.settled()
+        assert operator.app.return_code is None

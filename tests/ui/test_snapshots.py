@@ -32,7 +32,9 @@ def shot(snap_compare, monkeypatch):
         async def drive(pilot):
             operator = Operator(pilot)
             await operator.settled()
-            await until(lambda: not any(each.files_to_index for each in app.fleet.workspaces))
+            await until(
+                lambda: not any(each.files_to_index for each in app.context.fleet.workspaces)
+            )
             await operator.settled()
             for key in keys.split():
                 await operator.press(key)
@@ -174,7 +176,7 @@ def test_64_nodes(shot, home, keys):
 
 def test_board(shot, serve, monkeypatch):
     monkeypatch.setattr(
-        "collab_tui.ui.board_drawing.shortened", lambda url: "http://127.0.0.1:8788"
+        "collab_tui.ui.widgets.tab_bars.shortened", lambda url: "http://127.0.0.1:8788"
     )
     board = {
         "epoch": NOW - 2,

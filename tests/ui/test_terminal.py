@@ -11,7 +11,6 @@ import time
 import psutil
 import pytest
 
-from collab_tui.demo.omo import Step
 from tests.support.driving import tree
 from tests.support.omo import DEAD, edit, load, put_run
 from tests.support.terminal import COMMAND
@@ -65,9 +64,9 @@ def test_it_exits_when_the_terminal_hangs_up(project, terminal, controlling):
 
 def test_a_crash_exits_non_zero_and_prints_no_data(project, terminal):
     code = (
-        "import sys, collab_tui.cli, collab_tui.ui.board as b\n"
+        "import sys, collab_tui.cli, collab_tui.ui.widgets.record_list as r\n"
         "def fault(self, private='SEC' + 'RET'): raise RuntimeError('boom')\n"
-        "b.Board.do_down = fault; sys.exit(collab_tui.cli.main())"
+        "r.RecordList.action_down = fault; sys.exit(collab_tui.cli.main())"
     )
     screen = terminal(project, command=(sys.executable, "-c", code))
     screen.wait_for("Nothing found")
@@ -117,26 +116,9 @@ def alive(process):
         return False
 
 
-def test_a_bad_target_at_a_terminal_is_one_line_and_the_head_start_leaves_no_process(
-    project, terminal
-):
+def test_a_bad_target_at_a_terminal_is_one_line(project, terminal):
     refused = terminal(project / "missing")
     assert (refused.exit_code(), refused.output.count(b"\n")) == (2, 1)
-    put_run(project, steps=[Step("a", "failed", error="quota")])
-    screen = terminal(project)
-    screen.wait_for("rollout paused", "a: quota (task_error)", "live")
-    assert not any(map(alive, psutil.Process(screen.process.pid).children()))
-
-
-def test_a_lone_escape_is_heard_after_a_rest(project, terminal):
-    put_run(project, lease=DEAD)
-    screen = terminal(project)
-    screen.wait_for("rollout suspended")
-    screen.send("?")
-    screen.wait_for("Workspace by number")
-    time.sleep(1.3)
-    screen.send("\x1b")
-    screen.wait_for("rollout suspended")
 
 
 @pytest.mark.parametrize("ending", ["hang up", "terminate"])

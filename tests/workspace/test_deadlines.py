@@ -11,7 +11,7 @@ from collab_tui import cli as command_line
 from collab_tui.demo.omo import write
 from collab_tui.sources.ssh import source as ssh
 from collab_tui.system import files, log, watcher
-from collab_tui.ui.reloading import Reloading
+from collab_tui.ui.hot_reloader import HotReloader
 from collab_tui.workspace import scheduler, workspace
 from tests.support.driving import cli, operate
 from tests.support.omo import edit, put_run
@@ -93,7 +93,7 @@ async def test_a_stylesheet_that_was_a_link_loop_reloads_once_it_is_mended(proje
 @pytest.mark.parametrize(
     ("owner", "name", "told"),
     [
-        (Reloading, "_load_styles", "Reloading the stylesheet failed (KeyError)"),
+        (HotReloader, "_load_styles", "Reloading the stylesheet failed (KeyError)"),
         (scheduler._SourceJob, "_apply", "reading the omo source failed (KeyError)"),
         (scheduler.RefreshScheduler, "_find_stores", "looking for stores failed (KeyError)"),
         (watcher.Watcher, "_lacks_a_watch", "failed (KeyError)"),
@@ -117,7 +117,7 @@ async def test_a_failing_job_is_shown_logged_and_tried_again(
             write(sheet, "/* changed */")
             edit(path, name="written-meanwhile")
             (project / ".omo/senpi-task/logs").mkdir(exist_ok=True)
-            operator.app.fleet.watcher.forget(print)
+            operator.app.context.fleet.watcher.forget(print)
             await operator.press("ctrl+r")
             await operator.sees(told)
         await operator.no_longer_sees("KeyError")

@@ -1,0 +1,221 @@
+"""The actions that write: ask first, act off the UI thread, and then say what came of it."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from textual.app import App
+
+from collab_tui.config.invocation import Invocation
+from collab_tui.model.actions import Action
+from collab_tui.model.blocks import Cell, prose
+from collab_tui.model.header import JudgedClaim
+from collab_tui.model.permission import Outcome, Refused, requires_force
+from collab_tui.model.records import KINDS
+from collab_tui.ui.alert_notifier import AlertNotifier
+from collab_tui.ui.dialogs.confirm import ConfirmDialog, Question
+from collab_tui.ui.notices import Notices
+from collab_tui.ui.offers import name_of, offers_for
+from collab_tui.ui.write_queue import Batch, WriteQueue
+from collab_tui.views.claims import subject
+from collab_tui.views.confirmations import about_action, about_release, about_undo
+from collab_tui.views.view import Row, View
+from collab_tui.wording.releases import check_release
+from collab_tui.workspace.background import in_thread
+from collab_tui.workspace.fleet import Fleet
+from collab_tui.workspace.workspace import Clock, Workspace
+
+if TYPE_CHECKING:
+    from collab_tui.actions.service import ActionService
+
+
+class ActionRunner:
+    def __init__(
+        self,
+        app: App[None],
+        invocation: Invocation,
+        fleet: Fleet,
+        notices: Notices,
+        notifier: AlertNotifier,
+        clock: Clock,
+    ) -> None:
+        self.writes = WriteQueue(app, notices, self._read_again)
+        self.last_released_in: Workspace | None = None
+        self._app = app
+        self._invocation = invocation
+        self._fleet = fleet
+        self._notices = notices
+        self._notifier = notifier
+        self._clock = clock
+        self._was_word_just_typed = False
+
+    @cached_property
+    def _service(self) -> "ActionService":
+        from collab_tui.actions.service import ActionService  # it imports pydantic
+
+        return ActionService(self._invocation.state_folder, self._invocation.read_only)
+
+    def _confirm(self, dialog: ConfirmDialog, on_yes: Callable[[], None]) -> None:
+        self._app.push_screen(dialog, lambda confirmed: on_yes() if confirmed else None)
+
+    def is_leftover_key(self, key: str) -> bool:
+        """Whether a key is the enter that habit adds after typing `force`, which needs none."""
+        was_word_just_typed, self._was_word_just_typed = self._was_word_just_typed, False
+        return was_word_just_typed and key == "enter"
+
+    def load_history(self, workspaces: Iterable[Workspace]) -> None:
+        """Read these workspaces' past releases from the journal."""
+
+        async def load(workspace: Workspace) -> None:
+            workspace.set_release_history(await in_thread(lambda: self._service.history(workspace)))
+
+        for workspace in workspaces:
+            self._app.run_worker(load(workspace))
+
+    def _read_again(self, workspaces: set[Workspace]) -> None:
+        for workspace in workspaces:
+            self._fleet.sweep(workspace)
+        self.load_history(workspaces)
+
+    # Release
+
+    def release(self, view: View, rows: list[Row], after_confirmation: Callable[[], None]) -> None:
+        claims, left_out = _releasable_claims(view, rows)
+        if not claims:
+            reason = left_out[0] if rows else "nothing is selected"
+            self._notices.say(f"Cannot release: {reason}.", "warn")
+            return
+        force = any(requires_force(claim) for _, claim in claims)
+
+        def release_one(workspace: Workspace, claim: JudgedClaim) -> Outcome:
+            outcome = self._service.release(workspace, claim, force)
+            if len(claims) == 1:
+                return outcome
+            return outcome._replace(message=f"{subject(claim)}: {outcome.message}")
+
+        def release_all() -> None:
+            after_confirmation()
+            self._was_word_just_typed = force
+            self.last_released_in = claims[-1][0]
+            self._notifier.expect_changes(claim.id for _, (claim, _) in claims)
+            writes = [(workspace, partial(release_one, workspace, it)) for workspace, it in claims]
+            self.writes.add(Batch(writes, "Released", "Not released"))
+
+        what = subject(claims[0][1]) if len(claims) == 1 else f"{len(claims)} claims"
+        question = Question(
+            f"Release {what}?", [*about_release(claims), prose("Left out", *left_out)]
+        )
+        word = "force" if force else ""
+        self._confirm(ConfirmDialog(question, "Release", self._clock, word), release_all)
+
+    # Undo
+
+    def undo(self, workspace: Workspace, release_id: str = "") -> None:
+        """Offer to undo that release, or else the last one that can be undone.
+
+        Finding it takes a moment. The dialog opens at once, so that it gets a `y` typed ahead.
+        """
+        loading = Question("Undo?", [prose("", Cell("Looking for the release...", "muted"))])
+        dialog = ConfirmDialog(loading, "Undo", self._clock)
+        lookup = self.writes.after_earlier_writes(
+            lambda: self._service.undoable(workspace, release_id)
+        )
+
+        async def fill_in_dialog() -> None:
+            try:
+                release = await lookup
+            except Refused as refusal:
+                if dialog.is_active:
+                    dialog.dismiss(False)
+                self._notices.say(f"Cannot undo: {refusal}.", "warn")
+                return
+            self._notifier.expect_changes([release.claim])
+            title = f"Undo the release of {release.subject or release.claim}?"
+            dialog.ask(Question(title, about_undo(workspace, release)))
+
+        def undo_release() -> Outcome:
+            """It is queued behind the lookup, which has therefore ended."""
+            if isinstance(refusal := lookup.exception(), Refused):
+                return Outcome("refused", str(refusal))
+            return self._service.undo(workspace, lookup.result().id)
+
+        batch = Batch([(workspace, undo_release)], "Undone", "Not undone")
+        self._confirm(dialog, lambda: self.writes.add(batch))
+        self._app.run_worker(fill_in_dialog())
+
+    # A source's own actions
+
+    def run(
+        self,
+        action: Action,
+        rows: list[Row],
+        workspace: Workspace | None,
+        after_confirmation: Callable[[], None],
+    ) -> None:
+        rows = _rows_for(action, rows, workspace)
+        reasons = (action.disabled_reason(row.record) for row in rows)
+        reason = next(filter(None, reasons), "") if rows else "it does not apply to this row"
+        if reason:
+            self._notices.say(f"Cannot {action.label.lower()}: {reason}.", "warn")
+            return
+
+        def run_all() -> None:
+            after_confirmation()
+            writes = [
+                (row.workspace, partial(self._service.act, row.workspace, action.id, row.key))
+                for row in rows
+            ]
+            self.writes.add(Batch(writes, "Changed", "Not changed"))
+
+        if not action.writes:
+            run_all()
+            return
+        verb = action.label[:1].upper() + action.label[1:]
+        if action.whole_store:
+            title = f"{verb}?"
+        elif len(rows) == 1:
+            title = f"{verb} {name_of(rows[0])}?"
+        else:
+            title = f"{verb} {len(rows):,} items?"
+        named = [] if action.whole_store else [(name_of(row), row.record) for row in rows]
+        question = Question(title, about_action(rows[0].workspace, action, named))
+        self._confirm(ConfirmDialog(question, verb, self._clock), run_all)
+
+
+def _rows_for(action: Action, chosen: list[Row], workspace: Workspace | None) -> list[Row]:
+    """The rows that a source's action is run on. One on a whole store takes any row of it."""
+    if action.whole_store and workspace and action.applies_to:
+        kind = KINDS[action.applies_to]
+        records = workspace.report.tables[kind].items()
+        chosen = [Row(workspace, (kind, name), record) for name, record in records]
+    targets = (target for row in chosen for offer, target in offers_for(row) if offer == action)
+    rows = list({(row.workspace, row.key): row for row in targets}.values())
+    return rows[:1] if action.whole_store else rows
+
+
+def _releasable_claims(
+    view: View, rows: list[Row]
+) -> tuple[list[tuple[Workspace, JudgedClaim]], list[str]]:
+    """The claims that these rows could release, and why each other row is left out."""
+    claims, left_out = {}, []
+    for row in rows:
+        try:
+            claim = _claim_of(view, row)
+        except Refused as refusal:
+            left_out.append(f"{view.name(row)}: {refusal}")
+        else:
+            claims[row.workspace, claim.claim.id] = row.workspace, claim
+    return list(claims.values()), list(dict.fromkeys(left_out))
+
+
+def _claim_of(view: View, row: Row) -> JudgedClaim:
+    """Raises Refused if the row has no claim that may be released."""
+    claim = view.holder(row)
+    if claim is None:
+        nodes = getattr(row.record, "nodes", None) or ()
+        hint = "; its nodes' claims are in Claims" if any(node.claim for node in nodes) else ""
+        raise Refused(f"it has no claim or lease of its own{hint}")
+    if ("claims", claim.claim.id) in row.report.stale:
+        raise Refused("it is last good data, and its store cannot be read")
+    check_release(claim)
+    return claim

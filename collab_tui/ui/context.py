@@ -1,0 +1,42 @@
+"""What the screens share. They are given this, so none of them reaches through the app."""
+
+from dataclasses import dataclass
+
+from collab_tui.keys import Keymap
+from collab_tui.model.blocks import Block, Cell, prose
+from collab_tui.model.records import TEXT, Detail
+from collab_tui.ui.action_runner import ActionRunner
+from collab_tui.ui.detail_loader import DetailLoader
+from collab_tui.ui.notices import Notices
+from collab_tui.ui.tabs import TabSet
+from collab_tui.views.view import Row, View
+from collab_tui.workspace.dismissals import Dismissals
+from collab_tui.workspace.fleet import Fleet
+from collab_tui.workspace.workspace import Clock
+
+
+@dataclass(kw_only=True)
+class Context:
+    fleet: Fleet
+    tabs: TabSet
+    details: DetailLoader
+    dismissals: Dismissals
+    runner: ActionRunner
+    notices: Notices
+    clock: Clock
+    keymap: Keymap
+    is_read_only: bool
+    is_private: bool
+    """Whether conversation text is hidden."""
+
+    def detail_of(self, view: View, row: Row) -> Detail | None:
+        """What a row's source has to add, or None while that loads or if there is nothing."""
+        if not view.loads_detail:
+            return None
+        with_text = view.kind == "sessions" and not self.is_private
+        return self.details.get(row.workspace, row.key, TEXT if with_text else "")
+
+    def describe(self, view: View, row: Row) -> list[Block]:
+        """A row's details, under a warning if they are only last good data."""
+        warning = Cell(f"! {row.stale_note}", "warn") if row.stale_note else ""
+        return [prose("", warning), *view.describe(row, self.detail_of(view, row))]

@@ -1,0 +1,105 @@
+"""The question that comes before every write."""
+
+import time
+from typing import NamedTuple
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Button, Input, Label
+
+from collab_tui.model.blocks import Block
+from collab_tui.model.text import one_line
+from collab_tui.ui.bindings import fixed
+from collab_tui.ui.widgets.text_field import TextField
+from collab_tui.ui.widgets.text_view import DetailPane
+from collab_tui.workspace.workspace import Clock
+
+
+class Question(NamedTuple):
+    title: str
+    blocks: list[Block]
+
+
+class WordField(TextField):
+    BINDINGS = [fixed("escape", "screen.cancel")]
+
+
+class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
+    """Returns True after `y` or, if there is a `word`, once that has been typed.
+
+    Cancel is the default, and the buttons stay in view however long the text is.
+    """
+
+    BINDINGS = [
+        fixed("y,Y", "confirm"),
+        fixed("escape,n,N,q", "cancel"),
+        fixed("enter", "press_focused"),
+        fixed("tab,shift+tab,left,right", "app.focus_next"),
+        fixed("up,k", "scroll_text(-1, 0)"),
+        fixed("down,j", "scroll_text(1, 0)"),
+        fixed("pageup", "scroll_text(0, -1)"),
+        fixed("pagedown", "scroll_text(0, 1)"),
+        fixed("ctrl+c", "app.quit"),
+    ]
+
+    def __init__(
+        self, question: Question, verb: str, clock: Clock = time.time, word: str = ""
+    ) -> None:
+        super().__init__()
+        self._question, self._verb, self._word = question, verb, word
+        self._box = Vertical(id="dialog")
+        self._text = DetailPane(clock, id="question")
+
+    def compose(self) -> ComposeResult:
+        with self._box:
+            yield self._text
+            with Horizontal(id="answer"):
+                if self._word:
+                    yield Label(
+                        Content.assemble(
+                            "Type ", (self._word, "$text-error"), f" to {self._verb.lower()}:"
+                        )
+                    )
+                    yield WordField(id="word")
+                else:
+                    yield Button(Content(f"y {one_line(self._verb)}"), id="yes", compact=True)
+                yield Button("esc Cancel", id="cancel", compact=True)
+
+    def on_mount(self) -> None:
+        self.ask(self._question)
+        self.set_focus(self.query_one("#word" if self._word else "#cancel"))
+
+    def ask(self, question: Question) -> None:
+        """Replace the question, for one that was still loading when the dialog opened."""
+        self._question = question
+        self._box.border_title = Content(one_line(question.title))
+        self._text.show(question.blocks)
+
+    @on(Button.Pressed, "#yes")
+    def action_confirm(self) -> None:
+        if not self._word:
+            self._answer(True)
+
+    @on(Button.Pressed, "#cancel")
+    @on(Input.Submitted)
+    def action_cancel(self) -> None:
+        self._answer(False)
+
+    @on(Input.Changed)
+    def _check_word(self, event: Input.Changed) -> None:
+        if event.value.strip().lower() == self._word:
+            self._answer(True)
+
+    def action_press_focused(self) -> None:
+        self._answer(self.focused is not None and self.focused.id == "yes")
+
+    def action_scroll_text(self, lines: int, pages: int) -> None:
+        self._text.scroll_lines(lines)
+        self._text.scroll_pages(pages)
+
+    def _answer(self, confirmed: bool) -> None:
+        if self.is_active:  # a double click answers once
+            self.dismiss(confirmed)

@@ -1,0 +1,221 @@
+"""What the main screen and every page have in common."""
+
+from typing import NamedTuple
+
+from textual.screen import Screen
+
+from collab_tui.model.actions import Action
+from collab_tui.model.records import Command
+from collab_tui.ui import clipboard, editor
+from collab_tui.ui.bindings import binding, bindings, link_to, workspace_number_bindings
+from collab_tui.ui.context import Context
+from collab_tui.ui.messages import LinkClicked
+from collab_tui.ui.offers import offers_for
+from collab_tui.ui.textual_compat import add_bindings
+from collab_tui.ui.widgets.status_line import StatusLine
+from collab_tui.ui.widgets.text_view import DetailPane
+from collab_tui.views.bars import Hint
+from collab_tui.views.lines import Link
+from collab_tui.views.panels import file_to_edit, footnotes
+from collab_tui.views.view import Row, View
+from collab_tui.wording.phrases import plural_phrase
+from collab_tui.wording.releases import READ_ONLY
+from collab_tui.workspace.workspace import Workspace
+
+
+class Selection(NamedTuple):
+    """What the operator is looking at, and so what the keys act on."""
+
+    view: View
+    row: Row | None
+    workspace: Workspace | None
+
+
+class DashboardScreen(Screen[None], inherit_bindings=False):
+    """It has the keys that act on the selected item. Subclasses say which item that is."""
+
+    AUTO_FOCUS = ""
+    BINDINGS = [
+        *bindings("release", "undo", "dismiss", "copy_id", "copy_command", "edit", "reload"),
+        # These are bound here and not on the app, where they would fire in dialogs too.
+        *bindings(
+            "overview", "palette", "help", "theme", "private", "suspend", "quit", namespace="app"
+        ),
+        *workspace_number_bindings(),
+    ]
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context = context
+        self.status_line = StatusLine(context.notices, id="foot")
+        actions = context.keymap.source_actions
+        add_bindings(self, (binding(each, f"source_action({each.id!r})") for each in actions))
+
+    @property
+    def selection(self) -> Selection:
+        raise NotImplementedError
+
+    def chosen_rows(self) -> list[Row]:
+        """The rows that an action applies to."""
+        row = self.selection.row
+        return [row] if row else []
+
+    def redraw(self) -> None:
+        """Bring the widgets up to date. Each repaints only the lines that changed."""
+        raise NotImplementedError
+
+    def tick(self) -> None:
+        """Called each second, before a redraw."""
+
+    def on_screen_resume(self) -> None:
+        self.redraw()
+
+    def say(self, text: str, tone: str = "strong") -> None:
+        self.context.notices.say(text, tone)
+
+    # Links and hints
+
+    async def on_link_clicked(self, message: LinkClicked) -> None:
+        message.stop()
+        await self.follow_link(message.link)
+
+    async def follow_link(self, link: Link) -> None:
+        """Run a link's action on whichever has it: the focused widget, this screen or the app."""
+        name, *arguments = link
+        for owner in (self.focused or self, self, self.app):
+            if await self.app.run_action(("", str(name), tuple(arguments)), owner):
+                return
+        self.say("That does nothing here.")
+
+    def hints(self, *action_ids: str, **labels: str) -> list[Hint]:
+        """The hints for those of these actions that have a key and are allowed.
+
+        A keyword gives an action a label that suits this screen.
+        """
+        keymap = self.context.keymap
+        hints = []
+        for action in map(keymap.actions.__getitem__, action_ids):
+            key = keymap.label(action.id)
+            if key and not (action.writes and self.context.is_read_only):
+                hints.append(
+                    Hint(key, labels.get(action.id, action.label.lower()), link_to(action))
+                )
+        return hints
+
+    def item_actions(self) -> list[str]:
+        """The ids of the actions, besides release, that apply to the selection."""
+        _, row, workspace = self.selection
+        action_ids = [
+            action.id
+            for action, target in (offers_for(row) if row else [])
+            if not action.whole_store and not action.disabled_reason(target.record)
+        ]
+        if self._suggested_commands():
+            action_ids.append("copy_command")
+        if file_to_edit(workspace, row)[0]:
+            action_ids.append("edit")
+        return action_ids
+
+    def scroll_hint(self, pane: DetailPane) -> str:
+        """The key that scrolls a pane, for its border, if it has more than fits."""
+        key = self.context.keymap.label("details_down")
+        return f"{key} scrolls" if key and pane.max_scroll_y else ""
+
+    def scroll_details(self, pane: DetailPane, direction: int) -> None:
+        if pane.display:
+            pane.scroll_pages(direction / 2)
+        else:
+            self.say(f"No details are showing: {self.context.keymap.label('open')} opens them.")
+
+    def _suggested_commands(self) -> tuple[Command, ...]:
+        view, row, workspace = self.selection
+        panels = footnotes(workspace.report, view) if workspace else []
+        return (
+            *self.context.notices.commands,
+            *(view.commands(row) if row else ()),
+            *(command for panel in panels for command in panel.commands),
+        )
+
+    # Actions
+
+    def _is_allowed(self, action: Action) -> bool:
+        """Whether `--read-only` allows an action. If not, it says so."""
+        if action.writes and self.context.is_read_only:
+            self.say(f"Cannot {action.id.replace('_', ' ')}: {READ_ONLY}.", "warn")
+            return False
+        return True
+
+    def after_confirmation(self) -> None:
+        """Called when the operator has confirmed an action on the chosen rows."""
+
+    def action_release(self) -> None:
+        if self._is_allowed(self.context.keymap.actions["release"]):
+            self.context.runner.release(
+                self.selection.view, self.chosen_rows(), self.after_confirmation
+            )
+
+    def action_undo(self) -> None:
+        if not self._is_allowed(self.context.keymap.actions["undo"]):
+            return
+        view, row, workspace = self.selection
+        if view.kind == "attention":  # the row of a released claim has left the overview
+            workspace = self.context.runner.last_released_in or workspace
+        if workspace:
+            self.context.runner.undo(
+                workspace, row.key[1] if row and view.kind == "releases" else ""
+            )
+        else:
+            self.say("Cannot undo: go to the workspace first.")
+
+    def action_source_action(self, action_id: str) -> None:
+        action = self.context.keymap.actions[action_id]
+        if self._is_allowed(action):
+            rows, workspace = self.chosen_rows(), self.selection.workspace
+            self.context.runner.run(action, rows, workspace, self.after_confirmation)
+
+    def action_dismiss_alert(self) -> None:
+        """Dismiss the chosen rows' alerts or, if they all are dismissed, restore them."""
+        alerts: dict[Workspace, list[str]] = {}
+        for row in self.chosen_rows():
+            kind, name = row.key
+            alert_id = name if kind == "attention" else f"{kind}/{name}"
+            if alert_id in row.report.attention:
+                alerts.setdefault(row.workspace, []).append(alert_id)
+        if not alerts:
+            self.say("There is nothing here to dismiss.")
+            return
+        is_any_open = any(
+            name in workspace.report.open_alerts
+            for workspace, names in alerts.items()
+            for name in names
+        )
+        for workspace, names in alerts.items():
+            self.context.dismissals.dismiss(workspace, names, is_any_open)
+        count = plural_phrase("{count} item", "{count:,} items", sum(map(len, alerts.values())))
+        if is_any_open:
+            self.say(f"Dismissed {count}, until something about it changes.")
+        else:
+            self.say(f"Restored {count}.")
+
+    def action_copy_id(self) -> None:
+        view, row, _ = self.selection
+        if row:
+            clipboard.copy(self.app, self.context.notices, view.identifier(row))
+        else:
+            self.say("Nothing is selected.")
+
+    def action_copy_command(self) -> None:
+        clipboard.copy_command(self.app, self.context.notices, self._suggested_commands())
+
+    def action_edit(self) -> None:
+        _, row, workspace = self.selection
+        panel, why_not = file_to_edit(workspace, row)
+        if panel is None:
+            self.say(why_not)
+        elif self._is_allowed(self.context.keymap.actions["edit"]):
+            editor.offer_to_edit(self.app, self.context.notices, self.context.clock, panel)
+
+    def action_reload(self) -> None:
+        for workspace in self.context.tabs.current.workspaces:
+            self.context.fleet.sweep(workspace)
+        self.say("Checking every file again.")

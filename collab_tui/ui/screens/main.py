@@ -1,0 +1,266 @@
+"""The main screen: the tabs, the list, and the selected row's details."""
+
+from functools import partial
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from collab_tui.keys import ACTIONS
+from collab_tui.system.folders import shortened
+from collab_tui.ui.bindings import binding, bindings
+from collab_tui.ui.context import Context
+from collab_tui.ui.messages import FilterChanged, FilterClosed, ListChanged
+from collab_tui.ui.screens.base import DashboardScreen, Selection
+from collab_tui.ui.screens.page import RecordScreen
+from collab_tui.ui.tabs import Tab
+from collab_tui.ui.widgets.filter_bar import FilterBar
+from collab_tui.ui.widgets.record_list import RecordList
+from collab_tui.ui.widgets.tab_bars import ViewTabs, WorkspaceTabs
+from collab_tui.ui.widgets.text_view import DetailPane
+from collab_tui.views.bars import Hint
+from collab_tui.views.catalogue import PROBLEMS, RUNS, SHARED, view_keys
+from collab_tui.views.lines import Span, span
+from collab_tui.views.overview import NEEDS, WORKSPACES
+from collab_tui.views.view import Row, View
+
+_VIEWS_BY_ACTION = {view.action: view for view in SHARED}
+
+
+class MainScreen(DashboardScreen):
+    BINDINGS = [
+        *bindings("previous_workspace", "next_workspace", "previous_view", "next_view"),
+        *bindings("left", "right", "open", "back", "filter", "sort", "fold"),
+        *bindings("details_up", "details_down"),
+        *(binding(ACTIONS[name], f"show_named_view({name!r})") for name in _VIEWS_BY_ACTION),
+    ]
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._tabs = context.tabs
+        self._workspace_tabs = WorkspaceTabs(self._tabs, id="workspace-tabs")
+        self._view_tabs = ViewTabs(self.tab, context.keymap, id="view-tabs")
+        self._list = RecordList(self.tab, context.clock, id="list")
+        self._pane = DetailPane(context.clock, id="pane")
+        self._filter_bar = FilterBar(id="filter")
+
+    def compose(self) -> ComposeResult:
+        yield self._workspace_tabs
+        yield self._view_tabs
+        yield Container(self._list, self._pane, id="body")
+        yield self.status_line
+        yield self._filter_bar
+
+    def on_mount(self) -> None:
+        self.set_focus(self._list, scroll_visible=False)
+
+    @property
+    def tab(self) -> Tab:
+        return self._tabs.current
+
+    @property
+    def selection(self) -> Selection:
+        listing = self.tab.listing
+        row = listing.selected
+        return Selection(listing.view, row, self.tab.workspace or (row.workspace if row else None))
+
+    def chosen_rows(self) -> list[Row]:
+        self.tab.listing.show_selection()
+        return self.tab.listing.marked() or super().chosen_rows()
+
+    def after_confirmation(self) -> None:
+        self.tab.listing.marks.clear()
+
+    # Drawing
+
+    def tick(self) -> None:
+        for tab in self._tabs.all:  # so that switching to one never has much to catch up on
+            tab.apply_pending()
+
+    @on(ListChanged)
+    def redraw(self) -> None:
+        tab = self.tab
+        tab.pin()
+        listing = tab.listing
+        self._workspace_tabs.redraw()
+        self._view_tabs.show(tab, self.context.keymap)
+        self._list.show(tab)
+        self._show_details()
+        self._filter_bar.show(listing)
+        hints = [] if self._filter_bar.display else self._hints()
+        position = f"{listing.index + 1:,}/{len(listing):,}" if len(listing) > 1 else ""
+        self.status_line.show(hints, position, self._first_problem())
+
+    def _show_details(self) -> None:
+        view, row, _ = self.selection
+        self._pane.set_class(not view.has_pane or not (row or self.tab.loading), "-unused")
+        if row is None or not self._pane.display:
+            self._pane.set_titles("")
+            self._pane.show([])
+            return
+        self._pane.show(
+            self.context.describe(view, row),
+            subject=(row.workspace, row.key),
+            drawing=partial(view.illustration, row, self.context.detail_of(view, row)),
+        )
+        self._pane.set_titles(view.name(row), self.scroll_hint(self._pane))
+
+    def _first_problem(self) -> Span | None:
+        workspace = self.tab.workspace
+        if workspace is None or not workspace.report.problems or self.tab.view is PROBLEMS:
+            return None
+        problems = workspace.report.problems
+        first = problems[min(problems)]
+        more = f" (+{len(problems) - 1} more)" if len(problems) > 1 else ""
+        text = f" ✗ {first.message}{more}: {shortened(first.path)}"
+        return span(text, "bad", ("show_view", PROBLEMS))
+
+    def _hints(self) -> list[Hint]:
+        view, row, workspace = self.selection
+        action_ids = ["release", "open"] if row and view.holder(row) else ["open"]
+        if view.kind == "attention":
+            action_ids.append("dismiss")
+        if workspace and workspace.report.tables["releases"]:
+            action_ids.append("undo")
+        action_ids += [*self.item_actions(), "filter"]
+        if len(self._tabs.all) > 2:
+            action_ids.append("next_workspace")
+        return self.hints(
+            *action_ids,
+            "palette",
+            "help",
+            "quit",
+            open="open" if self.tab.workspace else "go to",
+            dismiss="dismiss" if view is NEEDS else "restore",
+        )
+
+    @on(events.Resize)
+    def _redraw_after_layout(self) -> None:
+        """The pane may have appeared, and it is filled only while it shows."""
+        self.call_after_refresh(self.redraw)
+
+    # Workspaces and views
+
+    def go_to(self, number: int) -> None:
+        if number < len(self._tabs.all):
+            self._tabs.number = number
+            self.redraw()
+        else:
+            self.say(f"There is no workspace {number}.")
+
+    def action_next_workspace(self) -> None:
+        self._step_workspace(1)
+
+    def action_previous_workspace(self) -> None:
+        self._step_workspace(-1)
+
+    def _step_workspace(self, step: int) -> None:
+        """Go round the workspaces. The overview is not among them."""
+        count, number = len(self._tabs.all) - 1, self._tabs.number
+        if count == 0 or (count == 1 and number == 1):
+            self.say("There is no other workspace.")
+        elif number == 0:
+            self.go_to(1 if step > 0 else count)
+        else:
+            self.go_to((number - 1 + step) % count + 1)
+
+    def show_view(self, view: View) -> None:
+        if view in self.tab.views:
+            self.tab.show(view)
+            self.redraw()
+        elif self.tab.workspace:
+            self.say(f"{self.tab.name} has no {view.title.lower()}.")
+        else:
+            self.say(f"{view.title} is a view of one workspace: go to one first, by its number.")
+
+    def action_show_named_view(self, action_id: str) -> None:
+        self.show_view(_VIEWS_BY_ACTION[action_id])
+
+    def on_key(self, event: events.Key) -> None:
+        """A view that only one source has takes a free letter, so it cannot have a binding."""
+        for view, key in view_keys(self.tab.views, self.context.keymap).items():
+            if key == event.key and not view.action:
+                self.context.notices.clear_remark()
+                self.show_view(view)
+
+    def action_next_view(self, step: int = 1) -> None:
+        views, view = self.tab.views, self.tab.view
+        if view:
+            self.show_view(views[(views.index(view) + step) % len(views)])
+
+    def action_previous_view(self) -> None:
+        self.action_next_view(-1)
+
+    action_left = action_previous_view
+    action_right = action_next_view
+
+    # The list
+
+    def action_open(self) -> None:
+        view, row, _ = self.selection
+        if row is None:
+            self.say("There is nothing to open.")
+        elif self.tab.workspace is None:
+            key = None if view is WORKSPACES else (row.record.kind, row.record.about)
+            self._tabs.reveal(row.workspace, key)
+            self.redraw()
+        elif view is RUNS:
+            from collab_tui.ui.screens.run import RunScreen  # the launch does not need the graph
+
+            self.app.push_screen(RunScreen(self.context, row))
+        else:
+            self.app.push_screen(RecordScreen(self.context, view, row))
+
+    def action_back(self) -> None:
+        listing = self.tab.listing
+        if listing.marks or listing.filter:
+            listing.marks.clear()
+            listing.set_filter("")
+            self.redraw()
+        elif len(self._tabs.all) > 2:
+            self.go_to(0)
+
+    def action_move_cursor(self, rows: int, pages: int) -> None:
+        self._list.move_cursor(rows, pages)
+        self.redraw()
+
+    def action_sort(self) -> None:
+        listing = self.tab.listing
+        orders = ["", *listing.view.sorts()]
+        if len(orders) == 1:
+            self.say(f"{listing.view.title} has one order only.")
+            return
+        listing.sort(orders[(orders.index(listing.sorted_by) + 1) % len(orders)], descending=False)
+        self.redraw()
+
+    def action_details_up(self) -> None:
+        self.scroll_details(self._pane, -1)
+
+    def action_details_down(self) -> None:
+        self.scroll_details(self._pane, 1)
+
+    def action_fold(self) -> None:
+        self.say("Folding works in a run's graph: open a run first.")
+
+    # The filter
+
+    def action_filter(self) -> None:
+        self._filter_bar.start_typing()
+        self.redraw()
+        self.call_after_refresh(self.tab.listing.prepare_search)
+
+    def on_filter_changed(self, message: FilterChanged) -> None:
+        self.tab.listing.set_filter(message.text)
+        self.redraw()
+
+    @on(FilterClosed)
+    def stop_typing(self) -> None:
+        if self._filter_bar.is_typing:
+            self._filter_bar.is_typing = False
+            self.set_focus(self._list, scroll_visible=False)
+            self.redraw()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        """A click on the list ends the typing too."""
+        if self.focused is self._list:
+            self.stop_typing()

@@ -1,0 +1,99 @@
+"""Pages: screens that open over the main one, and that `esc` closes."""
+
+from collections.abc import Callable
+
+from textual import events
+from textual.app import ComposeResult
+
+from collab_tui.model.blocks import Block, Cell, prose
+from collab_tui.ui.bindings import bindings
+from collab_tui.ui.context import Context
+from collab_tui.ui.screens.base import DashboardScreen, Selection
+from collab_tui.ui.widgets.text_view import Document
+from collab_tui.views.catalogue import RUNS
+from collab_tui.views.help import help_blocks
+from collab_tui.views.view import Row, View
+
+
+class PageScreen(DashboardScreen):
+    BINDINGS = bindings("back")
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        # Textual sets the size classes only after a first layout, which would show for a frame.
+        self.set_classes(self.app.screen.classes)
+
+    def show_hints(self, *action_ids: str, **labels: str) -> None:
+        view, row, _ = self.selection
+        release = ["release"] if row and view.holder(row) else []
+        shown = (*action_ids, *release, *self.item_actions(), "back", "quit")
+        self.status_line.show(self.hints(*shown, **labels))
+
+    def action_back(self) -> None:
+        if self.is_active:
+            self.dismiss()
+
+    def on_key(self, event: events.Key) -> None:
+        """Only a key that has no binding here gets this far."""
+        if event.key != "y":  # typed ahead for a dialog, it would hide why none opened
+            self.say(f"That key does nothing here: {self.context.keymap.label('back')} goes back.")
+
+
+class DocumentScreen(PageScreen):
+    """A page of text that scrolls."""
+
+    def __init__(self, context: Context, heading: str, blocks: Callable[[], list[Block]]) -> None:
+        super().__init__(context)
+        self._heading, self._blocks = heading, blocks
+        self._document = Document(context.clock, id="page")
+
+    def compose(self) -> ComposeResult:
+        yield self._document
+        yield self.status_line
+
+    def on_mount(self) -> None:
+        self.set_focus(self._document, scroll_visible=False)
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._document.set_titles(self._heading)
+        self._document.show(self._blocks())
+        self.show_hints()
+
+
+class RecordScreen(DocumentScreen):
+    """One record's details, kept current."""
+
+    def __init__(self, context: Context, view: View, row: Row) -> None:
+        super().__init__(context, heading_of(view, row), self._describe)
+        self._view, self._opened_row = view, row
+
+    @property
+    def selection(self) -> Selection:
+        return current_selection(self._view, self._opened_row)
+
+    def _describe(self) -> list[Block]:
+        view, row, _ = self.selection
+        return (
+            self.context.describe(view, row) if row else [prose("", Cell("It is gone.", "muted"))]
+        )
+
+
+class HelpScreen(DocumentScreen):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "Help", lambda: help_blocks(context.keymap))
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(RUNS, None, None)
+
+
+def heading_of(view: View, row: Row) -> str:
+    return f"{row.workspace.target.name} › {view.name(row)}"
+
+
+def current_selection(view: View, opened: Row) -> Selection:
+    """The row that a page was opened on, as it is now. It has no row if the record has gone."""
+    record = view.records(opened.report).get(opened.key[1])
+    row = None if record is None else opened._replace(record=record)
+    return Selection(view, row, opened.workspace)

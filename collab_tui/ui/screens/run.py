@@ -1,0 +1,220 @@
+"""A run in depth: its graph, timeline, events and details, beside the selected node's details."""
+
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from collab_tui.model.blocks import Block, Cell, prose
+from collab_tui.model.header import JudgedClaim
+from collab_tui.model.records import Detail, Node
+from collab_tui.model.report import Report, derived_from
+from collab_tui.ui.bindings import bindings
+from collab_tui.ui.context import Context
+from collab_tui.ui.messages import NodeSelected
+from collab_tui.ui.screens.base import Selection
+from collab_tui.ui.screens.page import DocumentScreen, PageScreen, current_selection, heading_of
+from collab_tui.ui.widgets.graph import GraphView, NodeList, NodeView, TimelineView
+from collab_tui.ui.widgets.line_view import LineView
+from collab_tui.ui.widgets.run_header import SECTIONS, RunHeader
+from collab_tui.ui.widgets.text_view import DetailPane, Document, LogView
+from collab_tui.views.catalogue import CLAIMS, RUNS, locate
+from collab_tui.views.graph_drawing import FOLDED, folded
+from collab_tui.views.node_details import describe_node
+from collab_tui.views.run_nodes import RunNodes
+from collab_tui.views.view import Row
+from collab_tui.wording.runs import with_claim_notes
+
+
+@derived_from("claims")
+def _claims_version(report: Report) -> object:
+    """An object that is replaced whenever any claim changes."""
+    return object()
+
+
+class RunScreen(PageScreen):
+    BINDINGS = bindings(
+        "previous_view", "next_view", "left", "right", "open", "fold", "details_up", "details_down"
+    )
+
+    def __init__(self, context: Context, row: Row) -> None:
+        super().__init__(context)
+        self._opened_row = row
+        self._heading = heading_of(RUNS, row)
+        self._section = "graph"
+        self._node_id = ""
+        self._is_folded = False
+        self._run_nodes = RunNodes((), ())
+        self._nodes_inputs: object = None
+
+        self._header = RunHeader(context.clock, id="run")
+        self._graph = GraphView(id="graph")
+        self._node_list = NodeList(context.clock, id="node-list")
+        self._timeline = TimelineView(context.clock, id="timeline")
+        self._events = LogView(context.clock, id="events")
+        self._details = Document(context.clock, id="details")
+        self._sections = self._graph, self._node_list, self._timeline, self._events, self._details
+        self._node_pane = DetailPane(context.clock, id="node")
+
+    def compose(self) -> ComposeResult:
+        yield self._header
+        yield Container(*self._sections, self._node_pane, id="body")
+        yield self.status_line
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    # What is shown
+
+    @property
+    def _run_row(self) -> Row | None:
+        return current_selection(RUNS, self._opened_row).row
+
+    @property
+    def _node(self) -> Node | None:
+        return self._run_nodes.by_id.get(self._node_id)
+
+    @property
+    def _node_claim(self) -> JudgedClaim | None:
+        node = self._node
+        return self._opened_row.report.claims_shown.get(node.claim) if node else None
+
+    @property
+    def selection(self) -> Selection:
+        """The selected node's claim if it has one and nodes are showing, or else the run."""
+        workspace, claim = self._opened_row.workspace, self._node_claim
+        if claim and isinstance(self._shown_section(), NodeView):
+            found = locate(workspace, ("claims", claim.claim.id))
+            if found:
+                return Selection(CLAIMS, found[1], workspace)
+        return current_selection(RUNS, self._opened_row)
+
+    def _load(self, section: str = "") -> Detail:
+        row = self._opened_row
+        detail = self.context.details.get(row.workspace, row.key, section) or Detail()
+        return detail._replace(text=None) if self.context.is_private else detail
+
+    def _update_nodes(self) -> None:
+        """Lay the nodes out again, but only if something that they depend on has changed."""
+        row, report = self._run_row, self._opened_row.report
+        nodes, critical_path = (row.record.nodes, row.record.critical_path) if row else ((), ())
+        if nodes is None:  # a finished run's nodes are loaded on demand
+            nodes = self._load().nodes
+        fold = self._is_folded and self._section == "graph"
+        inputs = nodes, critical_path, fold, _claims_version(report)
+        if inputs != self._nodes_inputs:
+            judged = with_claim_notes(report, nodes)
+            self._run_nodes = RunNodes(folded(judged) if fold else judged, critical_path)
+            self._nodes_inputs = inputs
+        if self._node_id not in self._run_nodes.by_id:
+            self._node_id = self._run_nodes.most_urgent
+
+    def _shown_section(self) -> LineView:
+        return {
+            "graph": self._graph if self._run_nodes.drawing else self._node_list,
+            "timeline": self._timeline,
+            "events": self._events,
+            "details": self._details,
+        }[self._section]
+
+    def describe_node(self) -> list[Block]:
+        self._update_nodes()
+        if (node := self._node) is None:
+            return []
+        return describe_node(
+            node,
+            claim=self._node_claim,
+            dependents=self._run_nodes.dependents.get(node.id, []),
+            detail=Detail() if node.id == FOLDED else self._load(f"node:{node.id}"),
+            now=self.context.clock(),
+        )
+
+    def tick(self) -> None:
+        """Logs grow without the run's record changing."""
+        self.context.details.outdate(self._opened_row.workspace, {self._opened_row.key})
+
+    def redraw(self) -> None:
+        self._update_nodes()
+        row, node, section = self._run_row, self._node, self._shown_section()
+        self._header.show(row, self._section)
+        for each in self._sections:
+            each.display = each is section
+        self.set_focus(section, scroll_visible=False)
+        if isinstance(section, NodeView):
+            section.set_titles(self._heading, "* critical path" if section is self._graph else "")
+            section.show(self._run_nodes, self._node_id)
+            self._node_pane.show(self.describe_node(), subject=self._node_id)
+            title = node.label or node.id if node else ""
+            self._node_pane.set_titles(title, self.scroll_hint(self._node_pane))
+        elif section is self._events:
+            self._events.heading = self._heading
+            self._events.show(
+                self._load("events").blocks or [prose("", Cell("No events.", "muted"))]
+            )
+        else:
+            self._details.set_titles(self._heading)
+            self._details.show(self.context.describe(RUNS, row) if row else [])
+        self._node_pane.set_class(not isinstance(section, NodeView), "-unused")
+        self.show_hints("next_view", "open", "fold", next_view="section", open="node")
+
+    # Keys and clicks
+
+    def on_node_selected(self, message: NodeSelected) -> None:
+        self._node_id = message.node_id
+        self.redraw()
+
+    def action_show_section(self, name: str) -> None:
+        self._section = name
+        self.redraw()
+
+    def action_next_view(self, step: int = 1) -> None:
+        names = list(SECTIONS)
+        self.action_show_section(names[(names.index(self._section) + step) % len(names)])
+
+    def action_previous_view(self) -> None:
+        self.action_next_view(-1)
+
+    def action_left(self) -> None:
+        if self._shown_section() is self._graph:
+            self._graph.walk("left")
+        else:
+            self.action_previous_view()
+
+    def action_right(self) -> None:
+        if self._shown_section() is self._graph:
+            self._graph.walk("right")
+        else:
+            self.action_next_view()
+
+    def action_details_up(self) -> None:
+        self.scroll_details(self._node_pane, -1)
+
+    def action_details_down(self) -> None:
+        self.scroll_details(self._node_pane, 1)
+
+    def action_fold(self) -> None:
+        self._section, self._is_folded = "graph", not self._is_folded
+        self._update_nodes()
+        if self._is_folded and FOLDED not in self._run_nodes.by_id:
+            self._is_folded = False
+            self.say("There is no finished beginning to fold.")
+        self.redraw()
+
+    def action_open(self) -> None:
+        node = self._node
+        if node is None:
+            self.say("There is no node to open.")
+        elif node.id == FOLDED:
+            self.action_fold()
+        else:
+            self.app.push_screen(NodeScreen(self, f"{self._heading} › {node.label or node.id}"))
+
+
+class NodeScreen(DocumentScreen):
+    """The selected node's details, on the whole screen."""
+
+    def __init__(self, run_screen: RunScreen, heading: str) -> None:
+        super().__init__(run_screen.context, heading, run_screen.describe_node)
+        self._run_screen = run_screen
+
+    @property
+    def selection(self) -> Selection:
+        return self._run_screen.selection

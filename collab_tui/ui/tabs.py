@@ -1,0 +1,145 @@
+"""What the tabs remember: which is current, and each one's view, selection and filter."""
+
+from collections.abc import Sequence
+
+from collab_tui.model.records import Key
+from collab_tui.views.catalogue import RUNS, locate, views_of
+from collab_tui.views.listing import Listing
+from collab_tui.views.overview import DISMISSED, NEEDS, WORKSPACES
+from collab_tui.views.view import View
+from collab_tui.workspace.workspace import Workspace
+
+
+class Tab:
+    """One workspace's tab."""
+
+    first_view: View = RUNS
+
+    def __init__(self, workspaces: Sequence[Workspace]) -> None:
+        self.workspaces = list(workspaces)
+        self._chosen_view: View | None = None
+        self._pending: dict[Workspace, set[Key]] = {}
+        self._listings = {self.first_view: Listing(self.first_view, workspaces)}
+
+    @property
+    def workspace(self) -> Workspace | None:
+        """Its own workspace. The overview has none."""
+        return self.workspaces[0]
+
+    @property
+    def name(self) -> str:
+        return self.workspaces[0].target.name
+
+    @property
+    def loading(self) -> bool:
+        return any(workspace.loading for workspace in self.workspaces)
+
+    @property
+    def views(self) -> list[View]:
+        """The views that have rows. One that empties stays for as long as it is being looked at."""
+        return views_of(self.workspaces[0].report, self._chosen_view)
+
+    @property
+    def view(self) -> View | None:
+        return self._chosen_view or next(iter(self.views), None)
+
+    @property
+    def listing(self) -> Listing:
+        """The current view's rows."""
+        self.apply_pending()
+        view = self.view or self.first_view
+        if view not in self._listings:
+            self._listings[view] = Listing(view, self.workspaces)
+        return self._listings[view]
+
+    def count(self, view: View) -> int | None:
+        counts = [view.count(workspace.report) for workspace in self.workspaces]
+        return None if None in counts else sum(filter(None, counts))
+
+    def show(self, view: View) -> None:
+        self._chosen_view = view
+
+    def pin(self) -> None:
+        """Fix the view and the selection once all is loaded, so that only keys change them."""
+        view = self.view
+        if self.loading or view is None:
+            return
+        if view.kind in ("runs", "problems") and self.views == [view] and not self.listing.total:
+            self._chosen_view = None  # its store has gone, so say that nothing was found
+        elif view.kind not in ("problems", "releases"):  # these give way to a store that appears
+            self._chosen_view = view
+        self.listing.pin_selection()
+
+    def note_changes(self, workspace: Workspace, keys: set[Key]) -> None:
+        """Changes wait until they are needed, since many are sorted in faster together."""
+        if workspace in self.workspaces:
+            self._pending.setdefault(workspace, set()).update(keys)
+
+    def apply_pending(self) -> None:
+        while self._pending:
+            workspace, keys = self._pending.popitem()
+            for listing in self._listings.values():
+                listing.update(workspace, [key for key in keys if key[0] == listing.view.kind])
+
+
+class OverviewTab(Tab):
+    """The tab that covers every workspace."""
+
+    first_view = NEEDS
+    name = "Overview"
+    workspace = None
+
+    @property
+    def views(self) -> list[View]:
+        if self._chosen_view is DISMISSED or self.count(DISMISSED):
+            return [NEEDS, WORKSPACES, DISMISSED]
+        return [NEEDS, WORKSPACES]
+
+    def set_workspaces(self, workspaces: Sequence[Workspace]) -> None:
+        self.apply_pending()
+        before, self.workspaces = self.workspaces, list(workspaces)
+        removed = [each for each in before if each not in workspaces]
+        added = [each for each in workspaces if each not in before]
+        for workspace in removed + added:
+            for view, listing in self._listings.items():
+                keys = [(view.kind, name) for name in view.records(workspace.report)]
+                listing.update(workspace, keys, present=workspace in added)
+
+
+class TabSet:
+    """The overview, which is number 0, and then a tab for each workspace."""
+
+    def __init__(self) -> None:
+        self.overview = OverviewTab([])
+        self.all: list[Tab] = [self.overview]
+        self.number = 0
+        self._is_launching = True
+
+    @property
+    def current(self) -> Tab:
+        return self.all[self.number]
+
+    def set_workspaces(self, workspaces: Sequence[Workspace]) -> None:
+        """Have a tab for each of these, and stay on the current one if it remains."""
+        current_name = self.current.name if self.number else None
+        known = {tab.workspace: tab for tab in self.all}
+        self.all[1:] = [known.get(workspace) or Tab([workspace]) for workspace in workspaces]
+        self.overview.set_workspaces(workspaces)
+        names = [workspace.target.name for workspace in workspaces]
+        if current_name in names:
+            self.number = names.index(current_name) + 1
+        elif len(names) == 1 and (self._is_launching or current_name):
+            self.number = 1
+        else:
+            self.number = 0
+        self._is_launching = False
+
+    def reveal(self, workspace: Workspace, key: Key | None = None) -> None:
+        """Go to a workspace's tab, and select a record there."""
+        if workspace not in self.overview.workspaces:
+            return
+        self.number = self.overview.workspaces.index(workspace) + 1
+        if key and (found := locate(workspace, key)):
+            view, row = found
+            self.current.show(view)
+            self.current.listing.reveal((workspace.target.name, row.key[1]))

@@ -1,0 +1,1 @@
+"""Our own widgets. They know nothing of the screen that holds them."""

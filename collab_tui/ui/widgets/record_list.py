@@ -1,0 +1,112 @@
+"""The one list widget, which shows whichever view of whichever tab is current."""
+
+from textual.geometry import Size
+
+from collab_tui.ui.bindings import MOVEMENT, bindings
+from collab_tui.ui.messages import ListChanged
+from collab_tui.ui.tabs import Tab
+from collab_tui.ui.widgets.line_view import LineView
+from collab_tui.views.lines import Line, indented
+from collab_tui.views.list_margins import empty_list_lines, lines_above, lines_below
+from collab_tui.views.list_window import draw_window
+from collab_tui.views.listing import Listing, RowId
+from collab_tui.workspace.workspace import Clock
+
+
+class RecordList(LineView, can_focus=True):
+    """Rows differ in height, so the scrollbar counts rows and not lines."""
+
+    BINDINGS = bindings(*MOVEMENT, "mark", "mark_all", "reverse")
+
+    def __init__(self, tab: Tab, clock: Clock, id: str) -> None:
+        super().__init__(id)
+        self._tab = tab
+        self._clock = clock
+        self._rows_in_view = 1
+        self._is_drawing = False
+
+    @property
+    def listing(self) -> Listing:
+        return self._tab.listing
+
+    def show(self, tab: Tab) -> None:
+        self._tab = tab
+        self.set_titles(tab.view.title if tab.view else "", self._subtitle())
+        self.redraw()
+
+    def _subtitle(self) -> str:
+        listing, parts = self.listing, []
+        if listing.marks:
+            parts.append(f"{len(listing.marks):,} marked")
+        if listing.sorted_by or listing.descending:
+            parts.append(f"by {listing.sorted_by or 'rank'} {'↑' if listing.descending else '↓'}")
+        return " · ".join(parts)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        tab, listing, now = self._tab, self.listing, self._clock()
+        above = lines_above(listing, tab.workspace, width - 2, height)
+        below = lines_below(listing, tab.workspace, tab.workspaces, width - 2, height, now)
+        room = height - len(above) - len(below)
+        window = draw_window(listing, width, room, now)
+        rows = window.lines
+        if not len(listing):
+            rows = empty_list_lines(listing, tab.view, tab.workspace, tab.workspaces, width, now)
+        self._rows_in_view = window.row_count
+        self._move_scrollbar(listing.top, height + window.last_top)
+        blank: list[Line] = [[]] * (room - len(rows))
+        return [*indented(above), *rows[:room], *blank, *indented(below)]
+
+    def _move_scrollbar(self, top: int, virtual_height: int) -> None:
+        self._is_drawing = True
+        self.virtual_size = Size(0, virtual_height)
+        self.scroll_to(y=top, animate=False, force=True)
+        self._is_drawing = False
+
+    def scrolled(self) -> None:
+        """The listing follows the wheel and the scrollbar, but not a resize's clamping."""
+        if not self._is_drawing and self._viewport_size() == self._drawn_size:
+            self.listing.scroll_to(self.scroll_offset.y)
+            self.redraw()
+
+    def move_cursor(self, rows: int = 0, pages: int = 0) -> None:
+        self.listing.select(self.listing.index + rows + pages * max(self._rows_in_view - 1, 1))
+        self.post_message(ListChanged())
+
+    def action_up(self) -> None:
+        self.move_cursor(-1)
+
+    def action_down(self) -> None:
+        self.move_cursor(1)
+
+    def action_page_up(self) -> None:
+        self.move_cursor(pages=-1)
+
+    def action_page_down(self) -> None:
+        self.move_cursor(pages=1)
+
+    def action_first(self) -> None:
+        self.move_cursor(-len(self.listing))
+
+    def action_last(self) -> None:
+        self.move_cursor(len(self.listing))
+
+    def action_pick(self, row_id: RowId) -> None:
+        self.listing.reveal(row_id)
+        self.post_message(ListChanged())
+
+    def action_mark(self) -> None:
+        self.listing.toggle_mark()
+        self.move_cursor(1)
+
+    def action_mark_all(self) -> None:
+        self.listing.mark_all()
+        self.post_message(ListChanged())
+
+    def action_reverse(self) -> None:
+        self.action_sort_by(self.listing.sorted_by)
+
+    def action_sort_by(self, title: str) -> None:
+        """Sort by a column, or reverse the order if the list is sorted by it already."""
+        listing = self.listing
+        listing.sort(title, descending=title == listing.sorted_by and not listing.descending)
+        self.post_message(ListChanged())

@@ -1,0 +1,112 @@
+"""Makes confirmed changes one at a time, and sees that quitting does not drop them."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from textual.app import App
+
+from collab_tui.model.permission import Outcome
+from collab_tui.ui.notices import Notices
+from collab_tui.wording.phrases import plural_phrase
+from collab_tui.workspace.background import in_thread
+from collab_tui.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+
+class Batch(NamedTuple):
+    """The changes that one dialog confirmed, and the words that begin the report on them."""
+
+    writes: Sequence[tuple[Workspace, Callable[[], Outcome]]]
+    done_label: str
+    refused_label: str
+
+
+class WriteQueue:
+    def __init__(
+        self, app: App[None], notices: Notices, on_written: Callable[[set[Workspace]], None]
+    ) -> None:
+        self._app = app
+        self._notices = notices
+        self._on_written = on_written
+        self._lock = asyncio.Lock()
+        self._writes_left = 0
+        self._exits_when_done = False
+        self._is_stopped = False
+
+    def add(self, batch: Batch) -> None:
+        self._writes_left += len(batch.writes)
+        self._show_progress()
+        self._app.run_worker(self._write(batch))
+
+    def after_earlier_writes(self, work: Callable[[], T]) -> "asyncio.Task[T]":
+        """Run something in a thread, in its turn, so that an undo sees the release before it."""
+
+        async def run() -> T:
+            async with self._lock:
+                return await in_thread(work)
+
+        return asyncio.create_task(run())
+
+    async def _write(self, batch: Batch) -> None:
+        outcomes = []
+        async with self._lock:
+            for _, write in batch.writes:
+                if self._is_stopped:
+                    return
+                self._show_progress()
+                outcomes.append(await in_thread(write))
+                self._writes_left -= 1
+        if any(outcome.state != "done" for outcome in outcomes):
+            self._exits_when_done = False  # the operator must see what went wrong
+        if self._exits_when_done and not self._writes_left:
+            self._app.exit()
+            return
+        self._on_written({workspace for workspace, _ in batch.writes})
+        self._report(batch, outcomes)
+
+    def exit_when_done(self) -> None:
+        """Confirmed changes are made first, unless the operator asks a second time."""
+        if self._writes_left and not self._exits_when_done:
+            self._exits_when_done = True
+            self._show_progress()
+        else:
+            self.stop_and_exit(0)
+
+    def stop_and_exit(self, code: int) -> None:
+        """Give up the changes that have not begun, and say how many they were."""
+        self._is_stopped = True
+        if not self._writes_left:
+            self._app.exit(return_code=code)
+            return
+        message = plural_phrase(
+            "collab-tui: stopped with up to {count} confirmed change not made",
+            "collab-tui: stopped with up to {count:,} confirmed changes not made",
+            self._writes_left,
+        )
+        self._app.exit(return_code=code or 1, message=message)
+
+    def _show_progress(self) -> None:
+        left = self._writes_left
+        text = f"Working, {left:,} to go..." if left > 1 else "Working..."
+        if self._exits_when_done:
+            text += " It quits when that is done; quit again to stop now."
+        self._notices.say(text, "muted")
+
+    def _report(self, batch: Batch, outcomes: list[Outcome]) -> None:
+        done = [outcome for outcome in outcomes if outcome.state == "done"]
+        if len(outcomes) > 1:
+            sentences = [f"{batch.done_label} {len(done)} of {len(outcomes)}."]
+        else:
+            sentences = [f"{outcome.message}." for outcome in done]
+        labels = {"refused": batch.refused_label, "uncertain": "Uncertain"}
+        sentences += [
+            f"{labels[outcome.state]}: {outcome.message}."
+            for outcome in outcomes
+            if outcome.state != "done"
+        ]
+        suggested = dict.fromkeys(command for outcome in done for command in outcome.commands)
+        # The longer commands are those about one claim, which come before one about them all.
+        commands = tuple(sorted(suggested, key=lambda command: -len(command.words)))
+        self._notices.say(" ".join(sentences), "good" if done == outcomes else "bad", commands)

@@ -1,0 +1,86 @@
+"""Keys that arrive in one write, as over a slow link, mean what they would have one by one."""
+
+import pytest
+
+from tests.support.omo import DEAD, load, put_run
+
+HOME, DELETE, TAB = "\x1b[H", "\x1b[3~", "\t"
+
+
+@pytest.fixture
+def runs(project):
+    """The first row's lease can be released, so a stray `xy` would show."""
+    names = ["first", "proxy", "third"]
+    return {
+        name: put_run(project, name, lease=DEAD, began=3000 - n) for n, name in enumerate(names)
+    }
+
+
+@pytest.fixture
+def screen(project, runs, terminal):
+    screen = terminal(project)
+    screen.wait_for("Claims 3", "live", "third suspended", "q quit")
+    return screen
+
+
+def released(runs):
+    return [name for name, path in runs.items() if "leaseHolderPid" not in load(path)]
+
+
+def test_a_filter_only_filters(screen, runs):
+    screen.send("/proxy")
+    screen.wait_for("/ proxy", "1 of 3")
+    screen.send("\rq")
+    assert (screen.exit_code(), released(runs)) == (0, [])
+
+
+@pytest.mark.parametrize("key", [HOME, DELETE, TAB, "\x1b[D", "\x1bOP", "\x12"])
+def test_no_key_ends_the_typing_silently(screen, runs, key):
+    screen.send(f"/pro{key}xy")
+    screen.wait_until(lambda text: "xy" in text.splitlines()[-1])
+    screen.send("\rq")
+    assert (screen.exit_code(), released(runs)) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("keys", "name"),
+    [
+        ("xy", "first"),
+        ("jjxy", "third"),
+        ("/proxy\rxy", "proxy"),
+        ("/tx\x7fhird\rxy", "third"),
+        ("/r\x1b[B\rxy", "proxy"),
+        ("\x10run third\rxy", "third"),
+        ("\x10run thx\x7fird\rxy", "third"),
+        ("j\rxy", "proxy"),
+        ("xnjxy", "proxy"),
+        ("xyuyjxy", "proxy"),
+    ],
+)
+def test_a_release_hits_the_row_that_the_earlier_keys_chose(screen, runs, keys, name):
+    screen.send(keys + "q")
+    assert (screen.exit_code(), released(runs)) == (0, [name])
+
+
+def test_a_click_counts_before_the_keys_behind_it(screen, runs):
+    y = next(n for n, line in enumerate(screen.text.splitlines(), 1) if "third suspended" in line)
+    screen.send(f"\x1b[<0;10;{y}M\x1b[<0;10;{y}mxyq")
+    assert (screen.exit_code(), released(runs)) == (0, ["third"])
+
+
+def test_a_paste_is_never_taken_for_keys(screen, runs):
+    screen.send("\x1b[200~xy\x1b[201~/\x1b[200~pro\x07xy\n\x1b[201~")
+    screen.wait_for("/ proxy", "1 of 3")
+    assert released(runs) == []
+
+
+def test_a_y_for_a_dialog_that_never_opened_leaves_the_reason_on_screen(screen):
+    screen.send("uy")
+    screen.wait_for("is left to undo")
+
+
+def test_the_terminals_cursor_is_in_the_filter_for_an_input_method(screen):
+    screen.send("/")
+    screen.wait_until(lambda _: screen.cursor in [(3, 39), (4, 39)])  # Textual leaves a gap
+    screen.send("发布")
+    screen.wait_until(lambda _: screen.cursor in [(7, 39), (8, 39)])
