@@ -1,10 +1,11 @@
 """Finding the claim to release, or the release to undo, that the operator means."""
 
 from collab_tui.actions.journal import UNDO_DAYS, Entry, releases_in_effect
-from collab_tui.model.header import NAME_WIDTH, JudgedClaim
+from collab_tui.model.header import NAME_WIDTH
 from collab_tui.model.permission import Refused
 from collab_tui.model.records import Release
 from collab_tui.model.text import one_line, scrub, truncate
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.system.files import Unreadable
 from collab_tui.wording.phrases import join_limited
 from collab_tui.workspace.workspace import Workspace

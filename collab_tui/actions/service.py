@@ -10,10 +10,9 @@ from collab_tui.actions.catalogue import offered
 from collab_tui.actions.journal import Entry, Journal, undone
 from collab_tui.actions.lookup import find_release
 from collab_tui.model.actions import Action
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Outcome, Refused, requires_force
 from collab_tui.model.records import Claim, Key, Problem, Record, Release, Verdict
-from collab_tui.model.verdict import judge, pid_to_probe
+from collab_tui.model.verdict import JudgedClaim, judge, pid_to_probe
 from collab_tui.snapshot.messages import ActionRequest, ReleaseRequest, Request, UndoRequest
 from collab_tui.sources.base import Receipt, Source, problem
 from collab_tui.system import log

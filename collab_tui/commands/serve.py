@@ -15,9 +15,9 @@ from collab_tui.actions.service import ActionService
 from collab_tui.commands.stream import Stream
 from collab_tui.config import UsageError
 from collab_tui.config.invocation import Invocation
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import TEXT, Detail, Release
+from collab_tui.model.records import TEXT_SECTION, Detail, Release
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.snapshot import messages
 from collab_tui.snapshot.encode import to_json
 from collab_tui.snapshot.messages import (
@@ -124,7 +124,7 @@ class _Server:
         """Without --with-text, conversation text is neither read nor sent."""
         if self._workspace.target.with_text:
             return self._workspace.detail(request.key, request.section)
-        section = "" if request.section == TEXT else request.section
+        section = "" if request.section == TEXT_SECTION else request.section
         return self._workspace.detail(request.key, section)._replace(text=None)
 
     def _claim_as_seen(self, request: ReleaseRequest) -> JudgedClaim:

@@ -7,7 +7,7 @@ import zlib
 from typing import NamedTuple
 
 from collab_tui.model import graph, recovery
-from collab_tui.model.header import SILENT_AFTER, JudgedClaim, judged_status, silent_nodes
+from collab_tui.model.header import SILENT_AFTER, judged_status, silent_nodes
 from collab_tui.model.records import (
     FINISHED,
     Alert,
@@ -19,9 +19,9 @@ from collab_tui.model.records import (
     Session,
     Severity,
 )
-from collab_tui.model.verdict import STALE
+from collab_tui.model.verdict import STALE, JudgedClaim
 
-NEEDS_YOU_FOR = 3 * 86400
+BAD_ENDING_ALERT_SECONDS = 3 * 86400
 """Seconds for which a session that died, or ended on an error, needs attention."""
 
 _SEVERITIES = ("critical", "warning", "info")
@@ -229,7 +229,7 @@ def expires_at(session: Session) -> float | None:
     """When a session that ended badly stops needing attention. None for any other session."""
     ended_at = session.since_at or session.active_at
     if session.state == "ended" and session.reason in _BAD_ENDINGS and ended_at:
-        return ended_at + NEEDS_YOU_FOR
+        return ended_at + BAD_ENDING_ALERT_SECONDS
     return None
 
 

@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from collab_tui.model.records import FINISHED, Claim, Node, Run
-from collab_tui.model.verdict import STALE, Judgement
+from collab_tui.model.records import FINISHED, Node, Run
+from collab_tui.model.verdict import STALE, JudgedClaim
 
 NAME_WIDTH = 32
 """The most cells that a run's name or status takes in its header."""
@@ -34,20 +34,6 @@ NoteCode = Literal[
     "nodes_silent",
     "stale_claims",
 ]
-
-
-class JudgedClaim(NamedTuple):
-    """A claim with its verdict."""
-
-    claim: Claim
-    judgement: Judgement
-
-    @property
-    def counts_as_claim(self) -> bool:
-        """Whether it is listed among the claims. If not, it only affects its run's notes."""
-        if self.claim.role == "previous":
-            return self.judgement.verdict == "reused"
-        return self.claim.role in ("lease", "node")
 
 
 class Note(NamedTuple):

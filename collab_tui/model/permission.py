@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import Command
+from collab_tui.model.verdict import JudgedClaim
 
 RefusalCode = Literal["holder_alive", "no_lease", "source_policy"]
 

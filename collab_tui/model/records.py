@@ -17,9 +17,9 @@ Severity = Literal["critical", "warning", "info"]
 SessionState = Literal["busy", "idle", "waiting", "ended", "unknown"]
 ScheduleState = Literal["upcoming", "late", "misfired", "zombie", "refused", "done"]
 
-MOST_NODES = 20_000
+MAX_NODES = 20_000
 """The most nodes that a run may have."""
-TEXT = "text"
+TEXT_SECTION = "text"
 """The section of a session's details that holds conversation text."""
 FINISHED = frozenset({"completed", "failed", "cancelled", "skipped"})
 """The states in which a run or a node has ended."""

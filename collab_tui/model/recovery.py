@@ -5,8 +5,8 @@ The alert, the release dialog, its outcome and a refusal all use these, so they 
 
 from typing import Literal
 
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import FINISHED, Recovery, Run
+from collab_tui.model.verdict import JudgedClaim
 
 Step = Literal[
     "check_holder",

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from collab_tui.model import attention, header
 from collab_tui.model.attention import AttentionItem
-from collab_tui.model.header import JudgedClaim, Note
+from collab_tui.model.header import Note
 from collab_tui.model.records import (
     KINDS,
     Alert,
@@ -21,7 +21,15 @@ from collab_tui.model.records import (
     Schedule,
     Session,
 )
-from collab_tui.model.verdict import STALE, Grounds, Judgement, Probe, judge, pid_to_probe
+from collab_tui.model.verdict import (
+    STALE,
+    Grounds,
+    JudgedClaim,
+    Judgement,
+    Probe,
+    judge,
+    pid_to_probe,
+)
 
 T = TypeVar("T")
 

@@ -83,6 +83,20 @@ class Judgement(NamedTuple):
     until: float | None = None
 
 
+class JudgedClaim(NamedTuple):
+    """A claim with its verdict."""
+
+    claim: Claim
+    judgement: Judgement
+
+    @property
+    def counts_as_claim(self) -> bool:
+        """Whether it is listed among the claims. If not, it only affects its run's notes."""
+        if self.claim.role == "previous":
+            return self.judgement.verdict == "reused"
+        return self.claim.role in ("lease", "node")
+
+
 # These two are shared, because thousands of claims may have them.
 _NO_PROCESS = Judgement("dead", Grounds("no_process"))
 _RUNNING = Judgement("alive", Grounds("process_running"))

@@ -29,7 +29,7 @@ _EMPTY_VALUES = (None, "")
 _cached_iso = lru_cache(maxsize=256)(iso)  # the nodes of a run share many of their times
 
 
-def is_moment(field: str) -> bool:
+def is_time_field(field: str) -> bool:
     """Whether a record's field with this name holds a time."""
     return field == "at" or field.endswith("_at")
 
@@ -54,7 +54,7 @@ def _encoded_fields(record_type: type) -> list[tuple[int, str, Callable[[Any], A
     if (names := getattr(record_type, "_fields", None)) is None:
         return None
     return [
-        (index, name, _cached_iso if is_moment(name) else to_json)
+        (index, name, _cached_iso if is_time_field(name) else to_json)
         for index, name in enumerate(names)
         if name not in LOCAL
     ]

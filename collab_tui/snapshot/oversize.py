@@ -7,7 +7,7 @@ before it checks any limit. These patterns count a list's items without building
 import re
 from functools import cache
 
-from collab_tui.model.records import MOST_NODES
+from collab_tui.model.records import MAX_NODES
 
 MARK = "too_many_nodes"
 """The key that a run has in place of `nodes` once those have been cut out."""
@@ -28,20 +28,20 @@ def _repeated(*choices: str) -> str:
 
 @cache
 def _patterns() -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
-    """A pattern for a list's first `MOST_NODES` items and a comma, and one for the rest of it."""
+    """A pattern for a list's first `MAX_NODES` items and a comma, and one for the rest of it."""
     string = '"' + _repeated(r'[^"\\]+', r"\\.") + '"'
     content = _repeated(r'[^"\[\]{}]+', string)
     for _ in range(_MAX_DEPTH):
         nested = r"[\[{]" + content + r"[\]}]"
         content = _repeated(r'[^"\[\]{}]+', string, nested)
     item = _repeated(r'[^"\[\]{},]+', string, nested)
-    allowed = f"(?:(?>{item},)){{{MOST_NODES}}}+"
+    allowed = f"(?:(?>{item},)){{{MAX_NODES}}}+"
     return re.compile(allowed.encode()), re.compile(f"{content}]".encode())
 
 
 def without_oversize_lists(data: bytes) -> bytes:
     """The JSON with `MARK` in place of each oversize list. Raises ValueError if one has no end."""
-    if data.count(b",") < MOST_NODES:
+    if data.count(b",") < MAX_NODES:
         return data
     allowed, rest = _patterns()
     pieces = []
@@ -51,7 +51,7 @@ def without_oversize_lists(data: bytes) -> bytes:
         if full := allowed.match(data, searched):
             closing = rest.match(data, full.end())
             if closing is None:
-                raise ValueError(f"a list of over {MOST_NODES:,} nodes has no end")
+                raise ValueError(f"a list of over {MAX_NODES:,} nodes has no end")
             pieces += [data[copied : opening.start()], f'"{MARK}":true'.encode()]
             copied = searched = closing.end()
     return b"".join([*pieces, data[copied:]])

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import MOST_NODES
+from collab_tui.model.records import MAX_NODES
 from collab_tui.snapshot import oversize, wire
 from collab_tui.snapshot.encode import SCHEMA
 from collab_tui.snapshot.messages import NO_NUMBER, Answer, Change, Request
@@ -104,7 +104,7 @@ def _problem_id(run_id: str) -> str:
 def _add_oversize_problems(workspace: dict[str, Any], origin: str) -> None:
     for run in _oversize_runs(workspace):
         name = f"{run['name']} ({run['id']})" if run.get("name") else run["id"]
-        message = f"run {name} is not shown: it has more than the limit of {MOST_NODES:,} nodes"
+        message = f"run {name} is not shown: it has more than the limit of {MAX_NODES:,} nodes"
         workspace.setdefault("problems", []).append(
             {"id": _problem_id(run["id"]), "message": message, "path": origin}
         )

@@ -12,10 +12,10 @@ from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, with_config
 from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
-from collab_tui.model.records import KINDS, MOST_NODES, Node, Verdict
+from collab_tui.model.records import KINDS, MAX_NODES, Node, Verdict
 from collab_tui.model.times import parse_time
 from collab_tui.snapshot import oversize
-from collab_tui.snapshot.encode import LOCAL, is_moment
+from collab_tui.snapshot.encode import LOCAL, is_time_field
 
 
 def _checked_moment(value: str | float | None) -> float | None:
@@ -104,7 +104,7 @@ def _fields_of(record_type: Any, kind: str = "") -> dict[str, Any]:
     for name, annotation in record_type.__annotations__.items():
         if name in LOCAL:
             continue
-        json_type = Moment if is_moment(name) else _json_type(annotation)
+        json_type = Moment if is_time_field(name) else _json_type(annotation)
         is_optional = name in record_type._field_defaults or name in _FILLED_IN_LATER.get(kind, ())
         fields[name] = NotRequired[json_type] if is_optional else json_type
     return fields
@@ -118,7 +118,7 @@ def _json_type(annotation: Any) -> Any:
         return reduce(operator.or_, choices)
     if origin is tuple:
         items = tuple[_json_type(arguments[0]), ...]  # type: ignore[misc, valid-type]
-        return Annotated[items, Field(max_length=MOST_NODES)] if arguments[0] is Node else items
+        return Annotated[items, Field(max_length=MAX_NODES)] if arguments[0] is Node else items
     if hasattr(annotation, "_fields"):  # a NamedTuple
         return _record_type(annotation)
     return Annotated[int, Field(ge=-(2**63), le=2**63)] if annotation is int else annotation

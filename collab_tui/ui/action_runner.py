@@ -9,9 +9,9 @@ from textual.app import App
 from collab_tui.config.invocation import Invocation
 from collab_tui.model.actions import Action
 from collab_tui.model.blocks import Cell, prose
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Outcome, Refused, requires_force
 from collab_tui.model.records import KINDS
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.ui.alert_notifier import AlertNotifier
 from collab_tui.ui.dialogs.confirm import ConfirmDialog, Question
 from collab_tui.ui.notices import Notices

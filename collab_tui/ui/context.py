@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from collab_tui.keys import Keymap
 from collab_tui.model.blocks import Block, Cell, prose
-from collab_tui.model.records import TEXT, Detail
+from collab_tui.model.records import TEXT_SECTION, Detail
 from collab_tui.ui.action_runner import ActionRunner
 from collab_tui.ui.detail_loader import DetailLoader
 from collab_tui.ui.notices import Notices
@@ -34,7 +34,7 @@ class Context:
         if not view.loads_detail:
             return None
         with_text = view.kind == "sessions" and not self.is_private
-        return self.details.get(row.workspace, row.key, TEXT if with_text else "")
+        return self.details.get(row.workspace, row.key, TEXT_SECTION if with_text else "")
 
     def describe(self, view: View, row: Row) -> list[Block]:
         """A row's details, under a warning if they are only last good data."""

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any, cast
 
 from collab_tui.model.blocks import Block, Cell, Tone, fields, prose, when
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import releasable, requires_force
 from collab_tui.model.records import Detail
 from collab_tui.model.report import Report
-from collab_tui.model.verdict import STALE
+from collab_tui.model.verdict import STALE, JudgedClaim
 from collab_tui.views.lines import Line, Span, indented, span, tone_of, wrap
 from collab_tui.views.view import Column, Row, View, age_span
 from collab_tui.wording.durations import relative

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from collab_tui.model.actions import Action
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import requires_force
 from collab_tui.model.records import Record, Release
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.views.claims import subject, verdict_cell
 from collab_tui.wording.releases import effects
 from collab_tui.wording.verdicts import evidence

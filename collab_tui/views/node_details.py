@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from collab_tui.model.blocks import Block, Cell, fields, prose
-from collab_tui.model.header import JudgedClaim, icon
+from collab_tui.model.header import icon
 from collab_tui.model.records import Detail, Node
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.views.claims import verdict_cell
 from collab_tui.views.graph_drawing import FOLDED
 from collab_tui.views.nodes import stopwatch

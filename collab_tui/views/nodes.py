@@ -15,7 +15,7 @@ from collab_tui.views.lines import Line, Span, fit, span, tone_of, width_of
 from collab_tui.wording.durations import elapsed
 from collab_tui.wording.phrases import phrase
 
-SHOWN = 12
+MAX_NODE_ROWS = 12
 """How many of a run's nodes get a row, unless more than that are running."""
 MAX_WIDTH = 220
 
@@ -64,7 +64,7 @@ def visible_nodes(nodes: Sequence[Node]) -> list[Node]:
     if id(nodes) not in _visible_cache:
         if len(_visible_cache) >= 64:
             _visible_cache.clear()
-        limit = max(SHOWN, [node.state for node in nodes].count("running"))
+        limit = max(MAX_NODE_ROWS, [node.state for node in nodes].count("running"))
         _visible_cache[id(nodes)] = nodes, list(islice(ordered(nodes), limit))
     return _visible_cache[id(nodes)][1]
 

@@ -7,12 +7,11 @@ from typing import Any
 from collab_tui.model import attention
 from collab_tui.model.attention import AttentionItem
 from collab_tui.model.blocks import Block, Cell, fields, prose
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import releasable
 from collab_tui.model.records import FINISHED, Command, Detail
 from collab_tui.model.report import Report, derived_from
 from collab_tui.model.text import one_line, truncate
-from collab_tui.model.verdict import STALE
+from collab_tui.model.verdict import STALE, JudgedClaim
 from collab_tui.views.catalogue import locate
 from collab_tui.views.lines import Line, Span, fit, indented, pad, span, spread, width_of, wrap
 from collab_tui.views.view import UNBOUNDED, Row, View, noted

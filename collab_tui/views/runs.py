@@ -7,12 +7,12 @@ from typing import Any
 
 from collab_tui.model import header, recovery
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import FINISHED, Command, Detail, Node, Run
 from collab_tui.model.text import short_id, truncate
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.views.claims import verdict_cell
 from collab_tui.views.lines import Line, fit, span, tone_of, width_of
-from collab_tui.views.nodes import SHOWN, node_rows, stopwatch, visible_nodes
+from collab_tui.views.nodes import MAX_NODE_ROWS, node_rows, stopwatch, visible_nodes
 from collab_tui.views.view import Row, View, noted
 from collab_tui.wording import runs as words
 from collab_tui.wording.advice import advice
@@ -60,10 +60,10 @@ def _nodes_of(run: Run, detail: Detail | None) -> tuple[Node, ...]:
 def _node_table(nodes: Sequence[Node], now: float) -> Block:
     rows: list[tuple[Cell | str, ...]] = [
         (f"{header.icon(node.state)} {node.label or node.id}", Cell(stopwatch(node, now), "muted"))
-        for node in visible_nodes(nodes)[:SHOWN]
+        for node in visible_nodes(nodes)[:MAX_NODE_ROWS]
     ]
-    if len(nodes) > SHOWN:
-        rows.append((phrase("+{count} more", count=len(nodes) - SHOWN),))
+    if len(nodes) > MAX_NODE_ROWS:
+        rows.append((phrase("+{count} more", count=len(nodes) - MAX_NODE_ROWS),))
     return table("Nodes", (), rows)
 
 
@@ -123,7 +123,7 @@ class Runs(View):
 
     def illustration(self, row: Row, detail: Detail | None, width: int) -> list[Line]:
         nodes = _nodes_of(row.record, detail)
-        return _small_graph(nodes, width) if 1 < len(nodes) <= SHOWN else []
+        return _small_graph(nodes, width) if 1 < len(nodes) <= MAX_NODE_ROWS else []
 
     def commands(self, row: Row) -> tuple[Command, ...]:
         session = row.record.session

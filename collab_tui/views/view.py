@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from collab_tui.model.blocks import Block
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import Command, Detail, Key
 from collab_tui.model.report import Report
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.views.blocks import GAP, joined
 from collab_tui.views.lines import Line, Span, fit, pad, span, width_of, wrap
 from collab_tui.wording.durations import age

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import Recovery
 from collab_tui.model.recovery import Step
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.wording.phrases import phrase, source_phrase
 
 _STEPS: dict[Step, str] = {

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from collab_tui.model.attention import AttentionItem, RunFacts
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import Alert, Problem, Proposal, Schedule, Session
 from collab_tui.model.text import one_line, short_id
 from collab_tui.model.times import local
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.wording import runs
 from collab_tui.wording.advice import advice, session_name
 from collab_tui.wording.phrases import clauses, join_limited, phrase, plural_phrase, source_phrase

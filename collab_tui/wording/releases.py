@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from collab_tui.model import recovery
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Refused, gates_left, refusal_code
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.wording.advice import advice
 from collab_tui.wording.phrases import join_limited, phrase
 

@@ -2,17 +2,11 @@
 
 from collections.abc import Iterable
 
-from collab_tui.model.header import (
-    NAME_WIDTH,
-    JudgedClaim,
-    Note,
-    NoteCode,
-    judged_status,
-    run_icon,
-)
+from collab_tui.model.header import NAME_WIDTH, Note, NoteCode, judged_status, run_icon
 from collab_tui.model.records import Node, Run
 from collab_tui.model.report import Report
 from collab_tui.model.text import one_line, truncate
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.wording.phrases import clauses, join_limited, phrase, plural_phrase
 
 _PAUSED_STATUSES = {

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from collab_tui.model.attention import AttentionItem, RunFacts
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import Alert, Problem, Proposal, Schedule, Session, Severity
 from collab_tui.model.text import one_line, truncate
+from collab_tui.model.verdict import JudgedClaim
 
 
 class _OldAlert(NamedTuple):

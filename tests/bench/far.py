@@ -29,7 +29,7 @@ def ssh(rig):
                 "ssh: launch to all of 20 workspaces", app.until("Runs 10,000", app.began), "ms"
             )
             app.rest(3)
-            far_sides = [each for each in server.far_processes() if "--serve" in each.cmdline()]
+            far_sides = [each for each in server.remote_processes() if "--serve" in each.cmdline()]
             min(far_sides, key=lambda each: abs(each.create_time() - time.time())).suspend()
             rig.ratio("ssh: cursor key", median(app.timed("j", "▌") for _ in range(40)), 5, "key")
             switches = [app.timed("21"[n % 2], ("Runs 20", "Runs 10,0")[n % 2]) for n in range(30)]

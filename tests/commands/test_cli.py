@@ -100,8 +100,8 @@ def test_a_config_as_windows_saves_it(home, config_file):
 
 def test_a_typed_target_has_its_configured_settings(project, config_file):
     put_run(project, lease=DEAD)
-    write(config_file, f"[[workspace]]\nname = 'far'\ntarget = '{project}'\nlocal_pids = false")
-    for word in (project, "far"):
+    write(config_file, f"[[workspace]]\nname = 'remote'\ntarget = '{project}'\nlocal_pids = false")
+    for word in (project, "remote"):
         assert status_json(word)["workspaces"][0]["claims"][0]["verdict"] == "unknown"
 
 

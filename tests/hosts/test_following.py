@@ -93,10 +93,16 @@ def test_all_finds_the_recent_projects_of_every_source(codex, home, tmp_path):
     write_website(tmp_path / "site", home / "claude", home / "codex", pids, time.time())
     make_site(tmp_path / "hive").session("work")
     put_run(tmp_path)
-    (home / "omo-agent/projects/far-0123456789ab").mkdir(parents=True)
-    (tmp_path / ".omo/senpi-task").rename(home / "omo-agent/projects/far-0123456789ab/senpi-task")
+    (home / "omo-agent/projects/elsewhere-0123456789ab").mkdir(parents=True)
+    (tmp_path / ".omo/senpi-task").rename(
+        home / "omo-agent/projects/elsewhere-0123456789ab/senpi-task"
+    )
     os.utime(codex.thread(tmp_path, ago=time.time() - 1e9).prompt().path, (1e9, 1e9))
-    assert [each["name"] for each in status_json("--all")["workspaces"]] == ["hive", "site", "far"]
+    assert [each["name"] for each in status_json("--all")["workspaces"]] == [
+        "hive",
+        "site",
+        "elsewhere",
+    ]
 
 
 def claude_step(session, rng):

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from collab_tui.model.records import TEXT
+from collab_tui.model.records import TEXT_SECTION
 from tests.support.driving import cli, operate, read, status_json
 from tests.support.terminal import COMMAND
 
@@ -72,7 +72,7 @@ def test_the_question_and_the_last_reply_are_given(claude, codex, project):
     workspace = read(project)
 
     def text(session):
-        return workspace.detail(("sessions", session.id), TEXT).text
+        return workspace.detail(("sessions", session.id), TEXT_SECTION).text
 
     assert [text(each).asks for each in asking] == ["Which one?"] * 2
     assert [(text(each).reply, text(each).doing) for each in done] == [("All set", "")] * 2
@@ -83,7 +83,7 @@ def test_what_a_subagent_asks_for_is_shown_though_its_parent_is_in_a_call(claude
     session.subagent("a").call(command="rm -r build")
     session.status("waiting", "permission prompt")
     workspace = read(project)
-    assert workspace.detail(("sessions", session.id), TEXT).text.doing == "Bash rm -r build"
+    assert workspace.detail(("sessions", session.id), TEXT_SECTION).text.doing == "Bash rm -r build"
     assert "Bash" in workspace.report.tables["sessions"][session.id].evidence
 
 
@@ -120,7 +120,12 @@ def test_private_never_draws_it(claude, project, terminal):
 def test_it_is_served_only_with_the_flag_on_the_servers_command_line(claude, project, flags):
     session = claude.open().prompt("SECRET-prompt")
     command = [*COMMAND, "status", "--json", "--watch", "--serve", *flags]
-    question = {"number": 1, "call": "detail", "key": ["sessions", session.id], "section": TEXT}
+    question = {
+        "number": 1,
+        "call": "detail",
+        "key": ["sessions", session.id],
+        "section": TEXT_SECTION,
+    }
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as server:
 

@@ -4,9 +4,8 @@ import pytest
 
 from collab_tui.model import attention
 from collab_tui.model.attention import fingerprint
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import Alert, Claim, Node, Problem, Progress, Recovery, Run, Session
-from collab_tui.model.verdict import Grounds, Judgement
+from collab_tui.model.verdict import Grounds, JudgedClaim, Judgement
 from collab_tui.wording.alerts import alert_text
 
 ALERT = Alert("quota/eu", "warning", "eu", "3 jobs over quota")

@@ -1,9 +1,8 @@
 import pytest
 
 from collab_tui.model import header
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import ByPid, BySession, Claim, Node, Progress, ReportedVerdict, Run
-from collab_tui.model.verdict import Grounds, Judgement, Probe, judge
+from collab_tui.model.verdict import Grounds, JudgedClaim, Judgement, Probe, judge
 from collab_tui.wording import runs
 from collab_tui.wording.verdicts import evidence
 

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.sources.collabd.automations import runs_per_day
 from collab_tui.views.cost import per_call
 from collab_tui.wording.alerts import alert_text

@@ -150,6 +150,6 @@ def test_a_file_on_another_machine_is_said_to_be_there(site, tmp_path):
     (tmp_path / "fleet.json").write_text(cli("status", "--json", site.root).stdout)
     snapshot = read(tmp_path / "fleet.json")
     assert "snapshot" in file_to_edit(snapshot, None)[1]
-    remote = Workspace(Target("far", url="ssh://far/project"))
+    remote = Workspace(Target("remote", url="ssh://remote/project"))
     remote.report = snapshot.report
     assert "on another machine" in file_to_edit(remote, None)[1]

@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from collab_tui.demo.memory import json_lines, write_memories, write_node, write_pitfalls
+from collab_tui.demo.files import json_lines
+from collab_tui.demo.memory import write_memories, write_node, write_pitfalls
 from collab_tui.model.target import Target
 from collab_tui.sources import memory_graph, pitfall, snapshot_file
 from collab_tui.sources.project_search import ProjectSearch

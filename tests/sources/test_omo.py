@@ -68,8 +68,10 @@ def test_the_three_locations_in_the_engines_order(project, tmp_path, home):
     assert names(project) == ["in-agent"]
     put_run(project, "in-project")
     assert names(project) == ["in-project"]
-    store_at(tmp_path / "far", tmp_path, "by-ancestor")
-    write(tmp_path / ".omo/omo.json", json.dumps({"task": {"state_dir": str(tmp_path / "far")}}))
+    store_at(tmp_path / "elsewhere", tmp_path, "by-ancestor")
+    write(
+        tmp_path / ".omo/omo.json", json.dumps({"task": {"state_dir": str(tmp_path / "elsewhere")}})
+    )
     assert names(project) == ["by-ancestor"]
     store_at(project / "near", tmp_path, "by-project")
     write(project / ".omo/omo.jsonc", '\ufeff// mine\r\n{"task": {"state_dir": "near/",},}\r\n')

@@ -9,7 +9,7 @@ import pytest
 
 from collab_tui.demo.files import write
 from collab_tui.demo.omo import Step
-from collab_tui.model.records import MOST_NODES
+from collab_tui.model.records import MAX_NODES
 from collab_tui.sources import omo
 from collab_tui.sources.omo.formats import Summary, parse_checkpoint
 from collab_tui.sources.project_search import ProjectSearch
@@ -41,7 +41,7 @@ def test_a_link_whose_disk_has_gone_is_a_problem_and_the_runs_stay(project, tmp_
 def test_the_runs_stay_while_the_config_that_names_their_store_is_out_of_reach(
     project, tmp_path, home
 ):
-    path = put_run(tmp_path / "far")
+    path = put_run(tmp_path / "elsewhere")
     write(tmp_path / "disk/omo.json", json.dumps({"task": {"state_dir": str(path.parents[2])}}))
     (home / ".omo").symlink_to(tmp_path / "disk")
     workspace = read(project)
@@ -124,7 +124,7 @@ def test_two_million_nodes_are_refused_in_little_memory(project):
 @pytest.mark.parametrize("indent", [None, 1])
 def test_a_large_checkpoint_within_the_limit_is_read(indent):
     lookalike = '\\"nodes":[' + '{"id":"a","state":"b"},' * 5 + "\\"
-    nodes = [{"id": str(n), "state": "pending", "prompt": lookalike} for n in range(MOST_NODES)]
+    nodes = [{"id": str(n), "state": "pending", "prompt": lookalike} for n in range(MAX_NODES)]
     document = {
         "schemaVersion": 1,
         "runId": "nodes",
@@ -135,4 +135,4 @@ def test_a_large_checkpoint_within_the_limit_is_read(indent):
         "edges": [{"from": "0", "to": "1"}] * 30_000,
     }
     data = json.dumps(document, indent=indent).encode()
-    assert len(parse_checkpoint(Summary, data, "large.json").nodes) == MOST_NODES
+    assert len(parse_checkpoint(Summary, data, "large.json").nodes) == MAX_NODES

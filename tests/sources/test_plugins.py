@@ -5,7 +5,7 @@ import pytest
 
 from collab_tui.actions.catalogue import offered, source_actions
 from collab_tui.actions.service import ActionService
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.sources import source_types
 from collab_tui.workspace.workspace import Workspace
 from tests.publish import DOCS

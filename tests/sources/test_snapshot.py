@@ -55,7 +55,7 @@ async def test_the_example_in_the_docs(tmp_path, spawn, config_file):
 
 def test_our_own_output_is_an_input(project, tmp_path):
     put_run(project, lease=DEAD)
-    put_run(project, "far", lease=0)
+    put_run(project, "remote", lease=0)
     ours = status_json(project, f"other={tmp_path}")
     write(tmp_path / "all.json", json.dumps(ours))
     again = status_json(f"shop={tmp_path}/all.json")
@@ -72,7 +72,7 @@ def test_our_own_output_is_an_input(project, tmp_path):
 )
 def test_pids_are_probed_only_if_they_are_ours(tmp_path, ours, setting, expected):
     document = snapshot(
-        {"pid": DEAD, "verdict": "alive"}, pid_domain=pids.domain() if ours else "far"
+        {"pid": DEAD, "verdict": "alive"}, pid_domain=pids.domain() if ours else "remote"
     )
     write(tmp_path / "s.json", json.dumps(document))
     assert verdict(read(tmp_path / "s.json", local_pids=setting)) == expected

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from collab_tui.demo.omo import write
-from collab_tui.model.records import MOST_NODES
+from collab_tui.demo.files import write
+from collab_tui.model.records import MAX_NODES
 from collab_tui.model.target import Target
 from collab_tui.snapshot.messages import Hello, encode_hello
 from collab_tui.snapshot.read import read_snapshot
@@ -16,7 +16,7 @@ from tests.support.driving import problems, read, read_url, refresh, until
 
 REFUSAL = "run Import (big) is not shown: it has more than the limit of 20,000 nodes"
 # Stands in for ssh: it prints each file that the test names on its input.
-_FAR_SIDE = """
+_REMOTE_SIDE = """
 import json, sys
 for line in sys.stdin:
     print(open(json.loads(line)["path"]).read(), flush=True)
@@ -41,17 +41,17 @@ def shown(workspace):
 
 @pytest.mark.parametrize("indent", [None, 1])
 def test_only_the_oversize_run_of_a_file_is_lost(tmp_path, indent):
-    write(tmp_path / "s.json", json.dumps(snapshot(MOST_NODES + 1), indent=indent))
+    write(tmp_path / "s.json", json.dumps(snapshot(MAX_NODES + 1), indent=indent))
     workspace = read(tmp_path / "s.json")
     assert shown(workspace) == (["after", "before"], [REFUSAL])
     assert workspace.report.claims["big"].role == "lease"
-    write(tmp_path / "s.json", json.dumps(snapshot(MOST_NODES), indent=indent))
-    assert len(refresh(workspace).tables["runs"]["big"].nodes) == MOST_NODES
+    write(tmp_path / "s.json", json.dumps(snapshot(MAX_NODES), indent=indent))
+    assert len(refresh(workspace).tables["runs"]["big"].nodes) == MAX_NODES
     assert problems(workspace) == []
 
 
 def test_only_the_oversize_run_at_a_url_is_lost(serve):
-    server = serve(lambda request: (200, snapshot(MOST_NODES + 1)))
+    server = serve(lambda request: (200, snapshot(MAX_NODES + 1)))
     assert shown(read_url(f"{server.url}/fleet.json")) == (["after", "before"], [REFUSAL])
 
 
@@ -61,10 +61,10 @@ async def test_an_oversize_run_comes_and_goes_in_an_ssh_stream(tmp_path):
         return str(tmp_path / name)
 
     first = change("first", put={"runs": [run("big", 1), run("small", 1)]})
-    grown = change("grown", put={"runs": [run("big", MOST_NODES + 1)]})
+    grown = change("grown", put={"runs": [run("big", MAX_NODES + 1)]})
     dropped = change("dropped", drop={"runs": ["big"]})
-    target = Target("far", url=f"ssh://far{first}").with_options(
-        ssh_command=(sys.executable, "-c", _FAR_SIDE)
+    target = Target("remote", url=f"ssh://remote{first}").with_options(
+        ssh_command=(sys.executable, "-c", _REMOTE_SIDE)
     )
     workspace = Workspace(target).read_once()
 
@@ -83,7 +83,7 @@ async def test_an_oversize_run_comes_and_goes_in_an_ssh_stream(tmp_path):
 
 
 def test_a_torn_oversize_run_is_refused_without_being_parsed():
-    data = json.dumps(snapshot(MOST_NODES + 100)).encode()[:-1000]
+    data = json.dumps(snapshot(MAX_NODES + 100)).encode()[:-1000]
     with pytest.raises(Unreadable, match="a list of over 20,000 nodes has no end"):
         read_snapshot(data, "s.json")
 

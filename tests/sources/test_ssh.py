@@ -6,9 +6,10 @@ import time
 import psutil
 import pytest
 
+from collab_tui.demo.files import write
 from collab_tui.demo.library import Library
 from collab_tui.demo.memory import write_memories, write_pitfalls
-from collab_tui.demo.omo import Step, write
+from collab_tui.demo.omo import Step
 from collab_tui.model.target import Target
 from collab_tui.sources.ssh.command import command_for
 from collab_tui.system.pids import running
@@ -28,7 +29,7 @@ def sshd(tmp_path_factory):
 
 
 @pytest.fixture
-def far(sshd, tmp_path, config_file):
+def remote(sshd, tmp_path, config_file):
     project = tmp_path / 'it\'s a "项目" $(touch x); *'
     project.mkdir()
     write(config_file, sshd.table(project))
@@ -39,32 +40,34 @@ def clients():
     return [child for child in psutil.Process().children() if child.name() == "ssh"]
 
 
-def test_it_gives_the_same_json_as_a_local_reading(far, sshd, home):
-    put_run(far, "stuck", lease=DEAD)
-    put_run(far, "held", previous=os.getpid())
-    put_run(far, "over", "failed", [Step("a", "failed", error="中\x1b[1m", attempt=2)]).with_name(
-        "bad.json"
-    ).touch()
-    Library(far, home / "workbuddy", os.getpid(), time.time())
-    write_pitfalls(far / ".dsh-pitfall-memory", "p", os.getpid(), time.time())
-    write_memories(far, time.time())
+def test_it_gives_the_same_json_as_a_local_reading(remote, sshd, home):
+    put_run(remote, "stuck", lease=DEAD)
+    put_run(remote, "held", previous=os.getpid())
+    put_run(
+        remote, "over", "failed", [Step("a", "failed", error="中\x1b[1m", attempt=2)]
+    ).with_name("bad.json").touch()
+    Library(remote, home / "workbuddy", os.getpid(), time.time())
+    write_pitfalls(remote / ".dsh-pitfall-memory", "p", os.getpid(), time.time())
+    write_memories(remote, time.time())
     (sshd.home / "workbuddy").symlink_to(home / "workbuddy")
-    remote, local = status_json(), status_json(far)
-    (there,), (here,) = remote["workspaces"], local["workspaces"]
+    over_ssh, local = status_json(), status_json(remote)
+    (there,), (here,) = over_ssh["workspaces"], local["workspaces"]
     assert all(here.values())
-    assert (there.pop("target"), here.pop("target")) == (sshd.url(far), str(far))
+    assert (there.pop("target"), here.pop("target")) == (sshd.url(remote), str(remote))
     assert there == here
-    assert remote["attention"] == local["attention"]
+    assert over_ssh["attention"] == local["attention"]
 
 
-async def test_watching_a_death_details_release_and_undo(far, sshd, spawn, home):
+async def test_watching_a_death_details_release_and_undo(remote, sshd, spawn, home):
     holder = spawn()
     path = put_run(
-        far, steps=[Step("a", "running"), Step("b", "failed", error="far away")], lease=holder.pid
+        remote,
+        steps=[Step("a", "running"), Step("b", "failed", error="out of disk")],
+        lease=holder.pid,
     )
     original = path.read_bytes()
     async with operate() as operator:
-        await operator.sees("rollout resuming", "b: far away (task_error)")
+        await operator.sees("rollout resuming", "b: out of disk (task_error)")
         holder.kill()
         holder.wait()
         await operator.sees("rollout suspended · 1 active", "no such process")
@@ -82,20 +85,20 @@ async def test_watching_a_death_details_release_and_undo(far, sshd, spawn, home)
         await operator.sees("Not released: the claim has changed")
     assert (sshd.home / "state/collab-tui/releases.jsonl").exists()
     assert not (home / "state").exists()
-    await until(lambda: not clients() and not sshd.far_processes())
+    await until(lambda: not clients() and not sshd.remote_processes())
 
 
-def test_release_by_command(far, sshd):
-    path = put_run(far, lease=DEAD)
-    assert cli("release", sshd.url(far), path.stem, "--yes", "--read-only").returncode == 1
-    assert cli("release", sshd.url(far), path.stem, "--yes").returncode == 0
+def test_release_by_command(remote, sshd):
+    path = put_run(remote, lease=DEAD)
+    assert cli("release", sshd.url(remote), path.stem, "--yes", "--read-only").returncode == 1
+    assert cli("release", sshd.url(remote), path.stem, "--yes").returncode == 0
     assert "leaseHolderPid" not in load(path)
 
 
 @pytest.mark.parametrize("fault", ["killed", "hung"])
-async def test_a_lost_connection_keeps_the_data_and_comes_back(far, sshd, fault):
-    put_run(far, lease=os.getpid())
-    gone = put_run(far, "gone", began=1)
+async def test_a_lost_connection_keeps_the_data_and_comes_back(remote, sshd, fault):
+    put_run(remote, lease=os.getpid())
+    gone = put_run(remote, "gone", began=1)
     async with operate() as operator:
         await operator.sees("rollout resuming", "gone suspended")
         (client,), keys = clients(), (sshd.folder / "user.pub").read_text()
@@ -156,22 +159,24 @@ async def test_a_tab_that_never_worked_does_not_silence_the_loss_of_its_host(
         await until(lambda: any(text.startswith(project.name) for text in notices))
 
 
-def test_a_chosen_release_is_undone_on_the_far_side(far, sshd):
-    first, second = put_run(far, "first", lease=DEAD), put_run(far, "second", lease=DEAD)
+def test_a_chosen_release_is_undone_on_the_remote_side(remote, sshd):
+    first, second = put_run(remote, "first", lease=DEAD), put_run(remote, "second", lease=DEAD)
     for words in (("release", "first"), ("release", "second"), ("undo", "first")):
-        assert cli(words[0], sshd.url(far), words[1], "--yes").returncode == 0
+        assert cli(words[0], sshd.url(remote), words[1], "--yes").returncode == 0
     assert ["leaseHolderPid" in load(path) for path in (first, second)] == [True, False]
 
 
-async def test_a_release_whose_answer_is_lost_is_uncertain_and_not_retried(far, sshd, config_file):
+async def test_a_release_whose_answer_is_lost_is_uncertain_and_not_retried(
+    remote, sshd, config_file
+):
     dies_before_answering = (
         "import os, sys, collab_tui.cli as cli\n"
         "from collab_tui.actions.service import ActionService as S\n"
         "release = S.release; S.release = lambda *a: (release(*a), os._exit(9))\n"
         "cli.program()"
     )
-    write(config_file, sshd.table(far, remote=(sys.executable, "-c", dies_before_answering)))
-    put_run(far, lease=DEAD)
+    write(config_file, sshd.table(remote, remote=(sys.executable, "-c", dies_before_answering)))
+    put_run(remote, lease=DEAD)
     async with operate() as operator:
         await operator.press("x", "y")
         await operator.sees("Uncertain")

@@ -13,10 +13,10 @@ import pytest
 
 from collab_tui.actions.catalogue import offered
 from collab_tui.actions.service import ActionService
+from collab_tui.demo.files import write
 from collab_tui.demo.memory import write_pitfalls
-from collab_tui.demo.omo import write
 from collab_tui.model.permission import Refused
-from collab_tui.model.records import TEXT
+from collab_tui.model.records import TEXT_SECTION
 from collab_tui.model.target import Target
 from collab_tui.snapshot.messages import ActionRequest
 from collab_tui.workspace.workspace import Workspace
@@ -216,7 +216,7 @@ def test_a_bad_first_line_is_one_line_and_exit_2(hello):
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
 
 
-@pytest.mark.parametrize(("flags", "section_read"), [((), ""), (("--with-text",), TEXT)])
+@pytest.mark.parametrize(("flags", "section_read"), [((), ""), (("--with-text",), TEXT_SECTION)])
 def test_conversation_text_is_read_only_with_the_flag(connect, flags, section_read):
     tells_the_section = (
         "from collab_tui import cli; from collab_tui.workspace import workspace as w\n"
@@ -224,5 +224,5 @@ def test_conversation_text_is_read_only_with_the_flag(connect, flags, section_re
         "cli.program()"
     )
     client = connect(*flags, program=("-c", tells_the_section))
-    request = {"call": "detail", "key": ["sessions", "s"], "section": TEXT, "number": 1}
+    request = {"call": "detail", "key": ["sessions", "s"], "section": TEXT_SECTION, "number": 1}
     assert client.ask(json.dumps(request))["answer"]["blocks"][0]["title"] == section_read

@@ -140,7 +140,7 @@ async def operate(*targets, size=(120, 40), **options):
 
 def read_url(url, now=None, **settings):
     clock = time.time if now is None else lambda: now
-    return Workspace(target_with("far", url=url, **settings), clock).read_once()
+    return Workspace(target_with("remote", url=url, **settings), clock).read_once()
 
 
 def details(workspace, *key, section=""):

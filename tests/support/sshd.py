@@ -1,4 +1,4 @@
-"""A real sshd on loopback, with throwaway keys and a far side that has its own scratch home."""
+"""A real sshd on loopback, with throwaway keys and a remote side that has its own scratch home."""
 
 import getpass
 import json
@@ -18,8 +18,8 @@ SSHD = "/usr/sbin/sshd"
 
 class Sshd:
     def __init__(self, folder):
-        self.folder, self.home = folder, folder / "far-home"
-        far = scratch_environment(self.home)
+        self.folder, self.home = folder, folder / "remote-home"
+        remote = scratch_environment(self.home)
         for key in ("host", "user", "stranger"):
             subprocess.run(
                 ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True
@@ -31,7 +31,7 @@ class Sshd:
         )
         scratch = " ".join(
             f"{k}={v}"
-            for k, v in far.items()
+            for k, v in remote.items()
             if v.startswith(str(self.home)) or k in ("TZ", "LANG")
         )
         settings = [
@@ -73,11 +73,11 @@ class Sshd:
         values = {"target": self.url(path), "ssh_command": ssh, "remote_command": list(remote)}
         return "[[workspace]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in values.items())
 
-    def far_processes(self):
+    def remote_processes(self):
         return psutil.Process(self._process.pid).children(recursive=True)
 
     def close(self):
-        for process in self.far_processes():
+        for process in self.remote_processes():
             try:
                 process.kill()
             except psutil.NoSuchProcess:

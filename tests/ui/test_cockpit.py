@@ -8,9 +8,9 @@ import time
 import pytest
 from rich.cells import cell_len
 
+from collab_tui.demo.files import json_lines, write
 from collab_tui.demo.fleet import demo_fleet
-from collab_tui.demo.memory import json_lines
-from collab_tui.demo.omo import Step, write
+from collab_tui.demo.omo import Step
 from collab_tui.keys import ACTIONS
 from collab_tui.ui import alert_notifier
 from tests.support.driving import cli, operate, read, tree, until

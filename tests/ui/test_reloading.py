@@ -4,7 +4,7 @@ import shutil
 import pytest
 from textual.color import Color
 
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.system import folders
 from collab_tui.ui.stylesheets import faults_in
 from tests.support.driving import operate, until

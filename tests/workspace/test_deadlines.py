@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from collab_tui import cli as command_line
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.sources.ssh import source as ssh
 from collab_tui.system import files, log, watcher
 from collab_tui.ui.hot_reloader import HotReloader
@@ -16,7 +16,7 @@ from collab_tui.workspace import scheduler, workspace
 from tests.support.driving import cli, operate
 from tests.support.omo import edit, put_run
 
-FAR_SIDE = """
+REMOTE_SIDE = """
 import sys, time
 while True:
     print('{"schema":1,%s}' % sys.argv[1], flush=True)
@@ -64,15 +64,15 @@ def test_status_reports_a_read_that_hangs_and_reads_the_rest(tmp_path, monkeypat
         ('"type":"change","loading":true', "has not returned"),
     ],
 )
-def test_status_gives_up_on_a_far_side_that_never_finishes(
+def test_status_gives_up_on_a_remote_side_that_never_finishes(
     config_file, monkeypatch, capsys, line, told
 ):
-    command = json.dumps([sys.executable, "-c", FAR_SIDE, line])
-    write(config_file, f'[[workspace]]\ntarget = "ssh://far/shop"\nssh_command = {command}')
+    command = json.dumps([sys.executable, "-c", REMOTE_SIDE, line])
+    write(config_file, f'[[workspace]]\ntarget = "ssh://remote/shop"\nssh_command = {command}')
     monkeypatch.setattr(ssh, "NO_DATA_TIMEOUT", 1 if "alive" in line else 60)
     monkeypatch.setattr(workspace, "FAR_READING", 60 if "alive" in line else 1)
-    (far,) = status(capsys)
-    assert told in far["problems"][0]["message"]
+    (remote,) = status(capsys)
+    assert told in remote["problems"][0]["message"]
 
 
 async def test_a_stylesheet_that_was_a_link_loop_reloads_once_it_is_mended(project, config_file):

@@ -6,7 +6,8 @@ import os
 
 import pytest
 
-from collab_tui.demo.omo import Step, write
+from collab_tui.demo.files import write
+from collab_tui.demo.omo import Step
 from collab_tui.workspace.dismissals import Dismissals
 from tests.support.driving import cli, operate, read, until
 from tests.support.omo import put_run

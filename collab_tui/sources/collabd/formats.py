@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, RootModel
 
-from collab_tui.model.records import MOST_NODES
+from collab_tui.model.records import MAX_NODES
 from collab_tui.sources.parsing import CamelModel, Count, Loose, Model
 
 
@@ -68,7 +68,7 @@ class GraphNode(Model):
 class Graph(Model):
     goal: Loose[str] = ""
     critical_path: Loose[tuple[str, ...]] = ()
-    nodes: tuple[GraphNode, ...] = Field(default=(), max_length=MOST_NODES)
+    nodes: tuple[GraphNode, ...] = Field(default=(), max_length=MAX_NODES)
 
 
 class Blocked(RootModel[dict[str, Any]]):

@@ -5,7 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from collab_tui.model.records import TEXT, ConversationText, Detail, Key, Panel, Record, Usage
+from collab_tui.model.records import (
+    TEXT_SECTION,
+    ConversationText,
+    Detail,
+    Key,
+    Panel,
+    Record,
+    Usage,
+)
 from collab_tui.model.target import Target
 from collab_tui.model.times import parse_time
 from collab_tui.model.usage import ESTIMATE
@@ -165,7 +173,7 @@ class HostSource(Source):
     def detail(self, key: Key, section: str) -> Detail:
         kind, record_id = key
         if kind == "sessions":
-            return Detail(text=self._text_of(record_id)) if section == TEXT else Detail()
+            return Detail(text=self._text_of(record_id)) if section == TEXT_SECTION else Detail()
         with self._monitor.lock:
             return self._monitor.observer.detail(key, section)
 

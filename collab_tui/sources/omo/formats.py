@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import Field, ValidationError
 from typing_extensions import TypedDict
 
-from collab_tui.model.records import MOST_NODES
+from collab_tui.model.records import MAX_NODES
 from collab_tui.sources.omo.node_limit import surely_too_many_nodes
 from collab_tui.sources.parsing import CamelModel, Count, Loose, Model, leaf, parse
 from collab_tui.system.files import AnyPath, Unreadable
@@ -82,7 +82,7 @@ class Summary(CamelModel):
     schema_version: Literal[1]
     run_id: str
     status: str
-    nodes: tuple[NodeSummary, ...] = Field(max_length=MOST_NODES)
+    nodes: tuple[NodeSummary, ...] = Field(max_length=MAX_NODES)
     name: str = ""
     parent_session_id: str = ""
     generation: Count = 1
@@ -102,7 +102,7 @@ class Summary(CamelModel):
 class Checkpoint(Summary):
     """`dag/runs/<run id>.json`, with the whole of each node."""
 
-    nodes: tuple[CheckpointNode, ...] = Field(max_length=MOST_NODES)
+    nodes: tuple[CheckpointNode, ...] = Field(max_length=MAX_NODES)
     diagnostics: tuple[Message, ...] = ()
 
 
@@ -127,7 +127,7 @@ S = TypeVar("S", bound=Summary)
 def parse_checkpoint(model: type[S], data: bytes, path: AnyPath) -> S:
     """A checkpoint parsed as `Summary` or as `Checkpoint`. Raises Unreadable."""
     if surely_too_many_nodes(data):
-        reason = phrase("more nodes than the limit of {limit:,}", limit=MOST_NODES)
+        reason = phrase("more nodes than the limit of {limit:,}", limit=MAX_NODES)
         raise Unreadable(path, reason, code="too_many_nodes")
     try:
         return parse(model, data, path)

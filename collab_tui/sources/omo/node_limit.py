@@ -7,7 +7,7 @@ the size of a file of small nodes. This pattern walks the same bytes and keeps n
 import re
 from functools import cache
 
-from collab_tui.model.records import MOST_NODES
+from collab_tui.model.records import MAX_NODES
 from collab_tui.system.files import MIB
 
 _CHEAP_TO_PARSE = 2 * MIB
@@ -22,7 +22,7 @@ def surely_too_many_nodes(data: bytes) -> bool:
 
 @cache
 def _pattern() -> re.Pattern[bytes]:
-    """Matches a JSON object whose `nodes` list goes on after `MOST_NODES` items."""
+    """Matches a JSON object whose `nodes` list goes on after `MAX_NODES` items."""
     # Every repeat is possessive, so the matcher keeps no state for backtracking.
     string = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
     value = string
@@ -31,5 +31,5 @@ def _pattern() -> re.Pattern[bytes]:
     item_and_comma = rf'(?:[^"\[\]{{}},]++|{value})*+,'
     key = r'\s*+"nodes"\s*+:'
     other_members = rf"(?:(?!{key}){item_and_comma})*+"
-    full_list = rf"\s*+\[(?:{item_and_comma}){{{MOST_NODES}}}+"
+    full_list = rf"\s*+\[(?:{item_and_comma}){{{MAX_NODES}}}+"
     return re.compile(rf"(?:\xef\xbb\xbf)?\s*+\{{{other_members}{key}{full_list}".encode())

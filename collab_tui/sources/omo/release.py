@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from collab_tui.model import recovery
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import ByPid, Claim, Run, Verdict
-from collab_tui.model.verdict import judge, pid_to_probe
+from collab_tui.model.verdict import JudgedClaim, judge, pid_to_probe
 from collab_tui.sources.base import Receipt
 from collab_tui.sources.omo.formats import Summary, parse_checkpoint
 from collab_tui.sources.omo.lock import run_lock

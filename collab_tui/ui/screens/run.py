@@ -4,9 +4,9 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from collab_tui.model.blocks import Block, Cell, prose
-from collab_tui.model.header import JudgedClaim
 from collab_tui.model.records import Detail, Node
 from collab_tui.model.report import Report, derived_from
+from collab_tui.model.verdict import JudgedClaim
 from collab_tui.ui.bindings import bindings
 from collab_tui.ui.context import Context
 from collab_tui.ui.messages import NodeSelected

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from collab_tui.model import graph
-from collab_tui.model.records import MOST_NODES, Node, Problem, Run
+from collab_tui.model.records import MAX_NODES, Node, Problem, Run
 from collab_tui.sources.base import problem
 from collab_tui.sources.hosts.claude.states import summary_of
 from collab_tui.sources.hosts.decoder import Decoder
@@ -88,7 +88,7 @@ def _nodes(journal: bytes, is_over: bool) -> tuple[Node, ...]:
     events = list(_EVENTS.each(journal))
     finished = {event.agent_id or event.key for event in events if event.type == "result"}
     phases: dict[str, dict[str, _Event]] = {}
-    for event in [event for event in events if event.type == "started"][:MOST_NODES]:
+    for event in [event for event in events if event.type == "started"][:MAX_NODES]:
         phases.setdefault(event.phase, {})[event.agent_id] = event
     nodes: list[Node] = []
     previous_phase: tuple[str, ...] = ()

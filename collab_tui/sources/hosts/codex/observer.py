@@ -14,7 +14,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from collab_tui.model.attention import NEEDS_YOU_FOR
+from collab_tui.model.attention import BAD_ENDING_ALERT_SECONDS
 from collab_tui.model.records import ByPid
 from collab_tui.model.verdict import Probe, judge_pid
 from collab_tui.sources.base import Changed, Watch, problem
@@ -151,7 +151,7 @@ class CodexObserver(Observer):
         if any(name.removesuffix(".lock") not in held for name in locks):
             return True
         return any(
-            now - rollout.modified_at < NEEDS_YOU_FOR
+            now - rollout.modified_at < BAD_ENDING_ALERT_SECONDS
             and rollout.name.thread not in held
             and not _summary(rollout).is_modern
             for rollout in self.threads.files.values()

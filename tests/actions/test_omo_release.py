@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from collab_tui.actions.service import ActionService
-from collab_tui.demo.omo import write
+from collab_tui.demo.files import write
 from collab_tui.model.records import Release
 from collab_tui.sources.omo import lock
 from collab_tui.wording.runs import status
