@@ -118,6 +118,12 @@ def test_15_silent_minutes_are_stuck_unless_a_command_runs(claude, project):
     assert outcome(read_after(16 * MINUTE, project)) == ("busy working",)
 
 
+def test_a_session_that_runs_codex_is_not_stuck(claude, project):
+    session = claude.open().prompt().call(command="codex exec review")
+    session.process.start_program("codex")
+    assert outcome(read_after(16 * MINUTE, project)) == ("busy working",)
+
+
 @pytest.mark.parametrize("status", ["idle", "shell"])
 def test_a_background_shell_changes_no_idle_reason(claude, project, status):
     fresh = claude.open().status(status)

@@ -119,6 +119,13 @@ def test_15_silent_minutes_are_stuck_unless_a_command_runs(codex, project):
     assert outcome(read_after(16 * MINUTE, project)) == ("busy working",)
 
 
+def test_its_own_helper_does_not_count_as_a_command(codex, project):
+    codex.open().prompt().call(cmd="make")
+    codex.daemon.start_program("codex-helper", project)
+    stuck = ("busy stuck", ("session_busy_stuck", "warning"))
+    assert outcome(read_after(16 * MINUTE, project)) == stuck
+
+
 @pytest.mark.parametrize("holder", ["daemon", "terminal"])
 def test_a_fresh_codex_is_listed_and_stays_one_row_when_prompted(codex, project, holder):
     terminal = codex.terminal()

@@ -78,6 +78,12 @@ def test_the_question_and_the_last_reply_are_given(claude, codex, project):
     assert [(text(each).reply, text(each).doing) for each in done] == [("All set", "")] * 2
 
 
+def test_a_call_with_no_name_is_shown_by_its_type(codex, project):
+    session = codex.open().prompt().call(name=None, cmd="make")
+    text = read(project).detail(("sessions", session.id), TEXT_SECTION).text
+    assert text.doing == "function_call make"
+
+
 def test_what_a_subagent_asks_for_is_shown_though_its_parent_is_in_a_call(claude, project):
     session = claude.open().prompt().call("Agent", description="Tidy up")
     session.subagent("a").call(command="rm -r build")

@@ -81,6 +81,14 @@ class StandIn:
         children = psutil.Process(self.pid).children
         wait_for(lambda: all(child.name() == "sleep" for child in children()))
 
+    def start_program(self, name, folder="."):
+        """Start a child with this name, which starts nothing itself."""
+        program, folder = shlex.quote(str(program_named(name))), shlex.quote(str(folder))
+        self._do(f"cd {folder}; {program} -c 'kill -STOP $$' >/dev/null & cd - >/dev/null")
+        children = psutil.Process(self.pid).children
+        wait_for(lambda: [child.status() for child in children()] == [psutil.STATUS_STOPPED])
+        assert [child.name() for child in children()] == [name]
+
     def suspend(self):
         self._child.send_signal(signal.SIGSTOP)
         wait_for(lambda: psutil.Process(self.pid).status() == psutil.STATUS_STOPPED)

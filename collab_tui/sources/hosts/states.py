@@ -13,8 +13,6 @@ STUCK_AFTER = 15 * 60.0
 _LONG_TURN = 3600.0
 """How long a turn is assumed to have lasted, if its first line was not read."""
 _URGENCY = ("waiting", "busy", "idle", "unknown", "ended")
-_HELPER_PREFIX = "codex"
-"""Codex starts helper programs of its own during a turn. Their names begin like this."""
 
 
 class Status(NamedTuple):
@@ -97,25 +95,35 @@ def _failure_evidence(summary: Summary) -> str:
     return evidence
 
 
-def mark_if_stuck(busy: Status, written_at: float, folder: str, now: float) -> Status:
-    """Mark a busy session as stuck if it has long written nothing and runs no command."""
+def mark_if_stuck(
+    busy: Status, written_at: float, folder: str, now: float, helper_prefixes: tuple[str, ...] = ()
+) -> Status:
+    """Mark a busy session as stuck if it has long written nothing and runs no command.
+
+    `folder` and `helper_prefixes` are as for `runs_a_command`.
+    """
     stuck_at = max(written_at, busy.since_at or 0) + STUCK_AFTER
     if now < stuck_at:
         return busy._replace(recheck_at=min(stuck_at, busy.recheck_at or stuck_at))
-    if busy.pid is None or runs_a_command(busy.pid, busy.since_at or written_at, folder):
+    if busy.pid is None or runs_a_command(
+        busy.pid, busy.since_at or written_at, folder, helper_prefixes
+    ):
         return busy
     evidence = "it is in a turn, but has written nothing for 15 minutes and runs no command"
     return busy._replace(reason="stuck", evidence=evidence, since_at=stuck_at - STUCK_AFTER)
 
 
-def runs_a_command(pid: int, since: float, folder: str = "") -> bool:
+def runs_a_command(
+    pid: int, since: float, folder: str = "", helper_prefixes: tuple[str, ...] = ()
+) -> bool:
     """Return whether a process has a child that began after `since`, in `folder` if one is given.
 
-    Older children, such as tool servers, run all the time and so do not count.
+    Older children, such as tool servers, run all the time and so do not count. Nor do the host's
+    own helper programs, whose names begin with one of `helper_prefixes`.
     """
     return any(
         started_at >= since - START_SLACK - 1
-        and not name.startswith(_HELPER_PREFIX)
+        and not name.startswith(helper_prefixes)
         and (not folder or f"{cwd}/".startswith(f"{folder}/"))
         for name, started_at, cwd in processes.commands_of(pid)
     )

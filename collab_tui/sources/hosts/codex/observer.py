@@ -284,8 +284,9 @@ class CodexObserver(Observer):
         )
         if status.state != "busy":
             return status
+        folder = "" if own_terminals else first.folder
         return shared_states.mark_if_stuck(
-            status, conversation.written_at, "" if own_terminals else first.folder, now
+            status, conversation.written_at, folder, now, states.HELPER_PREFIXES
         )
 
     def _terminals_showing(

@@ -7,6 +7,8 @@ from collab_tui.sources.hosts.codex.terminals import Terminal
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.summary import Call
 
+HELPER_PREFIXES = ("codex",)
+"""Codex starts helper programs of its own during a turn. Their names begin like this."""
 _SETTLE_TIME = 1.0
 """How long a call takes to start its command, and a turn to write its context."""
 
@@ -57,7 +59,8 @@ def _approval_status(
     """Return a waiting status if the call seems to be waiting for approval, or else None."""
 
     def has_started() -> bool:
-        return states.runs_a_command(holder.pid, call.at, "" if is_own_terminal else summary.folder)
+        folder = "" if is_own_terminal else summary.folder
+        return states.runs_a_command(holder.pid, call.at, folder, HELPER_PREFIXES)
 
     is_own_terminal = any(terminal.process.pid == holder.pid for terminal in terminals)
     if any(terminal.needs_action for terminal in terminals) and not summary.has_open_question:

@@ -51,7 +51,7 @@ def activity_of(lines: list[bytes]) -> Activity:
         argument = str(
             arguments.get("cmd") or arguments.get("command") or ("" if asks else argument)
         )
-        doing = f"{call.name} {argument}".strip()
+        doing = f"{tool} {argument}".strip()
     return Activity(
         truncated(ConversationText(doing=doing, asks=asks, prompt=prompt, reply=reply)), tool
     )
