@@ -16,7 +16,7 @@ from collab_tui.model.verdict import JudgedClaim, judge, pid_to_probe
 from collab_tui.snapshot.messages import ActionRequest, ReleaseRequest, Request, UndoRequest
 from collab_tui.sources.base import Receipt, Source, problem
 from collab_tui.system import log
-from collab_tui.system.files import Unreadable, reason_of
+from collab_tui.system.files import Unreadable, code_of, reason_of
 from collab_tui.system.pids import Prober
 from collab_tui.wording.releases import READ_ONLY, check_release
 from collab_tui.workspace.workspace import Workspace
@@ -159,7 +159,7 @@ class ActionService:
             return [problem(error)]
         except OSError as error:
             cause = f"old undo data cannot be dropped: {reason_of(error)}"
-            return [problem(Unreadable(self._journal.path, cause))]
+            return [problem(Unreadable(self._journal.path, cause, code=code_of(error)))]
         return []
 
 

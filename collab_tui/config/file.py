@@ -62,13 +62,15 @@ def load(path: Path) -> Config:
         return _config_model(path.parent).model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         hint = "; write a Windows path in 'single quotes'" if _is_bad_escape(error) else ""
-        raise Unreadable(path, f"invalid TOML: {error}{hint}") from error
+        raise Unreadable(path, f"invalid TOML: {error}{hint}", code="toml_invalid") from error
     except RecursionError as error:
-        raise Unreadable(path, "TOML nested too deeply") from error
+        raise Unreadable(path, "TOML nested too deeply", code="too_deep") from error
     except ValidationError as error:
-        raise Unreadable(path, _explain(error)) from None
+        raise Unreadable(path, _explain(error), code="config_invalid") from None
     except ValueError as error:  # Python's own limit on the digits of an integer
-        raise Unreadable(path, "invalid TOML: a number is too long") from error
+        raise Unreadable(
+            path, "invalid TOML: a number is too long", code="number_too_long"
+        ) from error
 
 
 def rebound(config: Config, path: Path) -> dict[str, tuple[str, ...]]:
@@ -78,15 +80,25 @@ def rebound(config: Config, path: Path) -> dict[str, tuple[str, ...]]:
     owners: dict[str, str] = {}
     for action, value in config.keys.items():
         if action not in known:
-            raise Unreadable(path, f"unknown action '{action}' in [keys]{nearest(action, known)}")
+            raise Unreadable(
+                path,
+                f"unknown action '{action}' in [keys]{nearest(action, known)}",
+                code="unknown_action",
+            )
         keys[action] = ()
         for text in [value] if isinstance(value, str) else value:
             if (key := parse_key(text)) is None:
                 raise Unreadable(
-                    path, f"keys.{action}: '{text}' is not a key, as x, X, ctrl+x or f2 are"
+                    path,
+                    f"keys.{action}: '{text}' is not a key, as x, X, ctrl+x or f2 are",
+                    code="unknown_key",
                 )
             if owners.setdefault(key, action) != action:
-                raise Unreadable(path, f"'{key}' is bound to both {owners[key]} and {action}")
+                raise Unreadable(
+                    path,
+                    f"'{key}' is bound to both {owners[key]} and {action}",
+                    code="key_bound_twice",
+                )
             keys[action] += (key,)
     return keys
 

@@ -84,9 +84,9 @@ class Invocation:
             config = file.load(path)
             configured = [targets.from_table(table, path.parent) for table in config.workspace]
         except FileNotFoundError:
-            raise Unreadable(path, "no such config file") from None
+            raise Unreadable(path, "no such config file", code="ENOENT") from None
         except UsageError as error:
-            raise Unreadable(path, str(error)) from None
+            raise Unreadable(path, str(error), code="target_invalid") from None
         stylesheet = folders.absolute(config.stylesheet, path.parent) if config.stylesheet else None
         return Settings(
             targets=self._choose_targets(configured),

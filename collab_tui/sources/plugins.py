@@ -82,7 +82,7 @@ def _broken(module_name: str, message: str) -> SourceType:
     """A stand-in that reports why the plug-in is missing whenever it is asked about a target."""
 
     def fail(*arguments: object) -> NoReturn:
-        raise Unreadable(module_name, message)
+        raise Unreadable(module_name, message, code="plugin_not_loaded")
 
     return SourceType(places=lambda target: [], recognise=fail, open=fail, load_error=message)
 

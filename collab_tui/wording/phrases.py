@@ -34,8 +34,3 @@ def join_limited(names: Sequence[str], limit: int = 4) -> str:
     if len(names) <= limit:
         return shown
     return phrase("{names} and {count:,} more", names=shown, count=len(names) - limit)
-
-
-def plural(count: int, noun: str) -> str:
-    """A count with an English noun, such as `3 nodes`. Prefer `plural_phrase`, which translates."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

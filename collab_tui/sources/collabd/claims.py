@@ -30,6 +30,7 @@ class ClaimFolder(NamedTuple):
     line: str
     session: str
     unreadable_reason: str = ""
+    unreadable_code: str = ""
 
 
 def read_claim(folder: Path) -> ClaimFolder | None:
@@ -37,13 +38,13 @@ def read_claim(folder: Path) -> ClaimFolder | None:
     status = files.status_of(folder)
     if status is None or not stat.S_ISDIR(status.st_mode):
         return None
-    data, unreadable_reason = b"", ""
+    data, unreadable_reason, unreadable_code = b"", "", ""
     try:
         data = files.read(folder / "holder", files.MIB)[0]
     except FileNotFoundError:
         pass
     except files.Unreadable as error:
-        unreadable_reason = error.reason
+        unreadable_reason, unreadable_code = error.reason, error.code
     # PowerShell's `>` writes UTF-16; without its NULs, the session id in it can still be found.
     text = data.decode("utf-8-sig", "replace").replace("\0", "").strip()
     name, _, rest = text.partition("@")
@@ -59,6 +60,7 @@ def read_claim(folder: Path) -> ClaimFolder | None:
         line=line,
         session=session_id,
         unreadable_reason=unreadable_reason,
+        unreadable_code=unreadable_code,
     )
 
 

@@ -89,7 +89,11 @@ class Database:
                 if present
                 else f"it has no {table} table"
             )
-            raise Unreadable(self._path, f"not the database that was expected: {fault}")
+            raise Unreadable(
+                self._path,
+                f"not the database that was expected: {fault}",
+                code=f"wrong_schema.{table}",
+            )
         columns = [
             column if column in present else f"null as {column}"
             for column in f"{required} {optional}".split()
@@ -159,4 +163,6 @@ def read(path: Path, query: Callable[[Database], T]) -> T:
     try:
         return sqlite.read(path, lambda connection: query(Database(connection, path)))
     except FileNotFoundError:
-        raise Unreadable(path, "no host database here; set host_home for this workspace") from None
+        raise Unreadable(
+            path, "no host database here; set host_home for this workspace", code="ENOENT"
+        ) from None

@@ -5,7 +5,7 @@ from collections import Counter
 from collab_tui.model.blocks import prose
 from collab_tui.model.records import Panel
 from collab_tui.sources.collabd.state import WorkspaceState
-from collab_tui.wording.phrases import join_limited, plural
+from collab_tui.wording.phrases import join_limited, plural_phrase
 
 
 def disagreements_panel(workspace: WorkspaceState) -> Panel:
@@ -29,7 +29,7 @@ def disagreements_panel(workspace: WorkspaceState) -> Panel:
         if count > 1
     ]
     if lines:
-        summary = plural(len(lines), "place")
+        summary = plural_phrase("{count:,} place", "{count:,} places", len(lines))
     elif inbox.graph.value:
         summary = "graph, ledger and claims agree"
     else:

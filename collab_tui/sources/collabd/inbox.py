@@ -24,7 +24,7 @@ def _parse_text(data: bytes, path: Path) -> str:
 def _parse_markdown(data: bytes, path: Path) -> str:
     if text := files.decode(data, path).strip():
         return text
-    raise files.Unreadable(path, "the file is empty")
+    raise files.Unreadable(path, "the file is empty", code="empty")
 
 
 class Inbox:

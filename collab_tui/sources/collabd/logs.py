@@ -146,7 +146,7 @@ class HostLogs:
             self.is_absent = files.signature(self.root) is None
             if not files.is_folder(self.root):
                 raise files.Unreadable(
-                    self.root, "no host logs here, so session states are unknown"
+                    self.root, "no host logs here, so session states are unknown", code="ENOENT"
                 )
             self._read_logs(touched)
             self._find_capped(sessions)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from collab_tui.model.blocks import prose
 from collab_tui.model.records import Alert, Panel, Record
 from collab_tui.sources.collabd.state import WorkspaceState
-from collab_tui.wording.phrases import join_limited, plural
+from collab_tui.wording.phrases import join_limited, plural_phrase
 
 
 def byte_order_marks(workspace: WorkspaceState) -> Iterator[Alert]:
@@ -29,7 +29,12 @@ def near_misses(workspace: WorkspaceState) -> Iterator[Record]:
         id="near-misses",
         view="Sessions",
         title="Not listed",
-        summary=f"{plural(len(missed), 'session')} tagged almost like {tag}",
+        summary=plural_phrase(
+            "{count:,} session tagged almost like {tag}",
+            "{count:,} sessions tagged almost like {tag}",
+            len(missed),
+            tag=tag,
+        ),
         tone="warn",
         blocks=(
             prose(

@@ -34,7 +34,7 @@ def parse_packet(data: bytes, path: Path) -> Packet:
     """Parse the last packet in a file. Raises Unreadable."""
     text = files.decode(data, path).strip()
     if not text:
-        raise files.Unreadable(path, "the file is empty")
+        raise files.Unreadable(path, "the file is empty", code="empty")
     heading = ""
     if headings := list(_HEADING.finditer(text)):
         text, heading = text[headings[-1].start() :], headings[-1][0].lstrip("# ").strip()

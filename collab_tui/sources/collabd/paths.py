@@ -110,4 +110,5 @@ class Paths:
             self.config_path,
             f"{key} is outside this folder ({path}) and may be another workspace's; "
             f"if it is this one's, set workspace to {self.root}",
+            code=f"outside_workspace.{key}",
         )

@@ -25,7 +25,7 @@ from collab_tui.sources.collabd.state import WorkspaceState
 from collab_tui.sources.parsing import each_line
 from collab_tui.system.files import Unreadable
 from collab_tui.system.tail import last_lines
-from collab_tui.wording.phrases import join_limited, plural
+from collab_tui.wording.phrases import clauses, join_limited, plural_phrase
 
 _RUNS_SHOWN = 20
 _DETAILS = re.compile(rb'"details"\s*:\s*(?P<quoted>"(?:[^"\\]|\\.)*")|details=(?P<bare>[^|]*)')
@@ -147,7 +147,12 @@ def _refusals_panel(refused: list[Schedule]) -> Panel:
         id="refusals",
         view="Schedules",
         title="Refusals",
-        summary=f"{plural(len(refused), 'schedule')}, {plural(len(groups), 'cause')}",
+        summary=clauses(
+            [
+                plural_phrase("{count:,} schedule", "{count:,} schedules", len(refused)),
+                plural_phrase("{count:,} cause", "{count:,} causes", len(groups)),
+            ]
+        ),
         tone="bad",
         blocks=(prose("", *lines),),
         order=42,

@@ -11,7 +11,7 @@ from collab_tui.sources.caching import DeadlineTracker
 from collab_tui.sources.collabd.database import ENDED_STATUSES, SessionRow
 from collab_tui.sources.collabd.formats import DaemonState
 from collab_tui.sources.collabd.host import Host
-from collab_tui.wording.phrases import plural
+from collab_tui.wording.phrases import plural_phrase
 
 _BUSY_TIMEOUT = 900.0
 """A session whose log has been silent for this many seconds is no longer taken to be busy."""
@@ -134,7 +134,9 @@ def _alerts_for(host: Host, row: SessionRow, deadlines: DeadlineTracker) -> Iter
             code="messages_stuck",
             severity="warning",
             subject=row.title,
-            cause=f"{plural(len(stuck_at), 'message')} stuck",
+            cause=plural_phrase(
+                "{count:,} message stuck", "{count:,} messages stuck", len(stuck_at)
+            ),
             step="switch away from the session and back; do not resend",
             since_at=stuck_at[0],
             kind="sessions",

@@ -142,10 +142,9 @@ class CollabdSource(Source):
         self._is_outdated |= self._config.refresh(changed)
         config, workspace = self._config.value, self._workspace
         if config is None:
-            fault = self._config.problem
-            raise files.Unreadable(
-                self._config.path, fault.message if fault else "the file is gone"
-            )
+            if fault := self._config.problem:
+                raise files.Unreadable(self._config.path, fault.message, code=fault.code)
+            raise files.Unreadable(self._config.path, "the file is gone", code="ENOENT")
         if workspace is None or changed is None or config != workspace.paths.config:
             paths = Paths(self._target, self._root, self._config.path, config)
             if workspace is None or vars(paths) != vars(workspace.paths):
@@ -205,10 +204,19 @@ class CollabdSource(Source):
         for claim in workspace.claims.held.values():
             if claim.unreadable_reason:
                 holder_file = str(paths.claims / claim.id / "holder")
-                problems.append(Problem(f"holder/{claim.id}", claim.unreadable_reason, holder_file))
+                problems.append(
+                    Problem(
+                        f"holder/{claim.id}",
+                        claim.unreadable_reason,
+                        holder_file,
+                        code=claim.unreadable_code,
+                    )
+                )
         required = [paths.inbox, paths.graph] if paths.config.taskgraph else [paths.inbox]
         problems += [
-            Problem(str(path), "the config leads here, but there is nothing", str(path))
+            Problem(
+                str(path), "the config leads here, but there is nothing", str(path), code="ENOENT"
+            )
             for path in required
             if files.signature(path) is None
         ]

@@ -56,7 +56,9 @@ class Decoder(Generic[T]):
     def file(self, data: bytes, path: Path) -> T:
         """Decode a whole file. Raises Unreadable."""
         if (value := self.one(data)) is None:
-            raise Unreadable(path, "torn or invalid JSON" if data.strip() else "the file is empty")
+            if not data.strip():
+                raise Unreadable(path, "the file is empty", code="empty")
+            raise Unreadable(path, "torn or invalid JSON", code="json_invalid")
         return value
 
     def _decode_without_bad_fields(self, data: bytes) -> T | None:

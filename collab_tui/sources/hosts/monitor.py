@@ -347,14 +347,13 @@ class Monitor(SharedReader):
         place, files = self.index.projects.place, self.threads.files
         problems = [(place(folder), fault) for folder, fault in self.observer.problems]
         problems += [(place(""), problem(error)) for error in self.threads.finder.unreadable]
-        failures = {path: cause for (_, path), cause in list(self.index.failures.items())}
-        failures |= {path: file.problem.message for path, file in files.items() if file.problem}
-        for path, cause in failures.items():
+        failures = {path: fault for (_, path), fault in list(self.index.failures.items())}
+        failures |= {path: file.problem for path, file in files.items() if file.problem}
+        for path, fault in failures.items():
             if path in files:
                 entry = self._entries.get(self.threads.root_of(files[path].name.thread))
-                problems.append(
-                    (entry.placement if entry else place(""), Problem(path, cause, path))
-                )
+                placement = entry.placement if entry else place("")
+                problems.append((placement, fault._replace(id=path, path=path)))
         self.problems = problems
 
 

@@ -81,7 +81,7 @@ class HostSource(Source):
             yield from self._parts(scope, now)
             yield FLUSH
             if time.monotonic() - index.advanced_at > _INDEX_STALLED_AFTER:
-                raise Unreadable(self._host_type.home(), "a read has not returned")
+                raise Unreadable(self._host_type.home(), "a read has not returned", code="hung")
 
     def _parts(self, scope: Scope, now: float) -> Iterator[Part]:
         monitor = self._monitor

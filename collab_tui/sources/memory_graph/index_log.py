@@ -50,7 +50,7 @@ class _Shard:
     def refresh(self, changed_ids: set[str]) -> None:
         """Read new lines, and add the ids that they affect to `changed_ids`. Raises Unreadable."""
         if os.path.islink(self._tail.path):
-            raise files.Unreadable(self._tail.path, "a link, which is not followed")
+            raise files.Unreadable(self._tail.path, "a link, which is not followed", code="link")
         if not self._tail.changed():
             return
         for chunk in self._tail.read():

@@ -94,7 +94,7 @@ class ReviewQueue:
     def _read(self) -> None:
         for tail in filter(Tail.changed, (self._decisions_tail, self._inbox_tail)):
             if os.path.islink(tail.path) or os.path.islink(self.folder):
-                raise Unreadable(tail.path, "a link, which is not followed")
+                raise Unreadable(tail.path, "a link, which is not followed", code="link")
             for chunk in tail.read():
                 if tail is self._inbox_tail:
                     for line in each_line(_InboxLine, chunk.splitlines()):

@@ -158,7 +158,11 @@ class MemorySource(Source):
                 if relative not in LAYERS and not files.is_folder(folder):
                     continue
                 if os.path.islink(folder) or relative.count("/") > _MAX_DEPTH:
-                    raise Unreadable(folder, "a link or nested too deeply, so it is not read")
+                    raise Unreadable(
+                        folder,
+                        "a link or nested too deeply, so it is not read",
+                        code="link_or_too_deep",
+                    )
                 # The first scan needs no signatures: every file is read, which records its own.
                 signatures = files.each_signature(folder, follow_links=False)
                 entries = dict(signatures) if before else dict.fromkeys(files.names_in(folder))
@@ -243,7 +247,9 @@ class MemorySource(Source):
             return files.exists(f"{self._root}/trash/{node_id}.md")
         except Unreadable as error:
             # The error's own path would give away the id.
-            self._trash_problem = problem(Unreadable(self._root / "trash", error.reason))
+            self._trash_problem = problem(
+                Unreadable(self._root / "trash", error.reason, code=error.code)
+            )
             return True
 
     def detail(self, key: Key, section: str) -> Detail:

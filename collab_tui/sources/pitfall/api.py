@@ -53,7 +53,7 @@ class Api:
         """Raises Unreadable."""
         if payload := self._request("GET", route).value:
             return payload
-        raise Unreadable(self._web.address, _WRONG_SERVER)
+        raise Unreadable(self._web.address, _WRONG_SERVER, code="wrong_server")
 
     def set_status(self, lesson_id: str, status: str) -> Outcome:
         """Raises Refused."""
@@ -82,8 +82,10 @@ class Api:
         status, data = self._web.request(method, self._base_path + route, body)
         if status != 200:
             errors = [reply.error for reply in each_line(_Reply, [data]) if reply.error]
-            raise Unreadable(self._web.address, ": ".join([f"HTTP {status}", *errors]))
+            raise Unreadable(
+                self._web.address, ": ".join([f"HTTP {status}", *errors]), code=f"http_{status}"
+            )
         reply = parse(_Reply, data, self._web.address)
         if not reply.ok:
-            raise Unreadable(self._web.address, reply.error or _WRONG_SERVER)
+            raise Unreadable(self._web.address, reply.error or _WRONG_SERVER, code="refused")
         return reply

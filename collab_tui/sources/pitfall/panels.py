@@ -9,7 +9,7 @@ from collab_tui.model.records import Lesson, Panel
 from collab_tui.model.times import UNDATED, day_of, parse_time
 from collab_tui.sources.pitfall import derive
 from collab_tui.sources.pitfall.formats import Heartbeat, Observation, Summary, SummaryItem
-from collab_tui.wording.phrases import join_limited, plural
+from collab_tui.wording.phrases import join_limited, plural_phrase
 
 _TREND_DAYS = 14
 _OBSERVATIONS_SHOWN = 500
@@ -77,7 +77,7 @@ def observation_table(title: str, observations: Sequence[Observation]) -> Block:
 
 
 def latest_failures(observations: Sequence[Observation]) -> Panel:
-    summary = plural(len(observations), "failure")
+    summary = _failure_count(len(observations))
     if len(observations) > _OBSERVATIONS_SHOWN:
         summary += f"; the newest {_OBSERVATIONS_SHOWN} are listed"
     return Panel(
@@ -154,7 +154,7 @@ def _summary_panel(summary: Summary, order: int) -> Panel:
         id=f"summary/{summary.kind}/{name}",
         view="Digests",
         title=f"{summary.kind.capitalize()} {name}",
-        summary="" if summary.observations is None else plural(summary.observations, "failure"),
+        summary="" if summary.observations is None else _failure_count(summary.observations),
         blocks=(block,),
         order=order,
     )
@@ -162,3 +162,7 @@ def _summary_panel(summary: Summary, order: int) -> Panel:
 
 def _titles(items: Sequence[SummaryItem]) -> str:
     return join_limited([item.title for item in items], 6)
+
+
+def _failure_count(count: int) -> str:
+    return plural_phrase("{count:,} failure", "{count:,} failures", count)

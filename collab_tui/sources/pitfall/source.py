@@ -61,7 +61,7 @@ class StoreSource(Source):
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
         if not files.is_folder(self._store):
-            raise files.Unreadable(self._store, "no pitfall store here")
+            raise files.Unreadable(self._store, "no pitfall store here", code="ENOENT")
         lessons_changed = self._lessons_file.refresh(changed)
         observations_changed = self._observation_log.refresh()
         summaries_changed = self._summary_folder.refresh(changed)

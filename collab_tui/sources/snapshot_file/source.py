@@ -84,7 +84,7 @@ class SnapshotSource(Source):
             try:
                 data, status = files.read(path)
             except FileNotFoundError:
-                raise Unreadable(path, "the file is gone") from None
+                raise Unreadable(path, "the file is gone", code="ENOENT") from None
             return data, status.st_mtime
         from collab_tui.sources.web import Web  # imports httpx, which is slow
 
@@ -114,7 +114,7 @@ class SnapshotSource(Source):
                 return workspace
         names = join_limited([each.get("name", "?") for each in workspaces], 8)
         cause = f"name one of its workspaces ({names}) as NAME=TARGET"
-        raise Unreadable(self._target.address, cause)
+        raise Unreadable(self._target.address, cause, code="workspace_not_named")
 
     def _restricted(self, record: Record, written_at: float, trusted_until: float) -> Record:
         """The record made read-only, and without a state that is too old to trust."""

@@ -27,7 +27,9 @@ def command_for(target: Target) -> tuple[list[str], str]:
     """
     url = SSH_URL.fullmatch(target.url)
     if url is None:
-        raise Unreadable(target.address, "not of the form ssh://[user@]host[:port]/path")
+        raise Unreadable(
+            target.address, "not of the form ssh://[user@]host[:port]/path", code="invalid_url"
+        )
     command = [*SSH_COMMAND.value_for(target), "-T"]
     for option in _CLIENT_OPTIONS:
         command += ["-o", option]

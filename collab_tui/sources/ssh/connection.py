@@ -53,7 +53,7 @@ class Connection:
             )
         except OSError as error:
             cause = f"cannot run {command[0]}: {files.reason_of(error)}"
-            raise Unreadable(address, cause) from error
+            raise Unreadable(address, cause, code=files.code_of(error)) from error
         self._stderr_thread = _start_thread(self._read_stderr, self._process.stderr)
         _start_thread(self._read_stdout, self._process.stdout)
 

@@ -39,4 +39,6 @@ def failure_for(
         code = "not_installed"
     if code:
         return Unreadable(address, _MESSAGES[code], code=code)
-    return Unreadable(address, last_line or f"ssh ended with code {exit_code}")
+    return Unreadable(
+        address, last_line or f"ssh ended with code {exit_code}", code=f"exit_{exit_code}"
+    )

@@ -89,14 +89,21 @@ class BoardSource(Source):
             board = parse(_Board, self._web.get(self._path), address)
             built_at = parse_time(board.epoch)
             if built_at is None and not board.warming:
-                raise Unreadable(address, "not a collabd board: its answer has no epoch")
+                raise Unreadable(
+                    address, "not a collabd board: its answer has no epoch", code="wrong_server"
+                )
         except Unreadable as error:
             self._backoff.failed(now)
             yield failed("board", error)._replace(as_of=self._built_at)
             return
         self._backoff.succeeded(now)
         if built_at is None:
-            warming = Problem(address, "the board is warming up and has no snapshot yet", address)
+            warming = Problem(
+                address,
+                "the board is warming up and has no snapshot yet",
+                address,
+                code="warming_up",
+            )
             yield Part(name="board", records=None, failure=warming, as_of=self._built_at)
             return
         if built_at != self._built_at:
@@ -105,7 +112,10 @@ class BoardSource(Source):
         frozen = None
         if now - self._advanced_at > FROZEN_AFTER:
             frozen = Problem(
-                address, f"the board's snapshot is frozen at {local(built_at)}", address
+                address,
+                f"the board's snapshot is frozen at {local(built_at)}",
+                address,
+                code="frozen",
             )
         yield Part(
             name="board",

@@ -106,12 +106,14 @@ class ExtensionSource(Source):
             if reader.is_alive():
                 child.stdout = None  # Popen would close it, and that would wait for the reader
         if timed_out:
-            raise Unreadable(path, f"it did not finish within {TIME_LIMIT:g} s")
+            raise Unreadable(path, f"it did not finish within {TIME_LIMIT:g} s", code="timeout")
+        if not lines[0]:
+            raise Unreadable(path, "it crashed", code="crashed")
         if not lines[0].endswith(b"\n"):
-            raise Unreadable(path, "its result is over 1 MiB" if lines[0] else "it crashed")
+            raise Unreadable(path, "its result is over 1 MiB", code="too_large")
         result = parse(_ChildResult, lines[0], path)
         if result.front is None:
-            raise Unreadable(path, result.error)
+            raise Unreadable(path, result.error, code="extension_failed")
         return result.front
 
     def _end_child(self) -> None:

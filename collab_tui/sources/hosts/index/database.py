@@ -103,7 +103,9 @@ def read(path: Path, query: Callable[[sqlite3.Connection], T], timeout: float = 
                 connection.execute("begin")
                 return query(connection)
         except sqlite3.Error as error:
-            raise Unreadable(path, "the database cannot be read") from error
+            raise Unreadable(
+                path, "the database cannot be read", code="database_unreadable"
+            ) from error
 
 
 def open_on_disk(path: Path) -> Connection:

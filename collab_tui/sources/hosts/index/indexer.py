@@ -46,7 +46,7 @@ class Indexer:
         self.bookmarks, remembered_projects = self._read_remembered()
         self.projects = Projects(remembered_projects)
         self.totals: dict[ThreadKey, ThreadTotals] = {}
-        self.failures: dict[FileKey, str] = {}
+        self.failures: dict[FileKey, Problem] = {}
         """Why a file cannot be read whole."""
         self.progress = Progress()
         self.listeners: list[Callable[[set[ThreadKey], set[FileKey]], None]] = []
@@ -124,7 +124,7 @@ class Indexer:
         with self._lock:
             self._counted_hosts.update(host for host, _ in self._files)
             self._backlog.clear()
-            problem = Problem("index", cause, str(self._path or ""))
+            problem = Problem("index", cause, str(self._path or ""), code="indexing_failed")
             self.progress = Progress(problem=problem, missing="the index has failed")
         self._notify(set(), set())
 

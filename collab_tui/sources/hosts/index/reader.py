@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from collab_tui.model.records import Problem
 from collab_tui.sources import hosts
+from collab_tui.sources.base import problem
 from collab_tui.sources.hosts.decoder import is_complete_line
 from collab_tui.sources.hosts.host import ThreadName
 from collab_tui.sources.hosts.summary import Parser, Request, Turn
@@ -56,7 +58,7 @@ class Batch(NamedTuple):
     requests: Requests
     turns: list[Turn]
     bookmark: Bookmark | None = None
-    failure: str = ""
+    failure: Problem | None = None
     is_last: bool = True
 
 
@@ -67,7 +69,7 @@ def read(task: ReadTask) -> Iterator[Batch]:
     position = task.bookmark.position if task.bookmark and summary else Position()
     tail = Tail(Path(task.path), complete=is_complete_line, position=position)
     parser = host.parser(task.path, task.name.thread, summary)
-    restarts, unstored_bytes, failure = 0, 0, ""
+    restarts, unstored_bytes, failure = 0, 0, None
     try:
         for lines in tail.read():
             if tail.restarts != restarts:
@@ -80,10 +82,10 @@ def read(task: ReadTask) -> Iterator[Batch]:
                 yield _take_batch(task, parser)._replace(bookmark=bookmark, is_last=False)
                 unstored_bytes = 0
     except LineTooLong as error:
-        failure = error.reason
+        failure = problem(error)
     except Exception as error:  # even a parser's fault must not stop the other files' counting
         batch = _take_batch(task, parser) if unstored_bytes else Batch(None, {}, [])
-        yield batch._replace(failure=_failure_reason(error))
+        yield batch._replace(failure=_as_problem(error, task.path))
         return
     if tail.restarts != restarts:  # it is empty now, or has gone
         parser = host.parser(task.path, task.name.thread)
@@ -91,11 +93,12 @@ def read(task: ReadTask) -> Iterator[Batch]:
     yield _take_batch(task, parser)._replace(bookmark=bookmark, failure=failure)
 
 
-def _failure_reason(error: Exception) -> str:
+def _as_problem(error: Exception, path: str) -> Problem:
     if isinstance(error, Unreadable):
-        return error.reason
+        return problem(error)
     log.failure("parsing a transcript", error)
-    return f"a line cannot be parsed ({type(error).__name__}), so the rest is not counted"
+    message = f"a line cannot be parsed ({type(error).__name__}), so the rest is not counted"
+    return Problem(path, message, path, code="parser_failed")
 
 
 def _bookmark(parser: Parser[Any], position: Position, signature: Signature) -> Bookmark:

@@ -112,7 +112,12 @@ class Storage:
             self._mode = Mode.COPY
         else:
             message = f"the index cannot be used: {_cause(error)}"
-            self._mode, self.problem = Mode.EMPTY, Problem("index", message, str(self._path))
+            self._mode, self.problem = (
+                Mode.EMPTY,
+                Problem(
+                    "index", message, str(self._path), code=f"index_unusable.{type(error).__name__}"
+                ),
+            )
 
 
 def _is_lock_error(error: Exception) -> bool:
