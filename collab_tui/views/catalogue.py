@@ -35,39 +35,48 @@ _FIRST: tuple[View, ...] = (
 )
 _LAST: tuple[View, ...] = (Releases(), PROBLEMS)
 SHARED = _FIRST + _LAST
+"""The views that any source can fill. Views of panels go between the first and the last."""
+_SHARED_IDS = frozenset(view.id for view in SHARED)
 
-_panels = lru_cache(maxsize=256)(Panels)
+
+@lru_cache(maxsize=256)
+def _panel_view(view_id: str) -> Panels:
+    """The view of the panels that name this id. It is cached, as views compare by identity."""
+    return Panels(view_id)
 
 
 def views_of(report: Report, keep: View | None = None) -> list[View]:
-    """The views that have something to show, in the order of the view bar."""
-    titles = dict.fromkeys(
-        panel.view for panel in sorted(report.panels.values(), key=lambda p: p.order)
-    )
-    titles |= {keep.title: None} if keep else {}
-    own = [_panels(title) for title in titles if all(title != view.title for view in SHARED)]
-    return [v for v in (*_FIRST, *own, *_LAST) if v.title in titles or v.records(report)]
+    """The views that have something to show, and `keep`, in the order of the view bar."""
+    panels = sorted(report.panels.values(), key=lambda panel: panel.order)
+    wanted_ids = dict.fromkeys(panel.view for panel in panels)
+    if keep:
+        wanted_ids[keep.id] = None
+    panel_views = [_panel_view(view_id) for view_id in wanted_ids if view_id not in _SHARED_IDS]
+    views = (*_FIRST, *panel_views, *_LAST)
+    return [view for view in views if view.id in wanted_ids or view.records(report)]
 
 
 def locate(workspace: Workspace, key: Key) -> tuple[View, Row] | None:
-    """The view that lists a record, and its row there."""
-    kind, name = key
-    panel = workspace.report.panels.get(name) if kind == "panels" else None
-    view = (
-        _panels(panel.view) if panel else next((view for view in SHARED if view.kind == kind), None)
-    )
-    record = view.records(workspace.report).get(name) if view else None
-    return (view, Row(workspace, key, record)) if view and record else None
+    """The view that lists a record, and its row there. None if no view lists it."""
+    kind, record_id = key
+    view: View | None
+    if kind == "panels" and (panel := workspace.report.panels.get(record_id)):
+        view = _panel_view(panel.view)
+    else:
+        view = next((shared for shared in SHARED if shared.kind == kind), None)
+    if view and (record := view.records(workspace.report).get(record_id)):
+        return view, Row(workspace, key, record)
+    return None
 
 
 def view_keys(views: list[View], keymap: Keymap) -> dict[View, str]:
-    """Each view's key. One without an action takes a free letter, from its title if it can."""
+    """Each view's key. One without an action takes a free letter, from its id if it can."""
     keys: dict[View, str] = {}
     for view in views:
         if view.action:
             keys[view] = keymap.label(view.action)
             continue
         taken = {*keymap.owners, *keys.values(), "y"}  # a stray `y` is an answer to a dialog
-        letters = (c for c in view.title.lower() + ascii_lowercase if c in ascii_lowercase)
+        letters = (c for c in view.id.lower() + ascii_lowercase if c in ascii_lowercase)
         keys[view] = next((letter for letter in letters if letter not in taken), "")
     return keys

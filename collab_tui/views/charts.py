@@ -9,81 +9,98 @@ from collab_tui.model.blocks import Block
 from collab_tui.model.text import compact_number
 from collab_tui.views.lines import Line, cell_span, fit, pad, span, spread
 
+_MIN_GAUGE_WIDTH, _MAX_GAUGE_WIDTH = 8, 48
+_GAUGE_HEADROOM = 1.15
+"""A gauge's scale ends at this multiple of its highest mark."""
+_MAX_BAR_WIDTH = 40
+_BAR_VALUE_WIDTH = 9
+"""The cells kept for a bar's value and the spaces around the bar."""
 _PLOT_HEIGHT = 9
+_MAX_PLOT_WIDTH = 60
 
 
-def _points(block: Block, size: int) -> list[tuple[float, ...]]:
-    usable = (row for row in block.values if len(row) >= size and all(map(math.isfinite, row)))
-    return [tuple(max(value, 0) for value in row) for row in usable]
+def _usable_values(block: Block, min_length: int) -> list[tuple[float, ...]]:
+    """The rows of values that are long enough and finite, with negative values as 0."""
+    return [
+        tuple(max(value, 0) for value in row)
+        for row in block.values
+        if len(row) >= min_length and all(map(math.isfinite, row))
+    ]
 
 
-def _figure(value: float) -> str:
+def _short_number(value: float) -> str:
     return compact_number(value).replace(".0", "") if value >= 100 else f"{value:.3g}"
 
 
 def gauge(block: Block, width: int, now: float) -> list[Line]:
+    """A bar filled up to the value, above a scale that shows the marks."""
+    bar_width = max(min(width, _MAX_GAUGE_WIDTH), _MIN_GAUGE_WIDTH)
     lines = []
-    for value, *marks in _points(block, 2):
-        size, top = max(min(width, 48), 8), max(*marks, 1) * 1.15
-        passed = sum(value >= mark for mark in marks)
-        tone = "good" if not passed else "bad" if passed == len(marks) else "warn"
-        filled = min(round(value / top * size), size)
+    for value, *marks in _usable_values(block, 2):
+        scale_end = max(*marks, 1) * _GAUGE_HEADROOM
+        filled = min(round(value / scale_end * bar_width), bar_width)
+        tone = _gauge_tone(value, marks)
         scale = ""
         for mark in sorted(marks):
-            scale = scale.ljust(int(mark / top * size)) + f"╵{_figure(mark)}"
-        lines += [
-            [span("█" * filled, tone), span("░" * (size - filled), "muted")],
-            [span(scale, "muted")],
-        ]
+            scale = scale.ljust(int(mark / scale_end * bar_width)) + f"╵{_short_number(mark)}"
+        lines.append([span("█" * filled, tone), span("░" * (bar_width - filled), "muted")])
+        lines.append([span(scale, "muted")])
     return [fit(line, width) for line in lines]
+
+
+def _gauge_tone(value: float, marks: list[float]) -> str:
+    if value < min(marks):
+        return "good"
+    return "warn" if value < max(marks) else "bad"
 
 
 def bars(block: Block, width: int, now: float) -> list[Line]:
+    """A line for each value: its label, a bar scaled to the largest value, and the number."""
     rows = [
-        (cell_span(row[0], now), point[0])
-        for row, point in zip(block.rows, _points(block, 1), strict=False)
-        if row
+        (cell_span(cells[0], now), values[0])
+        for cells, values in zip(block.rows, _usable_values(block, 1), strict=False)
+        if cells
     ]
-    label = max((cell_len(name.text) for name, _ in rows), default=0)
-    top, size = (
-        max((value for _, value in rows), default=0) or 1,
-        max(min(width - label - 9, 40), 1),
-    )
-    return [
-        fit(
-            [
-                pad(name, label),
-                span(" " + "▇" * math.ceil(value / top * size), "active"),
-                span(f" {_figure(value)}", "muted"),
-            ],
-            width,
-        )
-        for name, value in rows
-    ]
+    label_width = max((cell_len(label.text) for label, _ in rows), default=0)
+    largest = max((value for _, value in rows), default=0) or 1
+    full_width = max(min(width - label_width - _BAR_VALUE_WIDTH, _MAX_BAR_WIDTH), 1)
+    lines = []
+    for label, value in rows:
+        bar = span(" " + "▇" * math.ceil(value / largest * full_width), "active")
+        number = span(f" {_short_number(value)}", "muted")
+        lines.append(fit([pad(label, label_width), bar, number], width))
+    return lines
 
 
 def scatter(block: Block, width: int, now: float) -> list[Line]:
-    points = _points(block, 2)
+    """A plot whose axes start at 0. A cell that holds several points has a larger dot."""
+    points = _usable_values(block, 2)
     if not points:
         return []
-    across, up = (*block.columns, "", "")[:2]
-    right, top = (max(point[axis] for point in points) or 1 for axis in (0, 1))
-    margin = cell_len(_figure(top))
-    size = max(min(width - margin - 2, 60), 2)
-    cells = Counter(
-        (round(x / right * (size - 1)), round(y / top * (_PLOT_HEIGHT - 1))) for x, y, *_ in points
+    x_title, y_title, *_ = (*block.columns, "", "")
+    max_x = max(point[0] for point in points) or 1
+    max_y = max(point[1] for point in points) or 1
+    top_row = _PLOT_HEIGHT - 1
+    y_labels = {0: "0", top_row: _short_number(max_y)}
+    label_width = cell_len(y_labels[top_row])
+    indent = label_width + len(" │")
+    plot_width = max(min(width - indent, _MAX_PLOT_WIDTH), 2)
+    counts = Counter(
+        (round(x / max_x * (plot_width - 1)), round(y / max_y * top_row)) for x, y, *_ in points
     )
-    lines = [[span(up, "muted")]]
-    for y in reversed(range(_PLOT_HEIGHT)):
-        label = {0: "0", _PLOT_HEIGHT - 1: _figure(top)}.get(y, "")
-        dots = "".join(" •●"[min(cells[x, y], 2)] for x in range(size))
-        lines.append([span(f"{label:>{margin}} │", "muted"), span(dots, "active")])
-    lines.append([span(" " * margin + " ╰" + "─" * size, "muted")])
-    lines.append(
-        spread(
-            [span(" " * (margin + 2) + "0", "muted")],
-            [span(f"{_figure(right)} {across}", "muted")],
-            margin + 2 + size,
-        )
-    )
+    lines = [[span(y_title, "muted")]]
+    for row in reversed(range(_PLOT_HEIGHT)):
+        label = y_labels.get(row, "").rjust(label_width)
+        dots = "".join(_dot(counts[column, row]) for column in range(plot_width))
+        lines.append([span(f"{label} │", "muted"), span(dots, "active")])
+    lines.append([span(" " * label_width + " ╰" + "─" * plot_width, "muted")])
+    x_start = span(" " * indent + "0", "muted")
+    x_end = span(f"{_short_number(max_x)} {x_title}", "muted")
+    lines.append(spread([x_start], [x_end], indent + plot_width))
     return [fit(line, width) for line in lines]
+
+
+def _dot(point_count: int) -> str:
+    if point_count == 0:
+        return " "
+    return "•" if point_count == 1 else "●"

@@ -70,6 +70,7 @@ def _release_block(holder: JudgedClaim, report: Report) -> Block:
 class Claims(View):
     """Each row's record is a `JudgedClaim`."""
 
+    id = "Claims"
     title = "Claims"
     action = kind = "claims"
     empty = "No claims."

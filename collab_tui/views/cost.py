@@ -68,6 +68,7 @@ def per_call(usage: Usage) -> str:
 
 
 class Cost(View):
+    id = "Cost"
     title = "Cost"
     action = "cost"
     kind = "usage"

@@ -1,8 +1,10 @@
-"""A run's graph as a picture, and walking about in it."""
+"""Draws a run's dependency graph, and finds the node that an arrow key moves to."""
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
+from operator import attrgetter
+from typing import NamedTuple
 
 from rich.cells import cached_cell_len, cell_len
 
@@ -16,46 +18,52 @@ from collab_tui.views.lines import Line, Span, tone_of
 NODE_LIMIT = 150
 EDGE_LIMIT = 500
 FOLDED = "\0folded"
-_GAP = Span(" ", "muted")
+"""The id of the node that stands for the completed nodes in a folded graph."""
+_LABEL_OFFSET = 2
+"""The cells before a node's label: its icon and a space."""
+_MAX_SCROLL_MARGIN = 12
+_BLANK = Span(" ", "muted")
 _HEAVY = {"─": "━", "│": "┃"}
 
 
 class CannotDraw(Exception):
-    """Why a graph is shown as a list."""
+    """The graph cannot be drawn, so it is shown as a list. The message says why."""
 
 
 def folded(nodes: Sequence[Node]) -> list[Node]:
-    """The graph with its finished beginning as one node."""
+    """The graph with one node in place of the completed nodes that follow no unfinished one."""
     unfinished = [node.id for node in nodes if node.state != "completed"]
     kept = graph.descendants(graph.dependents(nodes), unfinished).union(unfinished)
     hidden = {node.id for node in nodes} - kept
     if len(hidden) < 2:
         return list(nodes)
-    return [
-        Node(FOLDED, "completed", label=f"{len(hidden)} done"),
-        *(
-            node._replace(
-                depends_on=tuple(
-                    dict.fromkeys(FOLDED if d in hidden else d for d in node.depends_on)
-                )
-            )
-            for node in nodes
-            if node.id in kept
-        ),
-    ]
+    result = [Node(FOLDED, "completed", label=f"{len(hidden)} done")]
+    for node in nodes:
+        if node.id in kept:
+            needs = (FOLDED if needed in hidden else needed for needed in node.depends_on)
+            result.append(node._replace(depends_on=tuple(dict.fromkeys(needs))))
+    return result
+
+
+class _NodeShape(NamedTuple):
+    """All that the layout depends on. A node's state is left out, so that layouts can be cached."""
+
+    id: str
+    depends_on: tuple[str, ...]
+    width: int
 
 
 @lru_cache(maxsize=32)
-def _wiring(shape: tuple[tuple[str, tuple[str, ...], int], ...]) -> GraphLayout:
-    nodes = [Node(name, "", needs) for name, needs, _ in shape]
+def _lay_out(shapes: tuple[_NodeShape, ...]) -> GraphLayout:
+    nodes = [Node(shape.id, "", shape.depends_on) for shape in shapes]
     waves = graph.waves(nodes)
     if sum(map(len, waves)) < len(nodes):
         raise CannotDraw("its dependencies form a cycle")
-    return GraphLayout(waves, graph.dependents(nodes), {name: width for name, _, width in shape})
+    return GraphLayout(waves, graph.dependents(nodes), {shape.id: shape.width for shape in shapes})
 
 
 class GraphDrawing:
-    """Raises NoPicture."""
+    """A graph's nodes and edges as cells. Making one raises CannotDraw if that is not possible."""
 
     def __init__(
         self, nodes: Sequence[Node], critical_path: Sequence[str], label_width: int = 20
@@ -65,91 +73,111 @@ class GraphDrawing:
             raise CannotDraw("it has no nodes")
         if len(nodes) > NODE_LIMIT or sum(len(node.depends_on) for node in nodes) > EDGE_LIMIT:
             raise CannotDraw(f"it has over {NODE_LIMIT} nodes or {EDGE_LIMIT} edges")
-        self._critical = critical_path
-        self._drawn: tuple[object, list[Line]] = None, []
-        self._labels = {
-            name: truncate(one_line(node.label) or one_line(name) or "?", label_width)
-            + "*" * (name in critical_path)
-            for name, node in self.nodes.items()
-        }
-        self._widths = {name: cell_len(label) + 2 for name, label in self._labels.items()}
-        self.wiring = _wiring(
-            tuple((name, n.depends_on, self._widths[name]) for name, n in self.nodes.items())
-        )
-        self.places = self.wiring.places
+        self._critical_path = critical_path
+        self._last_arguments: object = None
+        self._last_lines: list[Line] = []
+        self._labels: dict[str, str] = {}
+        self._widths: dict[str, int] = {}
+        shapes = []
+        for name, node in self.nodes.items():
+            label = truncate(one_line(node.label) or one_line(name) or "?", label_width)
+            self._labels[name] = f"{label}*" if name in critical_path else label
+            self._widths[name] = _LABEL_OFFSET + cell_len(self._labels[name])
+            shapes.append(_NodeShape(name, node.depends_on, self._widths[name]))
+        self._layout = _lay_out(tuple(shapes))
+        self.places = self._layout.places
         self.width = max(x + self._widths[name] for name, (x, _) in self.places.items())
-        self.height = max(y for _, y in (*self.places.values(), *self.wiring.cells)) + 1
+        self.height = max(y for _, y in (*self.places.values(), *self._layout.cells)) + 1
 
     def step(self, name: str, direction: str) -> str:
-        """The node that lies that way: along an edge if there is one, else the nearest."""
+        """The nearest node in a direction, preferring one joined by an edge. `name` if none is."""
         x, y = self.places[name]
 
         def distance(other: str) -> tuple[bool, int, int]:
+            other_x, other_y = self.places[other]
             joined = other in self.nodes[name].depends_on or name in self.nodes[other].depends_on
-            return not joined, abs(self.places[other][0] - x), abs(self.places[other][1] - y)
+            return not joined, abs(other_x - x), abs(other_y - y)
 
-        that_way = [
-            other
-            for other, (ox, oy) in self.places.items()
-            if {
-                "left": ox < x,
-                "right": ox > x,
-                "up": ox == x and oy < y,
-                "down": ox == x and oy > y,
-            }[direction]
+        candidates = [
+            other for other, place in self.places.items() if _direction((x, y), place) == direction
         ]
-        return min(that_way, key=distance, default=name)
+        return min(candidates, key=distance, default=name)
 
     def corner(self, name: str, before: Point, width: int, height: int) -> Point:
-        """The top left of a view that shows this node, moved no further than it must be."""
+        """The top left of a window that shows this node, scrolled the least from `before`."""
         x, y = self.places[name]
-        margin = max(min((width - self._widths[name]) // 2, 12), 0)
-        left = min(
-            max(before[0], x + self._widths[name] + margin - width), x - margin, self.width - width
-        )
-        return max(left, 0), max(min(max(before[1], y + 1 - height), y, self.height - height), 0)
+        node_width = self._widths[name]
+        margin = max(min((width - node_width) // 2, _MAX_SCROLL_MARGIN), 0)
+        left = _scroll_to_show(x - margin, x + node_width + margin, before[0], width, self.width)
+        top = _scroll_to_show(y, y + 1, before[1], height, self.height)
+        return left, top
 
     def lines(
         self, width: int, height: int, corner: Point = (0, 0), selected: str = ""
     ) -> list[Line]:
-        if (view := (width, height, corner, selected)) != self._drawn[0]:
-            cells, (left, top) = self._cells | self._highlight(selected), corner
+        """The lines in a window whose top left is at `corner`. The last result is cached."""
+        arguments = width, height, corner, selected
+        if arguments != self._last_arguments:
+            cells = self._cells | self._highlight(selected)
+            left, top = corner
             rows = range(top, min(top + height, self.height))
-            self._drawn = view, [_row(cells, y, left, left + width) for y in rows]
-        return self._drawn[1]
+            self._last_lines = [_row(cells, y, left, left + width) for y in rows]
+            self._last_arguments = arguments
+        return self._last_lines
 
     @cached_property
     def _cells(self) -> dict[Point, Span]:
-        cells = {point: Span(glyph, "muted") for point, glyph in self.wiring.cells.items()}
-        for edge in pairwise(self._critical):
-            for point in self.wiring.path(*edge):
-                cells[point] = Span(_HEAVY.get(glyph := self.wiring.cells[point], glyph), "plain")
+        """The whole drawing, with nothing selected. A label is one span, at its first cell."""
+        cells = {point: Span(glyph, "muted") for point, glyph in self._layout.cells.items()}
+        for edge in pairwise(self._critical_path):
+            for point in self._layout.path(*edge):
+                glyph = self._layout.cells[point]
+                cells[point] = Span(_HEAVY.get(glyph, glyph), "plain")
         for name, (x, y) in self.places.items():
             state, link = self.nodes[name].state, ("pick", name)
             cells[x, y] = Span(icon(state), tone_of(state), link)
             tone = "strong" if state == "running" else "plain"
-            cells[x + 2, y] = Span(self._labels[name], tone, link)
+            cells[x + _LABEL_OFFSET, y] = Span(self._labels[name], tone, link)
         return cells
 
     def _highlight(self, selected: str) -> dict[Point, Span]:
+        """The cells of the selected node's label and edges, in the tones that mark them."""
         if selected not in self.places:
             return {}
         edges = [(needed, selected) for needed in self.nodes[selected].depends_on]
         edges += [(selected, n.id) for n in self.nodes.values() if selected in n.depends_on]
         x, y = self.places[selected]
-        tones = {point: "key" for edge in edges for point in self.wiring.path(*edge)}
-        tones[x + 2, y] = "chosen"
+        tones = {point: "key" for edge in edges for point in self._layout.path(*edge)}
+        tones[x + _LABEL_OFFSET, y] = "chosen"
         return {point: self._cells[point]._replace(tone=tone) for point, tone in tones.items()}
 
 
+def _direction(start: Point, end: Point) -> str | None:
+    """Which way `end` lies from `start`. Only a point in the same column is up or down."""
+    (x, y), (end_x, end_y) = start, end
+    if end_x != x:
+        return "left" if end_x < x else "right"
+    if end_y != y:
+        return "up" if end_y < y else "down"
+    return None
+
+
+def _scroll_to_show(start: int, end: int, offset: int, window: int, total: int) -> int:
+    """The offset nearest to `offset` at which a window shows the cells from `start` to `end`."""
+    offset = max(offset, end - window)
+    offset = min(offset, start)  # if they do not all fit, the start is shown
+    return max(min(offset, total - window), 0)
+
+
 def _row(cells: dict[Point, Span], y: int, left: int, right: int) -> Line:
+    """One row from `left` to `right`. Neighbours with the same tone and link become one span."""
     parts, x = [], left
     while x < right:
-        part = cells.get((x, y), _GAP)
-        size = 1 if part is _GAP else cached_cell_len(part.text)
+        part = cells.get((x, y), _BLANK)
+        size = 1 if part is _BLANK else cached_cell_len(part.text)
         if size > right - x:
             part = part._replace(text=truncate(part.text, right - x))
         parts.append(part)
         x += size or 1
-    runs = groupby(parts, key=lambda part: part[1:])
-    return [Span("".join(part.text for part in run), *style) for style, run in runs]
+    groups = groupby(parts, key=attrgetter("tone", "link"))
+    return [Span("".join(part.text for part in group), *style) for style, group in groups]

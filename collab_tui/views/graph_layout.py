@@ -1,7 +1,8 @@
 """Lays a dependency graph out on a grid of cells: waves as columns, joined by wires.
 
-Between two columns, each wire runs right to a vertical track, along it, and right again.
-Sources with the same targets share a track. A wire that skips a wave has a row of its own there.
+A wave is the nodes whose dependencies are all in earlier waves. Between two columns, each wire
+runs right to a vertical track, along it, and right again. Sources with the same targets share a
+track. A wire that skips a wave has a row of its own in that column, under its source's id.
 """
 
 from collections import defaultdict
@@ -12,144 +13,163 @@ from typing import NamedTuple
 Point = tuple[int, int]
 LEFT, RIGHT, UP, DOWN = 1, 2, 4, 8
 _GLYPHS = " ───│╯╰┴│╮╭┬│┤├┼"
+"""The character for a cell, indexed by the sum of the sides on which a wire leaves it."""
 CROSSING = "│"
 JOIN = "▸"
-"""Where a track feeds a passing wire. A plain junction would let the wire feed the track too."""
+"""Where a track joins a passing wire. A plain junction would also read as the wire turning off."""
+_MAX_EMPTY_ROWS = 2
+"""The most rows that a column leaves empty to keep nodes level with their sources."""
 
-_Feeds = dict[str, tuple[str, ...]]
-"""For each row in a column, by its node's id, the rows that it leads to in the next."""
+_Targets = tuple[str, ...]
+"""The ids of the rows in the next column that a row leads to. They also identify its track."""
 
 
 class _Hop(NamedTuple):
+    """The part of a wire between one column and the next."""
+
     start: Point
-    track: int
+    track_x: int
     end: Point
 
 
 class GraphLayout:
+    """Where each node is, in `places`, and the character in each cell of a wire, in `cells`."""
+
     def __init__(
         self,
         waves: Sequence[Sequence[str]],
-        after: Mapping[str, Sequence[str]],
+        dependents: Mapping[str, Sequence[str]],
         widths: Mapping[str, int],
     ) -> None:
         self.places: dict[str, Point] = {}
         self.cells: dict[Point, str] = {}
-        self._wave = {name: index for index, wave in enumerate(waves) for name in wave}
+        self._dependents = dependents
+        self._wave_of = {name: index for index, wave in enumerate(waves) for name in wave}
         self._hops: dict[tuple[int, str, str], _Hop] = {}
-        rows, x = {name: row for row, name in enumerate(waves[0])}, 0
+        """Keyed by the wave that the hop starts in, its source and its target."""
+        x = 0
+        rows = {name: row for row, name in enumerate(waves[0])}
         for index, wave in enumerate(waves):
             self.places |= {name: (x, rows[name]) for name in wave}
             if index + 1 == len(waves):
                 break
-            feeds = {name: self._onward(name, after, index + 1) for name in rows}
-            feeds = {name: targets for name, targets in feeds.items() if targets}
-            starts = {
-                name: (x + widths[name] + 1 if name in wave else x - 1, rows[name])
-                for name in feeds
+            targets_of = {
+                name: targets for name in rows if (targets := self._targets(name, index + 1))
             }
-            channel = x + max(widths[name] for name in wave) + 2
-            ends, tracks = _arrange(feeds, rows)
-            x = channel + 2 * len(tracks) + 1
-            self._wire(
-                index,
-                feeds,
-                starts,
-                {t: channel + 2 * n for n, t in enumerate(tracks)},
-                ends,
-                x - 2,
-            )
-            rows = ends
+            next_rows, tracks = _arrange(targets_of, rows)
+            first_track_x = x + max(widths[name] for name in wave) + 2
+            track_xs = {track: first_track_x + 2 * number for number, track in enumerate(tracks)}
+            next_x = first_track_x + 2 * len(tracks) + 1
+            hops = []
+            for name, targets in targets_of.items():
+                # A wire starts after its node's label, or where its previous hop ended.
+                start_x = x + widths[name] + 1 if name in wave else x - 1
+                for target in targets:
+                    end = next_x - 2, next_rows[target]
+                    hop = _Hop((start_x, rows[name]), track_xs[targets], end)
+                    self._hops[index, name, target] = hop
+                    hops.append(hop)
+            self.cells |= _draw(hops)
+            x, rows = next_x, next_rows
 
-    def _onward(self, name: str, after: Mapping[str, Sequence[str]], wave: int) -> tuple[str, ...]:
-        """Its dependents in that wave, and itself if it has later ones."""
-        waves = {child: self._wave[child] for child in after.get(name, ())}
-        passing = [name] if any(later > wave for later in waves.values()) else []
-        return (*(child for child, its in waves.items() if its == wave), *passing)
-
-    def _wire(
-        self,
-        index: int,
-        feeds: _Feeds,
-        starts: dict[str, Point],
-        tracks: dict[tuple[str, ...], int],
-        ends: dict[str, int],
-        last: int,
-    ) -> None:
-        arms: dict[Point, int] = defaultdict(int)
-        inlets, outlets = set(), set()
-        for name, targets in feeds.items():
-            (x, row), track = starts[name], tracks[targets]
-            inlets.add((track, row))
-            _across(arms, x, track, row)
-            arms[x, row] |= LEFT
-            for target in targets:
-                self._hops[index, name, target] = _Hop((x, row), track, (last, ends[target]))
-                outlets.add((track, ends[target]))
-                _across(arms, track, last, ends[target])
-                arms[last, ends[target]] |= RIGHT
-                for y in range(min(row, ends[target]), max(row, ends[target])):
-                    arms[track, y] |= DOWN
-                    arms[track, y + 1] |= UP
-        for point, found in arms.items():
-            glyph = _GLYPHS[found]
-            if point not in inlets and found & LEFT and found & (UP | DOWN):
-                glyph = JOIN if point in outlets else CROSSING
-            self.cells[point] = glyph
+    def _targets(self, name: str, wave: int) -> _Targets:
+        """A node's dependents in this wave, and its own id if its wire goes on to a later one."""
+        waves = {child: self._wave_of[child] for child in self._dependents.get(name, ())}
+        targets = [child for child, child_wave in waves.items() if child_wave == wave]
+        if any(child_wave > wave for child_wave in waves.values()):
+            targets.append(name)
+        return tuple(targets)
 
     def path(self, source: str, target: str) -> Iterator[Point]:
         """The cells of one edge; none if there is no such edge."""
-        first, last = self._wave.get(source, 0), self._wave.get(target, 0)
+        first, last = self._wave_of.get(source, 0), self._wave_of.get(target, 0)
         if (last - 1, source, target) not in self._hops or first >= last:
             return
-        for index in range(first, last):
-            (x, y), track, (end, row) = self._hops[
-                index, source, target if index == last - 1 else source
-            ]
-            yield from ((each, y) for each in range(x, track))
-            yield from ((track, each) for each in range(min(y, row), max(y, row) + 1))
-            yield from ((each, row) for each in range(track + 1, end + 1))
+        hops = [self._hops[index, source, source] for index in range(first, last - 1)]
+        hops.append(self._hops[last - 1, source, target])
+        for (start_x, start_y), track_x, (end_x, end_y) in hops:
+            top, bottom = sorted((start_y, end_y))
+            yield from ((x, start_y) for x in range(start_x, track_x))
+            yield from ((track_x, y) for y in range(top, bottom + 1))
+            yield from ((x, end_y) for x in range(track_x + 1, end_x + 1))
 
 
-def _across(arms: dict[Point, int], start: int, end: int, y: int) -> None:
-    for x in range(start, end):
-        arms[x, y] |= RIGHT
-        arms[x + 1, y] |= LEFT
+def _draw(hops: list[_Hop]) -> dict[Point, str]:
+    """The characters for the wires between two columns."""
+    sides: dict[Point, int] = defaultdict(int)
+    track_entries, track_exits = set(), set()
+    for (start_x, start_y), track_x, (end_x, end_y) in hops:
+        if (track_x, start_y) not in track_entries:  # hops from one source share this stretch
+            track_entries.add((track_x, start_y))
+            sides[start_x, start_y] |= LEFT
+            _add_horizontal(sides, start_x, track_x, start_y)
+        for y in range(min(start_y, end_y), max(start_y, end_y)):
+            sides[track_x, y] |= DOWN
+            sides[track_x, y + 1] |= UP
+        track_exits.add((track_x, end_y))
+        _add_horizontal(sides, track_x, end_x, end_y)
+        sides[end_x, end_y] |= RIGHT
+    cells = {}
+    for point, its_sides in sides.items():
+        wire_meets_track = its_sides & LEFT and its_sides & (UP | DOWN)
+        if wire_meets_track and point not in track_entries:
+            cells[point] = JOIN if point in track_exits else CROSSING
+        else:
+            cells[point] = _GLYPHS[its_sides]
+    return cells
 
 
-def _arrange(feeds: _Feeds, rows: dict[str, int]) -> tuple[dict[str, int], list[tuple[str, ...]]]:
-    """The next column's rows, and the tracks from left to right."""
-    sources = defaultdict(list)
-    for name, targets in feeds.items():
+def _add_horizontal(sides: dict[Point, int], start_x: int, end_x: int, y: int) -> None:
+    for x in range(start_x, end_x):
+        sides[x, y] |= RIGHT
+        sides[x + 1, y] |= LEFT
+
+
+def _arrange(
+    targets_of: dict[str, _Targets], rows: dict[str, int]
+) -> tuple[dict[str, int], list[_Targets]]:
+    """The next column's rows, and the tracks from left to right.
+
+    Where one wire leaves on a row and another arrives on it, the first must turn off before the
+    second joins. If no order of the tracks allows that, the rows concerned are left empty.
+    """
+    sources_of = defaultdict(list)
+    for name, targets in targets_of.items():
         for target in targets:
-            sources[target].append(name)
-    wanted = {
-        target: sum(rows[name] for name in names) / len(names) for target, names in sources.items()
+            sources_of[target].append(name)
+    ideal_rows = {
+        target: sum(rows[name] for name in sources) / len(sources)
+        for target, sources in sources_of.items()
     }
-    leaving = {rows[name]: targets for name, targets in feeds.items()}
-    avoided: set[int] = set()
+    track_from_row = {rows[name]: targets for name, targets in targets_of.items()}
+    avoided_rows: set[int] = set()
     while True:
-        ends = _spread(wanted, avoided)
-        # Where one wire leaves and another arrives on a row, the first must turn off earlier.
-        before: dict[tuple[str, ...], set[tuple[str, ...]]] = {
-            leaving[row]: set() for row in sorted(leaving)
+        next_rows = _assign_rows(ideal_rows, avoided_rows)
+        tracks_left_of: dict[_Targets, set[_Targets]] = {
+            track_from_row[row]: set() for row in sorted(track_from_row)
         }
-        for target, row in ends.items():
-            for name in sources[target] if row in leaving else ():
-                before[feeds[name]] |= {leaving[row]} - {feeds[name]}
+        for target, row in next_rows.items():
+            if row not in track_from_row:
+                continue
+            for source in sources_of[target]:
+                leaving, arriving = track_from_row[row], targets_of[source]
+                if leaving != arriving:
+                    tracks_left_of[arriving].add(leaving)
+        sorter = TopologicalSorter({track: sorted(left) for track, left in tracks_left_of.items()})
         try:
-            order = TopologicalSorter({track: sorted(needs) for track, needs in before.items()})
-            return ends, list(order.static_order())
+            return next_rows, list(sorter.static_order())
         except CycleError as error:
-            avoided |= {row for row, track in leaving.items() if track in error.args[1]}
+            cycle = error.args[1]
+            avoided_rows |= {row for row, track in track_from_row.items() if track in cycle}
 
 
-def _spread(wanted: dict[str, float], avoided: set[int]) -> dict[str, int]:
-    """Distinct rows in the wanted order, drawn towards the top so that the picture does not sag."""
+def _assign_rows(ideal_rows: dict[str, float], avoided_rows: set[int]) -> dict[str, int]:
+    """A different row for each id, near its ideal row and in the same order."""
     rows, row = {}, -1
-    for position, name in enumerate(sorted(wanted, key=wanted.__getitem__)):
-        row = max(row + 1, min(int(wanted[name]), position + 2))
-        while row in avoided:
+    for position, name in enumerate(sorted(ideal_rows, key=ideal_rows.__getitem__)):
+        preferred = min(int(ideal_rows[name]), position + _MAX_EMPTY_ROWS)
+        row = max(row + 1, preferred)
+        while row in avoided_rows:
             row += 1
         rows[name] = row
     return rows

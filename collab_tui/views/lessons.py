@@ -18,6 +18,7 @@ _STATUS_SPANS = {
 
 
 class Lessons(View):
+    id = "Lessons"
     title = "Lessons"
     action = kind = "lessons"
     loads_detail = True

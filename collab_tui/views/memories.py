@@ -37,6 +37,7 @@ def _importance(row: Row) -> Span:
 
 
 class Memories(View):
+    id = "Memories"
     title = "Memories"
     action = kind = "memories"
     loads_detail = True

@@ -36,6 +36,7 @@ def subject_of(row: Row) -> tuple[View, Row] | None:
 class Needs(View):
     """The attention items that are not dismissed. Each row's record is an `AttentionItem`."""
 
+    id = "Needs you"
     title = "Needs you"
     action = ""
     kind = "attention"
@@ -129,6 +130,7 @@ class Needs(View):
 class Dismissed(Needs):
     """The attention items that the operator has dismissed."""
 
+    id = "Dismissed"
     title = "Dismissed"
     empty = "Nothing is dismissed."
 
@@ -229,6 +231,7 @@ def summary_line(workspace: Workspace, width: int) -> Line:
 class Workspaces(View):
     """One row for each workspace. The row's record is the workspace's report."""
 
+    id = "Workspaces"
     title = "Workspaces"
     action = ""
     kind = "workspace"

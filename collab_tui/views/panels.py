@@ -1,4 +1,4 @@
-"""Views made of panels: whatever only one source has."""
+"""Views of panels. A panel is content that a source lays out itself, as blocks."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,11 +9,14 @@ from collab_tui.model.records import Command, Detail, Panel
 from collab_tui.model.report import Report
 from collab_tui.system.shell import command_line
 from collab_tui.views.blocks import document
-from collab_tui.views.lines import Line, fit, span
+from collab_tui.views.lines import Line, fit, indented, span
 from collab_tui.views.view import UNBOUNDED, Row, View, noted
 from collab_tui.workspace.workspace import Workspace
 
-PREVIEW = 12
+_PREVIEW_LINES = 12
+"""The most lines of a panel's content that the list shows."""
+_PRINTED_WIDTH = 200
+_MAX_FOOTNOTE_COMMANDS = 4
 
 
 def headline(panel: Panel) -> Line:
@@ -25,15 +28,18 @@ def command_block(commands: tuple[Command, ...]) -> Block:
 
 
 class Panels(View):
+    """The panels whose `view` is this view's id."""
+
     kind = "panels"
     action = ""
     has_pane = False
 
-    def __init__(self, title: str) -> None:
-        self.title = title
+    def __init__(self, view_id: str) -> None:
+        self.id = view_id
+        self.title = view_id
 
     def records(self, report: Report) -> Mapping[str, Any]:
-        return {name: panel for name, panel in report.panels.items() if panel.view == self.title}
+        return {name: panel for name, panel in report.panels.items() if panel.view == self.id}
 
     def count(self, report: Report) -> None:
         return None
@@ -45,23 +51,24 @@ class Panels(View):
         return row.record.order
 
     def searchable(self, row: Row) -> str:
-        cells = (cell.text for block in row.record.blocks for cells in block.rows for cell in cells)
-        return " ".join([row.record.title, row.record.summary, *cells])
-
-    def lines(self, row: Row, width: int, now: float, limit: int = PREVIEW) -> list[Line]:
         panel: Panel = row.record
-        blocks = [
-            b._replace(rows=b.rows[: limit + 1])
-            for b in (*panel.blocks, command_block(panel.commands))
+        texts = (cell.text for block in panel.blocks for cells in block.rows for cell in cells)
+        return " ".join([panel.title, panel.summary, *texts])
+
+    def lines(self, row: Row, width: int, now: float, limit: int = _PREVIEW_LINES) -> list[Line]:
+        panel: Panel = row.record
+        blocks = [  # one row over the limit is enough to show that there is more
+            block._replace(rows=block.rows[: limit + 1])
+            for block in (*panel.blocks, command_block(panel.commands))
         ]
         body = document(blocks, width - 2, now)
         if len(body) > limit:
             body[limit - 1 :] = [[span("... open it for the rest", "muted")]]
         title = noted(fit(headline(panel), width), [row.stale_note], width)
-        return [*title, *([span("  "), *line] for line in body), []]
+        return [*title, *indented(body), []]
 
     def printed(self, row: Row, now: float) -> list[Line]:
-        return self.lines(row, 200, now, UNBOUNDED)[:-1]
+        return self.lines(row, _PRINTED_WIDTH, now, UNBOUNDED)[:-1]  # without the blank line
 
     def name(self, row: Row) -> str:
         return str(row.record.title)
@@ -76,22 +83,32 @@ class Panels(View):
 
 
 def footnotes(report: Report, view: View) -> list[Panel]:
-    """A panel that names a shared view shows below that view's list."""
-    found = [] if isinstance(view, Panels) else Panels(view.title).records(report).values()
-    return sorted(found, key=lambda panel: panel.order)
+    """The panels that name a shared view. They show below that view's list."""
+    if isinstance(view, Panels):
+        return []
+    panels = (panel for panel in report.panels.values() if panel.view == view.id)
+    return sorted(panels, key=lambda panel: panel.order)
 
 
 def file_to_edit(workspace: Workspace | None, row: Row | None) -> tuple[Panel | None, str]:
-    """The panel whose file the edit key opens from this row, or else why there is none."""
-    kind, name = row.key if row else ("", "")
-    is_alert = row is not None and isinstance(row.record, AttentionItem)
-    if row and is_alert:
-        kind, name = row.record.kind, row.record.about
+    """The panel whose file the edit key opens from this row, or None and the reason.
+
+    An alert leads only to the panel that it is about. Any other row leads to its own panel if
+    that has a file, and otherwise to the workspace's first panel that has one.
+    """
+    is_alert = False
+    if row is None:
+        kind, record_id = "", ""
+    elif isinstance(row.record, AttentionItem):
+        is_alert = True
+        kind, record_id = row.record.kind, row.record.about
+    else:
+        kind, record_id = row.key
     if kind == "sessions":
         return None, "A session is answered in its own window, and not in a file."
     panels = workspace.report.panels if workspace else {}
     with_file = {key: each for key, each in panels.items() if each.editable or each.reply_heading}
-    panel = with_file.get(name) if kind == "panels" else None
+    panel = with_file.get(record_id) if kind == "panels" else None
     if panel is None and not is_alert:
         panel = next(iter(with_file.values()), None)
     if panel and panel.editable:
@@ -108,6 +125,7 @@ def file_to_edit(workspace: Workspace | None, row: Row | None) -> tuple[Panel | 
 def footnote_lines(panels: list[Panel], width: int, now: float) -> list[Line]:
     lines = []
     for panel in panels:
-        body = document([*panel.blocks, command_block(panel.commands[-4:])], width - 2, now)
-        lines += [fit(headline(panel), width), *([span("  "), *line] for line in body)]
+        commands = command_block(panel.commands[-_MAX_FOOTNOTE_COMMANDS:])
+        body = document([*panel.blocks, commands], width - 2, now)
+        lines += [fit(headline(panel), width), *indented(body)]
     return lines

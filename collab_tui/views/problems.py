@@ -10,6 +10,7 @@ from collab_tui.views.view import Row, View
 
 
 class Problems(View):
+    id = "Problems"
     title = "Problems"
     action = kind = "problems"
     empty = "Everything could be read."

@@ -32,6 +32,7 @@ def _effect(proposal: Proposal) -> str:
 
 
 class Proposals(View):
+    id = "Proposals"
     title = "Proposals"
     action = kind = "proposals"
     empty = "No proposal is open."

@@ -11,6 +11,7 @@ from collab_tui.wording.phrases import phrase
 
 
 class Releases(View):
+    id = "Releases"
     title = "Releases"
     action = kind = "releases"
     columns = (

@@ -9,6 +9,7 @@ from collab_tui.views.view import Column, Row, View
 
 
 class Rules(View):
+    id = "Rules"
     title = "Rules"
     action = kind = "rules"
     columns = (

@@ -80,6 +80,7 @@ def _next_step(row: Row, holder: JudgedClaim | None) -> str:
 
 
 class Runs(View):
+    id = "Runs"
     title = "Runs"
     action = kind = "runs"
     empty = "No runs yet."

@@ -55,6 +55,7 @@ def _outcome_lines(schedule: Schedule, width: int) -> list[Line]:
 
 
 class Schedules(View):
+    id = "Schedules"
     title = "Schedules"
     action = kind = "schedules"
     loads_detail = True

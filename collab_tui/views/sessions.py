@@ -60,6 +60,7 @@ def _title(row: Row) -> Span:
 
 
 class Sessions(View):
+    id = "Sessions"
     title = "Sessions"
     action = kind = "sessions"
     empty = "No sessions."

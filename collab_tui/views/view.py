@@ -1,5 +1,6 @@
-"""What a view must say about its rows. One list widget shows them all."""
+"""The base class of views. A view turns one kind of record into rows, for the list widget."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -12,13 +13,18 @@ from collab_tui.model.verdict import JudgedClaim
 from collab_tui.views.blocks import GAP, joined
 from collab_tui.views.lines import Line, Span, fit, pad, span, width_of, wrap
 from collab_tui.wording.durations import age
+from collab_tui.wording.phrases import phrase
 from collab_tui.workspace.workspace import Workspace
 
 UNBOUNDED = 10_000
-_WIDEST_TABLE = 130
+"""A width, or a number of lines, at which nothing is cut."""
+_MAX_TABLE_WIDTH = 130
+_MIN_STRETCHED_WIDTH = 4
 
 
 class Row(NamedTuple):
+    """A record in a list, with its key and the workspace that it belongs to."""
+
     workspace: Workspace
     key: Key
     record: Any
@@ -29,14 +35,18 @@ class Row(NamedTuple):
 
     @property
     def stale_note(self) -> str:
+        """How old the record is if its source cannot be read now, and otherwise empty."""
         since = self.report.stale.get(self.key)
-        return "" if since is None else f"last good data, {age(self.workspace.clock() - since)} old"
+        if since is None:
+            return ""
+        return phrase("last good data, {age} old", age=age(self.workspace.clock() - since))
 
 
 class Column(NamedTuple):
-    """A column is at least `width` cells. Spare cells go to columns by their `stretch`.
+    """A table column of `width` cells, plus a share of the spare cells by its `stretch`.
 
-    On a narrow screen, the columns with the highest `drop` are left out first.
+    On a narrow screen, the columns with the highest `drop` are left out first, and those with
+    none are always kept. `right` aligns the cells to the right.
     """
 
     title: str
@@ -47,16 +57,27 @@ class Column(NamedTuple):
     drop: int = 0
     right: bool = False
 
+    def sort_key(self, row: Row) -> Any:
+        """The value that `sort` gives, or without it the cell's text."""
+        return self.sort(row) if self.sort else self.cell(row).text.casefold()
+
 
 class View(ABC):
+    """One list of the dashboard: its records, their rows and their details."""
+
+    id: str
+    """The name by which `Panel.view` refers to it. Unlike `title`, it is never translated."""
     title: str
     action: str
     """The name of the key binding that shows it."""
     kind: str
+    """The table of the report that it lists."""
     columns: tuple[Column, ...] = ()
     empty = "Nothing here."
     has_pane = True
+    """Whether the selected row's details show in a pane."""
     loads_detail = False
+    """Whether `describe` needs a `Detail` from the record's source."""
     in_status = True
     """Whether `status` prints its rows, and not only its summary."""
 
@@ -64,7 +85,7 @@ class View(ABC):
         return report.tables[self.kind]
 
     def count(self, report: Report) -> int | None:
-        """The number to show beside the title, if one says anything."""
+        """The number to show beside the title, or None for no number."""
         return len(self.records(report))
 
     def summary(self, workspace: Workspace, width: int) -> list[Line]:
@@ -73,42 +94,46 @@ class View(ABC):
 
     def sorts(self) -> dict[str, Callable[[Row], Any]]:
         """The orders that the operator can choose, besides the view's own."""
-        return {
-            column.title: column.sort
-            or (lambda row, column=column: column.cell(row).text.casefold())  # type: ignore[misc]
-            for column in self.columns
-            if column.title
-        }
+        return {column.title: column.sort_key for column in self.columns if column.title}
 
     def order(self, row: Row) -> Any:
+        """The sort key of the view's own order."""
         return 0
 
     def searchable(self, row: Row) -> str:
+        """The text that the filter searches."""
         return " ".join(column.cell(row).text for column in self.columns)
 
     def heading(self, width: int) -> list[Line]:
         cells = [
             pad(span(column.title, "muted", ("sort_by", column.title)), size, column.right)
-            for column, size in _layout(self, width)
+            for column, size in _column_widths(self, width)
         ]
         return [fit(joined(cells), width)] if cells else []
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
-        cells = (pad(column.cell(row), size, column.right) for column, size in _layout(self, width))
+        cells = (
+            pad(column.cell(row), size, column.right)
+            for column, size in _column_widths(self, width)
+        )
         return noted(fit(joined(cells), width), [*self.notes(row), row.stale_note], width)
 
     def notes(self, row: Row) -> list[str]:
+        """Warnings to show with the row."""
         return []
 
     def printed(self, row: Row, now: float) -> list[Line]:
         """A row for `status`, where nothing need be cut."""
         if not self.columns:
             return self.lines(row, UNBOUNDED, now)
-        cells = [(column.cell(row), column) for column in self.columns]
-        line = joined(pad(cell, max(width_of([cell]), c.width), c.right) for cell, c in cells)
-        return noted(line, [*self.notes(row), row.stale_note], UNBOUNDED)
+        cells = []
+        for column in self.columns:
+            cell = column.cell(row)
+            cells.append(pad(cell, max(width_of([cell]), column.width), column.right))
+        return noted(joined(cells), [*self.notes(row), row.stale_note], UNBOUNDED)
 
     def name(self, row: Row) -> str:
+        """What titles and messages call the row."""
         return row.key[1]
 
     @abstractmethod
@@ -123,7 +148,7 @@ class View(ABC):
         return row.key[1]
 
     def holder(self, row: Row) -> JudgedClaim | None:
-        """What the release key would release."""
+        """The claim that the release key would release, if any."""
         return None
 
     def commands(self, row: Row) -> tuple[Command, ...]:
@@ -131,21 +156,29 @@ class View(ABC):
 
 
 @lru_cache(maxsize=64)
-def _layout(view: View, width: int) -> list[tuple[Column, int]]:
+def _column_widths(view: View, width: int) -> list[tuple[Column, int]]:
     """The columns that fit, each with its width."""
 
-    def spare(columns: list[Column]) -> int:
-        return min(width, _WIDEST_TABLE) - sum(c.width + len(GAP) for c in columns) + len(GAP)
+    def spare_cells(columns: list[Column]) -> int:
+        needed = sum(column.width for column in columns) + len(GAP) * (len(columns) - 1)
+        return min(width, _MAX_TABLE_WIDTH) - needed
 
     shown = list(view.columns)
-    while spare(shown) < 0 and any(column.drop for column in shown):
+    while spare_cells(shown) < 0 and any(column.drop for column in shown):
         shown.remove(max(shown, key=lambda column: column.drop))
-    share = spare(shown) / (sum(column.stretch for column in shown) or 1)
-    return [(c, max(c.width + int(share * c.stretch // 1), 4 * bool(c.stretch))) for c in shown]
+    # The share is negative if the columns still do not fit, so the stretching ones shrink.
+    share = spare_cells(shown) / (sum(column.stretch for column in shown) or 1)
+
+    def stretched_width(column: Column) -> int:
+        if not column.stretch:
+            return column.width
+        return max(column.width + math.floor(share * column.stretch), _MIN_STRETCHED_WIDTH)
+
+    return [(column, stretched_width(column)) for column in shown]
 
 
 def noted(line: Line, notes: list[str], width: int) -> list[Line]:
-    """Put notes beside a line, or below it if they do not fit: a note is never cut away."""
+    """Put notes beside a line, or below it if they do not fit. They are never cut."""
     text = "; ".join(filter(None, notes))
     if not text:
         return [line]
@@ -156,4 +189,5 @@ def noted(line: Line, notes: list[str], width: int) -> list[Line]:
 
 
 def age_span(row: Row, at: float | None) -> Span:
+    """How long ago `at` was, or `?` if it is unknown."""
     return span("?" if at is None else age(row.workspace.clock() - at), "muted")
