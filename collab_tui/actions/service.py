@@ -80,15 +80,16 @@ class ActionService:
     def act(self, workspace: Workspace, action_id: str, key: Key) -> Outcome:
         """Run a source's action on the record as it is now. It is not journalled."""
         try:
-            action, record = self._permitted(workspace, action_id, key)
+            action = self._permitted(workspace, action_id, key)
             if workspace.target.is_remote:
                 return remote.act(workspace, ActionRequest(action_id, key))
-            return workspace.reader_of(key).call(lambda source: _run(action, source, record))
+            reader, record = workspace.own_record(key)
+            return reader.call(lambda source: _run(action, source, record))
         except (Refused, Unreadable) as refusal:
             return Outcome("refused", str(refusal))
 
-    def _permitted(self, workspace: Workspace, action_id: str, key: Key) -> tuple[Action, Record]:
-        """The action and the record, if the one may be done to the other. Raises Refused."""
+    def _permitted(self, workspace: Workspace, action_id: str, key: Key) -> Action:
+        """The action with this id, if it may be done to this record. Raises Refused."""
         kind, record_id = key
         record = workspace.report.tables.get(kind, {}).get(record_id)
         if record is None:
@@ -100,7 +101,7 @@ class ActionService:
             raise Refused(READ_ONLY)
         if reason := action.disabled_reason(record):
             raise Refused(reason)
-        return action, record
+        return action
 
     def _find_release(self, workspace: Workspace, word: str) -> tuple[Entry, list[str]]:
         try:
@@ -166,11 +167,11 @@ class ActionService:
 def _release(
     workspace: Workspace, seen: JudgedClaim, force: bool, record_intent: _RecordIntent
 ) -> Outcome:
-    claim_id, verdict = seen.claim.id, seen.judgement.verdict
-    reader = workspace.reader_of(("claims", claim_id))
+    reader, own_claim = workspace.own_claim(seen.claim)
+    claim_id, verdict = own_claim.id, seen.judgement.verdict
 
     def approve(claim: Claim | None) -> Verdict:
-        holder = _judge_again(claim, seen, workspace.clock())
+        holder = _judge_again(claim, seen._replace(claim=own_claim), workspace.clock())
         check_release(holder)
         if requires_force(holder) and not force:
             raise Refused(f"its verdict is {verdict}, so the release must be forced")
@@ -180,7 +181,7 @@ def _release(
         record_intent(
             action="release",
             source=reader.name,
-            claim=claim_id,
+            claim=seen.claim.id,
             verdict=verdict,
             subject=seen.claim.subject,
             holder=seen.claim.holder,

@@ -1,4 +1,4 @@
-"""One source, opened on demand and shielded so that its faults become problems."""
+"""Runs one source: opens it on demand, reads it in batches, and turns its errors into problems."""
 
 import os
 import threading
@@ -17,26 +17,32 @@ from collab_tui.system.files import Unreadable, reason_of
 
 T = TypeVar("T")
 
-SCREENFUL = 40
-BATCH = 500
-BATCH_SECONDS = 0.05
-CALL_PATIENCE = 5.0
+_FIRST_BATCH_SIZE = 40
+"""Parts in the first batch of a read. It is about a screenful, so that rows show soon."""
+_BATCH_SIZE = 500
+_BATCH_SECONDS = 0.05
+"""A batch that has batch this long ends, however few parts it has."""
+_CALL_TIMEOUT = 5.0
 
 
 class Batch(NamedTuple):
-    """Some of a reading. The last batch of a new source's first reading is `fresh`."""
+    """Some of the parts from one read of a source."""
 
     parts: list[Part]
     backlog: int = 0
     last: bool = False
-    fresh: bool = False
+    ends_first_read: bool = False
+    """Whether it is the last batch of a newly opened source, which has now given every part."""
     failure: Problem | None = None
+    """Why the whole source cannot be read. Only the last batch has one."""
     watch: Watch = Watch()
     as_of: float | None = None
+    """When a failing source last gave data, if it says."""
     files_to_index: int = 0
 
 
 def as_problem(error: Exception, name: str, target: Target) -> Problem:
+    """The problem to list for an error of the source with this name. A bug is also logged."""
     if isinstance(error, Unreadable):
         return problem(error)
     if isinstance(error, OSError):
@@ -48,18 +54,21 @@ def as_problem(error: Exception, name: str, target: Target) -> Problem:
 
 
 class Reader:
+    """The one way to a source. It lets only one thread at a time use it."""
+
     def __init__(
-        self, name: str, kind: SourceType, target: Target, location: Any, shared: Shared
+        self, name: str, source_type: SourceType, target: Target, location: Any, shared: Shared
     ) -> None:
         self.name = name
         self.location = location
         self.wake: Callable[[], None] = lambda: None
-        self._kind = kind
+        """What the source calls to be read again. A scheduler sets it."""
+        self._source_type = source_type
         self._shared = shared
         self._target = target
         self._source: Source | None = None
         self._watch = Watch()
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._closed = False
 
     @property
@@ -68,69 +77,72 @@ class Reader:
         return self._source
 
     def batches(self, changed: Changed, now: float) -> Iterator[Batch]:
-        """One reading. It blocks, and lets `call` in between batches."""
-        fresh = self._source is None
+        """Read the source once. It blocks, but another thread can `call` between batches."""
+        is_new = self._source is None
         try:
-            source = self._source = self._source or self._kind.open(self._target, self.location)
+            source = self._source or self._source_type.open(self._target, self.location)
+            self._source = source
             source.wake, source.shared = self.wake, self._shared
-            parts = source.read(None if fresh else changed, now)
-            size = SCREENFUL
+            parts = source.read(None if is_new else changed, now)
+            size = _FIRST_BATCH_SIZE
             while not self._closed:
-                with self._turn:
-                    taken, last = _take(parts, size)
+                with self._lock:
+                    batch, last = _next_parts(parts, size)
                     if last:
                         self._watch = source.watched()
                 if self._target.path:
-                    os.stat(self._target.path)  # an unmounted target is not an empty one
+                    os.stat(self._target.path)  # raises if unmounted, so it is not shown as empty
                 yield Batch(
-                    parts=taken,
+                    parts=batch,
                     backlog=source.backlog,
                     last=last,
-                    fresh=fresh and last,
+                    ends_first_read=is_new and last,
                     watch=self._watch,
                     files_to_index=source.files_to_index,
                 )
                 if last:
                     break
-                size = BATCH
+                size = _BATCH_SIZE
         except Exception as error:
-            # The source may have been left half way, so the next reading starts with a new one.
+            # The source may have been left half way, so the next read starts with a new one.
             self.reset()
             failure = as_problem(error, self.name, self._target)
             as_of = error.as_of if isinstance(error, Unreadable) else None
-            yield Batch([], 0, True, False, failure, Watch(self._watch.paths), as_of)
+            watch = Watch(self._watch.paths)
+            yield Batch(parts=[], last=True, failure=failure, watch=watch, as_of=as_of)
         if self._closed:
             self.reset()
 
     def call(self, action: Callable[[Source], T]) -> T:
         """Use the source from another thread. Raises Refused if it is failing or stuck."""
-        if not self._turn.acquire(timeout=CALL_PATIENCE):
+        if not self._lock.acquire(timeout=_CALL_TIMEOUT):
             raise Refused("the store is not answering")
         try:
             if self._source is None:
                 raise Refused("it cannot be read just now")
             return action(self._source)
         finally:
-            self._turn.release()
+            self._lock.release()
 
     def close(self) -> None:
         self._closed = True
         self.reset()
 
     def reset(self) -> None:
-        """Have the next reading begin afresh, with a new source."""
+        """Close the source, so that the next read opens a new one and reads everything."""
         source, self._source = self._source, None
         if source is not None:
             source.close()
 
 
-def _take(parts: Iterator[Part], size: int) -> tuple[list[Part], bool]:
-    taken: list[Part] = []
-    deadline = time.monotonic() + BATCH_SECONDS
+def _next_parts(parts: Iterator[Part], size: int) -> tuple[list[Part], bool]:
+    """The parts of one batch, and whether they are the last."""
+    batch: list[Part] = []
+    deadline = time.monotonic() + _BATCH_SECONDS
     for part in parts:
         if part is FLUSH:
-            return taken, False
-        taken.append(part)
-        if len(taken) >= size or time.monotonic() > deadline:
-            return taken, False
-    return taken, True
+            return batch, False
+        batch.append(part)
+        if len(batch) >= size or time.monotonic() > deadline:
+            return batch, False
+    return batch, True

@@ -1,4 +1,4 @@
-"""One target, the sources that recognise it, and the report that they add up to."""
+"""One target, the sources that recognise it, and the report that their records make."""
 
 import math
 import os
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from collab_tui.model.blocks import Cell, prose
 from collab_tui.model.permission import Refused
-from collab_tui.model.records import Detail, Key, Problem, Release
+from collab_tui.model.records import Claim, Detail, Key, Problem, Record, Release
 from collab_tui.model.report import Report
 from collab_tui.model.target import Target
 from collab_tui.model.verdict import Probe, pid_to_probe
@@ -28,23 +28,29 @@ from collab_tui.workspace.record_store import RecordStore
 Clock = Callable[[], float]
 
 TARGET = "target"
+"""The name that stands in place of a source's when the target itself cannot be read."""
 HUNG = 10.0
 """Seconds after which a read that has not returned is a problem."""
-FAR_READING = 120.0
-"""Seconds that one reading of another machine may take, however much it sends."""
+LONGEST_REMOTE_READ = 120.0
+"""Seconds that `read_once` gives another machine, even if that keeps sending."""
+
+_GONE = "it is gone, or its store cannot be read"
 
 
 class Discovery(NamedTuple):
-    """What each kind of source made of a target."""
+    """The stores that were found in a target."""
 
     locations: dict[str, Any]
+    """The location of each store, by the name of its source type."""
     failures: dict[str, Problem]
+    """Why a source type could not look, by its name or by `TARGET`."""
     places: list[Path]
+    """The paths that were looked at."""
 
 
 def discover(target: Target, with_places: bool = True) -> Discovery:
-    """Ask every kind of source. It blocks on the file system."""
-    found = Discovery({}, {}, [])
+    """Ask every source type whether the target has its store. It blocks on the file system."""
+    found = Discovery(locations={}, failures={}, places=[])
     if target.fault:
         found.failures[TARGET] = Problem(TARGET, target.fault, target.address)
         return found
@@ -55,13 +61,13 @@ def discover(target: Target, with_places: bool = True) -> Discovery:
         except OSError as error:
             found.failures[TARGET] = as_problem(error, TARGET, target)
             return found
-    for name, kind in source_types().items():
+    for name, source_type in source_types().items():
         if name in LAST_RESORT and found.locations:
             break
         try:
             if with_places:
-                found.places.extend(kind.places(target))
-            if (location := kind.recognise(target)) is not None:
+                found.places.extend(source_type.places(target))
+            if (location := source_type.recognise(target)) is not None:
                 found.locations[name] = location
         except Exception as error:
             found.failures[name] = as_problem(error, name, target)
@@ -69,31 +75,39 @@ def discover(target: Target, with_places: bool = True) -> Discovery:
 
 
 class Workspace:
-    """Change it from one thread only. `detail` and `reader(...).call` are for other threads."""
+    """The readers of one target, and the report that they keep current.
+
+    Only one thread may change it. Any thread may call `detail`, `remarks` and the methods that
+    find a reader.
+    """
 
     def __init__(
         self, target: Target, clock: Clock = time.time, shared: Shared | None = None
     ) -> None:
         self.target = target
-        self._shared = shared or Shared()
         self.clock = clock
         self.report = Report()
         self.readers: dict[str, Reader] = {}
         self.places: list[Path] | None = None
-        """Where sources have looked; None until they have."""
+        """The paths at which stores were looked for. None until that has been done."""
         self.found: dict[str, str] = {}
-        """Where each source that recognises the target has its store."""
+        """The location of each source's store, as text."""
         self.polling = False
-        """Whether changes are found by looking every few seconds, for want of events."""
+        """Whether its files are checked every few seconds, because no events come for them."""
         self.probes: dict[int, Probe] = {}
+        """What was last found out about each holder's pid."""
         self.listeners: list[Callable[[Workspace, set[Key]], None]] = []
-        self._facts = RecordStore(self.report)
+        """Called with the keys that changed, and with none when only the progress did."""
+        self._shared = shared or Shared()
+        self._records = RecordStore(self.report, source_order=source_types)
         self._backlogs: dict[str, int] = {}
+        """For each source that is loading, how many files it has left."""
         self._files_to_index: dict[str, int] = {}
-        self._heard: dict[str, set[str]] = {}
-        self._unrecognisable: set[str] = set()
-        self._judged_at = 0.0
-        self._outline = True, 0, 0, 0
+        self._parts_in_this_read: dict[str, set[str]] = {}
+        self._undiscoverable: set[str] = set()
+        """The sources whose stores could not be looked for. They keep their last good data."""
+        self._ticked_at = 0.0
+        self._notified_progress = self._progress()
 
     @cached_property
     def identity(self) -> str:
@@ -102,7 +116,7 @@ class Workspace:
     @property
     def failing(self) -> bool:
         """Whether the target, or a whole source of it, cannot be read."""
-        return self._facts.any_source_fails
+        return self._records.any_source_fails
 
     @property
     def loading(self) -> bool:
@@ -110,15 +124,16 @@ class Workspace:
 
     @property
     def backlog(self) -> int:
+        """How many files are still to be read."""
         return sum(self._backlogs.values())
 
     @property
     def files_to_index(self) -> int:
-        """While there are any, its states are current, but its costs are not yet known."""
+        """How many files are still to be indexed. Until then its costs are incomplete."""
         return max((self._files_to_index.get(name, 0) for name in self.readers), default=0)
 
     def read_once(self) -> "Workspace":
-        """A source that hangs becomes a problem, so this always returns."""
+        """Read every source in this thread. One that hangs becomes a problem, so this returns."""
         with_places = not self.target.is_listed  # they are shown only if nothing is found
         try:
             readers = self.sync_sources(within(HUNG, partial(discover, self.target, with_places)))
@@ -127,7 +142,7 @@ class Workspace:
             return self
         for reader in readers:
             batches = reader.batches(None, self.clock())
-            give_up_at = time.monotonic() + FAR_READING if self.target.url else math.inf
+            give_up_at = time.monotonic() + LONGEST_REMOTE_READ if self.target.url else math.inf
             try:
                 while batch := within(HUNG, partial(next, batches, None)):
                     self.apply(reader, batch)
@@ -141,24 +156,23 @@ class Workspace:
         """Open and close readers to match a discovery. Returns the new ones."""
         self.places = found.places
         self.found = {
-            name: str(where[0] if isinstance(where, tuple) else where)
-            for name, where in found.locations.items()
+            name: str(location[0] if isinstance(location, tuple) else location)
+            for name, location in found.locations.items()
         }
-        # A source that cannot even be looked for keeps its last good data.
-        blind = set(found.failures) | (set(self.readers) if TARGET in found.failures else set())
+        known = self._undiscoverable.union(self.readers)
+        self._undiscoverable = set(found.failures)
         if TARGET in found.failures:
-            blind |= self._unrecognisable
+            self._undiscoverable |= known
         for name, reader in list(self.readers.items()):
             if found.locations.get(name) != reader.location:
                 self.readers.pop(name).close()
                 self._backlogs.pop(name, None)
-                self._unrecognisable.add(name)
-        for name in self._unrecognisable - blind - found.locations.keys():
-            self._facts.keep_only(name, set())
-            self._facts.fail(name, None, self.clock())
-        for name in blind:
-            self._facts.fail(name, found.failures.get(name) or found.failures[TARGET], self.clock())
-        self._unrecognisable = blind
+        for name in known - self._undiscoverable - found.locations.keys():
+            self._records.keep_only(name, set())
+            self._records.set_failure(name, None, self.clock())
+        for name in self._undiscoverable:
+            failure = found.failures.get(name) or found.failures[TARGET]
+            self._records.set_failure(name, failure, self.clock())
         new = [
             Reader(name, source_types()[name], self.target, location, self._shared)
             for name, location in found.locations.items()
@@ -167,64 +181,63 @@ class Workspace:
         for reader in new:
             self.readers[reader.name] = reader
             self._backlogs[reader.name] = 0
-        self._judge(self._facts.take_changes())
+        self._publish()
         return new
 
     def apply(self, reader: Reader, batch: Batch) -> None:
+        """Put a reader's batch in the report, unless that reader has since been closed."""
         name, now = reader.name, self.clock()
         if self.readers.get(name) is not reader:
             return
-        heard = self._heard.setdefault(name, set())
+        part_names = self._parts_in_this_read.setdefault(name, set())
         for part in batch.parts:
-            heard.add(part.name)
-            self._facts.put(name, part, now)
+            part_names.add(part.name)
+            self._records.put(name, part, now)
         self._files_to_index[name] = batch.files_to_index
-        if batch.fresh:
-            self._facts.keep_only(name, heard)
+        if batch.ends_first_read:  # any other part is left from the source that this one replaced
+            self._records.keep_only(name, part_names)
         if batch.last:
-            self._facts.fail(name, batch.failure, batch.as_of or now)
+            self._records.set_failure(name, batch.failure, batch.as_of or now)
             self._backlogs.pop(name, None)
-            del self._heard[name]
+            del self._parts_in_this_read[name]
         elif name in self._backlogs or batch.backlog:
             self._backlogs[name] = batch.backlog
-        self._judge(self._facts.take_changes())
+        self._publish()
 
     def set_release_history(self, history: Sequence[Release | Problem]) -> None:
-        """Show what the journal says beside what the sources say."""
-        self._facts.put("journal", Part("journal", tuple(history)), self.clock())
-        self._judge(self._facts.take_changes())
+        """Put the journal's entries in the report, as if the journal were a source."""
+        self._records.put("journal", Part("journal", tuple(history)), self.clock())
+        self._publish()
 
     def set_job_fault(self, job: str, message: str) -> None:
-        """Show that one of its background jobs has failed, or with no message that it works."""
+        """List a background job's failure as a problem, or with no message remove it."""
         faults = (Problem(f"job {job}", message, self.target.address),) if message else ()
-        self._facts.put("jobs", Part(job, faults), self.clock())
-        self._judge(self._facts.take_changes())
+        self._records.put("jobs", Part(job, faults), self.clock())
+        self._publish()
 
     def fail_as_hung(self, name: str) -> None:
-        self.fail(name, Problem(f"{name} hung", "a read has not returned", self.target.address))
-
-    def fail(self, name: str, failure: Problem) -> None:
-        """Report a fault that the source could not report itself."""
-        self._facts.fail(name, failure, self.clock())
+        """Mark a source, or `TARGET`, as failing because a read of it has not returned."""
+        failure = Problem(f"{name} hung", "a read has not returned", self.target.address)
+        self._records.set_failure(name, failure, self.clock())
         self._backlogs.pop(name, None)
         if name == TARGET:
-            self._unrecognisable.add(name)
+            self._undiscoverable.add(name)
             self.places = self.places or []
-        self._judge(self._facts.take_changes())
+        self._publish()
 
     def tick(self) -> None:
-        """Judge again whatever the passing of time may have changed."""
+        """Judge again the records that the passing of time may have changed."""
         now = self.clock()
-        if now < self._judged_at:  # the clock was set back, so passed deadlines are ahead again
+        if now < self._ticked_at:  # the clock was set back, so passed deadlines are ahead again
             due = {(kind, name) for kind, table in self.report.tables.items() for name in table}
         else:
             due = {key for key, at in self.report.deadlines.items() if at <= now}
-        self._judged_at = now
+        self._ticked_at = now
         if due:
             self._judge(due)
 
     def probe_again(self, probe: Prober, pids: set[int] | None = None) -> None:
-        """Look at these holders again, or at all, and judge the claims of those that changed."""
+        """Probe these holders again, or all of them, and judge the claims of any that changed."""
         claims = [
             (pid, claim.id) for claim in self.report.claims.values() if (pid := pid_to_probe(claim))
         ]
@@ -233,51 +246,57 @@ class Workspace:
         if changed := {pid for pid in wanted if probe(pid) != self.probes[pid]}:
             self._judge({("claims", name) for pid, name in claims if pid in changed}, probe)
 
-    def _judge(self, keys: set[Key], probe: Prober | None = None) -> None:
-        probe, seen = probe or Prober(), dict[int, Probe]()
-        changed = self.report.judge(keys, lambda p: seen.setdefault(p, probe(p)), self.clock())
-        # Other claims may name a pid that has just been found changed.
-        moved = {pid for pid, found in seen.items() if self.probes.get(pid, found) != found}
-        self.probes |= seen
-        if moved:
-            others = {("claims", c.id) for c in self.report.claims.values() if c.pid in moved}
-            changed |= self.report.judge(others - keys, probe, self.clock())
-        self.notify_listeners(changed)
-
     def notify_listeners(self, changed: set[Key]) -> None:
-        outline = self.loading, self.backlog, self.files_to_index, len(self.readers)
-        if changed or outline != self._outline:
-            self._outline = outline
+        """Call the listeners, if any key or the progress of loading has changed."""
+        progress = self._progress()
+        if changed or progress != self._notified_progress:
+            self._notified_progress = progress
             for listener in self.listeners:
                 listener(self, changed)
+
+    def source_of(self, key: Key) -> str:
+        """The name of the source that a record came from, or an empty string if it is gone."""
+        entry = self._records.entry_of(key)
+        return entry.source if entry else ""
 
     def reader(self, name: str) -> Reader:
         """The reader of the source with this name. Raises Refused."""
         if (reader := self.readers.get(name)) is None:
-            raise Refused("it is gone, or its store cannot be read")
+            raise Refused(_GONE)
         return reader
 
-    def reader_of(self, key: Key) -> Reader:
-        return self.reader(self.source_of(key))
+    def own_record(self, key: Key) -> tuple[Reader, Record]:
+        """A record's reader, and the record as its source gave it. Raises Refused.
 
-    def source_of(self, key: Key) -> str:
-        return self._facts.source_of(key) or ""
+        The report may show the record under another id, as `record_ids` explains.
+        """
+        if (entry := self._records.entry_of(key)) is None:
+            raise Refused(_GONE)
+        return self.reader(entry.source), entry.record
+
+    def own_claim(self, seen: Claim) -> tuple[Reader, Claim]:
+        """A claim's reader, and the claim with its source's own id and token. Raises Refused."""
+        reader, current = self.own_record(("claims", seen.id))
+        prefix = self._records.token_prefix(reader.name, seen.id)
+        if not seen.token.startswith(prefix):
+            raise Refused("the claim has changed: that id is now another source's")
+        return reader, seen._replace(id=current.id, token=seen.token.removeprefix(prefix))
 
     def has_store(self, name: str) -> bool:
-        """Whether a source's store is there now. Its reader may not have heard that it went."""
+        """Whether a source's store is there now, even if its reader has yet to see it go."""
+        if (reader := self.readers.get(name)) is None:
+            return False
         try:
-            reader = self.readers.get(name)
-            return (
-                reader is not None
-                and source_types()[name].recognise(self.target) == reader.location
-            )
+            return bool(source_types()[name].recognise(self.target) == reader.location)
         except (files.Unreadable, OSError):
             return False
 
     def detail(self, key: Key, section: str = "") -> Detail:
-        """It blocks. A failure comes back as text to show."""
+        """More about a record, from its source. It blocks. A failure comes back as text to show."""
         try:
-            return self.reader_of(key).call(lambda source: source.detail(key, section))
+            reader, record = self.own_record(key)
+            detail = reader.call(lambda source: source.detail((key[0], record.id), section))
+            return detail._replace(nodes=self._records.shown_nodes(reader.name, detail.nodes))
         except (Refused, NoReply) as refusal:
             cause = str(refusal)
         except Exception as error:
@@ -288,10 +307,34 @@ class Workspace:
         """What its sources have to tell `doctor`."""
         found = []
         for reader in self.readers.values():
-            with suppress(Refused):  # it has failed, which is listed
+            with suppress(Refused):  # the source is failing, which is listed as a problem
                 found += reader.call(lambda source: source.remarks())
         return found
 
     def close(self) -> None:
         for reader in self.readers.values():
             reader.close()
+
+    def _progress(self) -> tuple[bool, int, int, int]:
+        return self.loading, self.backlog, self.files_to_index, len(self.readers)
+
+    def _publish(self) -> None:
+        self._judge(self._records.publish())
+
+    def _judge(self, keys: set[Key], prober: Prober | None = None) -> None:
+        """Work out these records' verdicts and alerts again, and notify the listeners."""
+        prober = prober or Prober()
+        probes: dict[int, Probe] = {}
+
+        def probe_and_remember(pid: int) -> Probe:
+            probes[pid] = prober(pid)
+            return probes[pid]
+
+        changed = self.report.judge(keys, probe_and_remember, self.clock())
+        changed_pids = {pid for pid, new in probes.items() if self.probes.get(pid, new) != new}
+        self.probes |= probes
+        if changed_pids:  # other claims may have the same holder
+            claims = self.report.claims.values()
+            same_holder = {("claims", claim.id) for claim in claims if claim.pid in changed_pids}
+            changed |= self.report.judge(same_holder - keys, prober, self.clock())
+        self.notify_listeners(changed)
