@@ -1,1 +1,1 @@
-"""The machine: files, processes and their changes."""
+"""Access to the machine: files, databases, processes, tmux, and events about them."""

@@ -1,4 +1,4 @@
-"""Whether we run in a container, where the processes outside cannot be seen."""
+"""Finds out whether we run in a container, from which outside processes cannot be seen."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ import psutil
 
 from collab_tui.model.verdict import Container
 
-_FIRST_NAMESPACE = "pid:[4026531836]"
+_HOST_NAMESPACE = "pid:[4026531836]"
 """Linux gives the machine's own pid namespace this fixed number."""
 
 
@@ -22,24 +22,24 @@ def namespace() -> str:
 
 @cache
 def ours() -> Container | None:
-    """None if we see all of the machine's processes."""
-    if sys.platform != "linux" or namespace() in ("", _FIRST_NAMESPACE):
+    """The container that we run in, or None if we see all of the machine's processes."""
+    if sys.platform != "linux" or namespace() in ("", _HOST_NAMESPACE):
         return None
     try:
         started_at = psutil.Process(1).create_time()
-    except psutil.Error:  # /proc hides other users' processes, but it is no younger than we are
+    except psutil.Error:  # pid 1 is hidden from us, but it started no later than we did
         started_at = psutil.Process().create_time()
     return Container(started_at=started_at, booted_at=psutil.boot_time())
 
 
 def has_not_issued(pid: int) -> bool:
-    """Whether a pid is one that the machine could have, but our namespace has not come to yet."""
+    """Whether a pid is valid on this machine, but higher than the last one our namespace gave."""
     try:
-        return _setting("ns_last_pid") < pid <= _setting("pid_max")
+        return _kernel_setting("ns_last_pid") < pid <= _kernel_setting("pid_max")
     except (OSError, ValueError):
-        return False  # the kernel does not tell, and the other signs decide
+        return False  # not every kernel has `ns_last_pid`
 
 
-def _setting(name: str) -> int:
+def _kernel_setting(name: str) -> int:
     with open(f"/proc/sys/kernel/{name}") as file:
         return int(file.read())

@@ -1,58 +1,57 @@
-"""Giving up on a call that may never return, such as a read from a disk that has hung."""
+"""A time limit for a call that may never return, such as a read from a disk that has hung."""
 
-import os
 import queue
-import sys
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_MOST_IDLE = 2
+_MAX_IDLE_WORKERS = 2
 
 
 class Overdue(Exception):
-    """The call has not returned in time. It cannot be stopped, and is left to itself."""
+    """The call has not returned in time. It cannot be stopped, so its thread runs on."""
 
 
 class _Worker:
-    """A daemon thread, which does not hold up the exit as an executor's would."""
+    """A daemon thread that makes calls until it is given None.
+
+    An executor's threads would not do, since Python waits for them at exit.
+    """
 
     def __init__(self) -> None:
-        self.work: queue.SimpleQueue[Callable[[], Any] | None] = queue.SimpleQueue()
+        self.calls: queue.SimpleQueue[Callable[[], Any] | None] = queue.SimpleQueue()
         self.results: queue.SimpleQueue[tuple[Any, Exception | None]] = queue.SimpleQueue()
         threading.Thread(target=self._run, daemon=True).start()
 
     def _run(self) -> None:
-        while work := self.work.get():
+        while work := self.calls.get():
             try:
                 self.results.put((work(), None))
             except Exception as error:
                 self.results.put((None, error))
-            del work  # it may hold a source open
+            del work  # so that an idle worker keeps no source alive
 
 
-_idle: list[_Worker] = []
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_idle.clear)
+_idle_workers: list[_Worker] = []
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """What `work` returns or raises, or else Overdue."""
+    """The result of `work`, which runs in another thread. Raises what it raises, or Overdue."""
     try:
-        worker = _idle.pop()
+        worker = _idle_workers.pop()
     except IndexError:
         worker = _Worker()
-    worker.work.put(work)
+    worker.calls.put(work)
     try:
         value, error = worker.results.get(timeout=seconds)
     except queue.Empty:
-        worker.work.put(None)
+        worker.calls.put(None)
         raise Overdue from None
-    if len(_idle) < _MOST_IDLE:
-        _idle.append(worker)
+    if len(_idle_workers) < _MAX_IDLE_WORKERS:
+        _idle_workers.append(worker)
     else:
-        worker.work.put(None)
+        worker.calls.put(None)
     if error:
         raise error
     result: T = value

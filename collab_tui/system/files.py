@@ -1,7 +1,7 @@
-"""Reading files that other programs write.
+"""Reads files that other programs write.
 
-What cannot be read is never taken for absent. `require_absent` is the one rule that tells the
-two apart, and every function here follows it. `os.path.exists` and `Path.is_dir` do not.
+A file that cannot be read is never taken to be absent. `require_absent` tells the two apart, and
+every function here uses it. `os.path.exists` and `Path.is_dir` make no such distinction.
 """
 
 import errno
@@ -20,9 +20,10 @@ SIZE_LIMIT = 64 * MIB
 
 AnyPath = str | Path
 Signature = tuple[int, int, int, int]
+"""The mtime, size, inode and ctime of a file. If any of them differs, the file has changed."""
 
-# Opening a named pipe would otherwise wait for a writer.
-_READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+# Without O_NONBLOCK, opening a named pipe would wait for a writer.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 _NO_LINKS = getattr(os, "O_NOFOLLOW", 0)
 
@@ -37,7 +38,7 @@ class Unreadable(Exception):
         self.path = str(path)
         self.reason = reason
         self.as_of = as_of
-        """When it last gave any, if that was well before this was noticed."""
+        """When it last gave usable data, if that was long before this error."""
         self._code = code
 
     @property
@@ -49,6 +50,7 @@ class Unreadable(Exception):
 
 
 Reading = tuple[bytes, os.stat_result] | FileNotFoundError | Unreadable
+"""What `read` returned or raised."""
 
 
 def code_of(error: OSError) -> str:
@@ -57,32 +59,33 @@ def code_of(error: OSError) -> str:
 
 
 def reason_of(error: OSError) -> str:
+    """The error's message in lower case, without its number or path."""
     return (error.strerror or str(error)).lower()
 
 
 signature_of: Callable[[os.stat_result], Signature] = attrgetter(
     "st_mtime_ns", "st_size", "st_ino", "st_ctime_ns"
 )
-"""Compare by inequality, since mtimes go backwards. The ctime catches a restored mtime."""
+"""The signature in a status. Compare these for equality only: an mtime can go backwards."""
 UNREADABLE: Signature = (0, 0, 0, -1)
-"""The signature of what cannot be looked at. Reading it will then say why."""
+"""The signature of a file whose status cannot be read. Reading the file gives the reason."""
 
 
-def _is_there_or_a_link(path: str) -> bool:
+def _exists_or_is_link(path: str) -> bool:
     if sys.platform == "win32":
         return os.path.lexists(path)
     return os.access(path, os.F_OK, follow_symlinks=False)  # a third of the time of a failed stat
 
 
 def require_absent(path: AnyPath, error: OSError) -> None:
-    """Returns only if `error` shows that nothing is at `path`. Otherwise raises Unreadable.
+    """Raises Unreadable, unless `error` shows that nothing is at `path`.
 
-    A link that leads nowhere, at the path or above it, may be a disk that has gone.
+    A broken link, at the path or above it, is unreadable: it may lead to a disk that has gone.
     """
     if error.errno not in (errno.ENOENT, errno.ENOTDIR):
         raise Unreadable(path, reason_of(error)) from error
     nearest = whole = os.fspath(path)
-    while nearest and not _is_there_or_a_link(nearest):
+    while nearest and not _exists_or_is_link(nearest):
         nearest = nearest.rpartition(os.sep)[0]
     if nearest and not os.access(nearest, os.F_OK) and os.path.islink(nearest):
         raise Unreadable(
@@ -93,7 +96,7 @@ def require_absent(path: AnyPath, error: OSError) -> None:
 
 
 def status_of(path: AnyPath) -> os.stat_result | None:
-    """None if nothing is there. Raises Unreadable."""
+    """A path's status, or None if nothing is there. Raises Unreadable."""
     try:
         return os.stat(path)
     except OSError as error:
@@ -104,24 +107,24 @@ def status_of(path: AnyPath) -> os.stat_result | None:
 
 
 def exists(path: AnyPath) -> bool:
-    """Raises Unreadable if it cannot be told."""
+    """Whether anything is at a path. Raises Unreadable if that cannot be told."""
     return status_of(path) is not None
 
 
 def is_folder(path: AnyPath) -> bool:
-    """Raises Unreadable if it cannot be told."""
+    """Whether a path is a folder. Raises Unreadable if that cannot be told."""
     status = status_of(path)
     return status is not None and stat.S_ISDIR(status.st_mode)
 
 
 def mtime(path: AnyPath) -> float | None:
-    """None if nothing is there. Raises Unreadable."""
+    """When a file was last modified, or None if nothing is there. Raises Unreadable."""
     status = status_of(path)
     return status.st_mtime if status else None
 
 
 def signature(path: AnyPath) -> Signature | None:
-    """None if nothing is there, and `UNREADABLE` if that cannot be told."""
+    """A file's signature: None if nothing is there, and `UNREADABLE` if that cannot be told."""
     try:
         status = status_of(path)
     except Unreadable:
@@ -130,11 +133,11 @@ def signature(path: AnyPath) -> Signature | None:
 
 
 def open_regular(path: AnyPath, follow_links: bool = True) -> tuple[int, os.stat_result]:
-    """A descriptor for a regular file. Raises FileNotFoundError or Unreadable."""
+    """An open descriptor and status of a regular file. Raises FileNotFoundError or Unreadable."""
     if sys.platform == "win32" and not follow_links and os.path.islink(path):
         raise Unreadable(path, "a link, which is not followed", code="link")
     try:
-        descriptor = os.open(path, _READ if follow_links else _READ | _NO_LINKS)
+        descriptor = os.open(path, _READ_FLAGS if follow_links else _READ_FLAGS | _NO_LINKS)
     except OSError as error:
         if error.errno == errno.ELOOP and not follow_links:
             raise Unreadable(path, "a link, which is not followed", code="link") from error
@@ -167,9 +170,10 @@ def read(
 
 
 def read_each(paths: Iterable[AnyPath]) -> Iterator[Reading]:
-    """`read` for each path, or what it raised.
+    """For each path, what `read` returns or raises.
 
-    It reads a little ahead, since system calls between parses evict the parser from the caches.
+    It reads a few files ahead, because a system call between two parses pushes the parser out of
+    the processor's caches.
     """
     ahead: list[Reading] = []
     size = 0
@@ -186,27 +190,30 @@ def read_each(paths: Iterable[AnyPath]) -> Iterator[Reading]:
 
 
 def decode(data: bytes, path: AnyPath) -> str:
-    """UTF-8, with or without a BOM, and with any kind of line break."""
+    """The text of UTF-8 data, without a BOM and with plain line breaks. Raises Unreadable."""
     try:
-        return IncrementalNewlineDecoder(None, True).decode(
-            data.removeprefix(BOM_UTF8).decode(), True
-        )
+        text = data.removeprefix(BOM_UTF8).decode()
+        return IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     except UnicodeDecodeError as error:
         raise Unreadable(path, "not UTF-8 text: save it as UTF-8", code="not_utf8") from error
 
 
 def signatures_in(folder: AnyPath, suffix: str = "") -> dict[str, Signature | None]:
+    """`each_signature` as a dict."""
     return dict(each_signature(folder, suffix))
 
 
 def each_signature(
     folder: AnyPath, suffix: str = "", follow_links: bool = True
 ) -> Iterator[tuple[str, Signature | None]]:
-    """A folder's entries that end in `suffix`, by name without it. Raises Unreadable."""
+    """The name and signature of each entry that ends in `suffix`. Raises Unreadable.
+
+    The names are given without the suffix. A missing folder has no entries.
+    """
     try:
         with ExitStack() as stack:
             where: AnyPath | int = folder
-            if sys.platform != "win32":  # by descriptor, no stat has to walk the whole path
+            if sys.platform != "win32":  # with a descriptor, each stat skips the folder's path
                 where = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
                 stack.callback(os.close, where)
             for entry in stack.enter_context(os.scandir(where)):

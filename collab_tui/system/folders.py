@@ -1,4 +1,4 @@
-"""Where things live: the user's files, our own, and other programs' per-user folders."""
+"""The paths of our own files, and the conversion of paths from and to what people type."""
 
 import os
 from functools import lru_cache
@@ -8,9 +8,10 @@ import platformdirs
 
 JOURNAL = "releases.jsonl"
 DISMISSALS = "dismissed.json"
-_path = lru_cache(maxsize=256)(Path)
-"""Every workspace asks for the same few per-user folders."""
 PACKAGE = Path(__file__).parent.parent
+
+_cached_path = lru_cache(maxsize=256)(Path)
+"""Making a `Path` is slow, and every workspace asks for the same few per-user folders."""
 
 
 def config_file() -> Path:
@@ -22,7 +23,7 @@ def state_folder() -> Path:
 
 
 def styles_folder() -> Path:
-    """Inside the package in a wheel, beside it in a checkout."""
+    """The built-in stylesheets: inside the package in a wheel, and beside it in a checkout."""
     packaged = PACKAGE / "styles"
     return packaged if packaged.is_dir() else PACKAGE.parent / "styles"
 
@@ -36,10 +37,11 @@ def from_environment(*names: str) -> Path | None:
 
 
 def absolute(text: str, base: Path | None = None) -> Path:
-    """A path as people type it: with `~`, a trailing slash, or relative to `base`."""
-    return _path(os.path.abspath(os.path.join(base or "", os.path.expanduser(text))))
+    """The absolute form of a typed path, which may start with `~` or be relative to `base`."""
+    return _cached_path(os.path.abspath(os.path.join(base or "", os.path.expanduser(text))))
 
 
 def shortened(path: str) -> str:
+    """A path with `~` in place of the home folder."""
     home = os.path.expanduser("~").rstrip(os.sep)
     return "~" + path[len(home) :] if home and (path + os.sep).startswith(home + os.sep) else path

@@ -1,4 +1,7 @@
-"""A few facts about a git repository, read from its files: running git would run its config."""
+"""Reads a few facts from a git repository's files.
+
+git itself is never run, because a repository's config can make it run any command.
+"""
 
 import os
 from pathlib import Path
@@ -7,28 +10,32 @@ from collab_tui.system import files
 
 
 def _text(path: Path) -> str:
+    """A file's stripped text, or an empty string if it cannot be read."""
     try:
         return files.read(path)[0].decode(errors="replace").strip()
     except (FileNotFoundError, files.Unreadable):
         return ""
 
 
-def _folders_at(top: Path) -> tuple[Path, Path]:
+def _git_folders(top: Path) -> tuple[Path, Path]:
     """A work tree's own git folder, and the one that all of its repository's work trees share."""
     dot_git = top / ".git"
     own = dot_git if os.path.isdir(dot_git) else top / _text(dot_git).removeprefix("gitdir: ")
     return own, own / _text(own / "commondir")
 
 
-def folders_of(project: Path) -> tuple[Path, Path] | None:
+def _git_folders_above(project: Path) -> tuple[Path, Path] | None:
     """The git folders of the work tree at or above a project."""
     tops = (each for each in (project, *project.parents) if files.signature(each / ".git"))
-    return next(map(_folders_at, tops), None)
+    return next(map(_git_folders, tops), None)
 
 
 def head(project: Path) -> tuple[str, list[Path]]:
-    """The commit that is checked out, if that can be told, and the folders that would change it."""
-    found = folders_of(project)
+    """The commit that is checked out, and the folders to watch for a change of it.
+
+    The commit is an empty string if it cannot be told.
+    """
+    found = _git_folders_above(project)
     if found is None:
         return "", []
     own, common = found
@@ -51,13 +58,18 @@ def main_tree(folder: str) -> str:
     """
     top = folder
     while (dot_git := files.signature(os.path.join(top, ".git"))) is None:
-        if top == (top := os.path.dirname(top)):
+        parent = os.path.dirname(top)
+        if parent == top:
             return ""
+        top = parent
     if dot_git == files.UNREADABLE or os.path.isdir(os.path.join(top, ".git")):
         return top
-    own, common = _folders_at(Path(top))
+    own, common = _git_folders(Path(top))
     if own == common:  # a submodule, or the top of a bare repository
         return top
     common = Path(os.path.realpath(common))
-    above = files.signature(common.parent / ".git") and _folders_at(common.parent)[1]
-    return str(common.parent if above and os.path.realpath(above) == str(common) else common)
+    if files.signature(common.parent / ".git"):
+        _, parents_common = _git_folders(common.parent)
+        if os.path.realpath(parents_common) == str(common):
+            return str(common.parent)
+    return str(common)

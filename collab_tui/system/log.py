@@ -1,6 +1,6 @@
-"""The log of our own faults.
+"""The log file, which records collab-tui's own failures.
 
-It says what kind of error arose and in which line of code. An error's message is left out,
+It has each error's type and the lines of code it came through. An error's message is left out,
 because that may quote a workspace's text or a secret.
 """
 
@@ -14,36 +14,37 @@ from collab_tui.model.times import iso
 from collab_tui.system import state
 
 NAME = "collab-tui.log"
-_LARGEST = 1 << 20
+_MAX_BYTES = 1 << 20
 
 _path: Path | None = None
 _last_logged = ""
 
 
 def start(state_folder: Path | None) -> None:
-    """Log to this folder from now on, or with None nowhere. The first fault makes the file."""
+    """Log to a file in this folder, or with None not at all. The first failure makes the file."""
     global _path, _last_logged
-    _path, _last_logged = state_folder / NAME if state_folder else None, ""
+    _path = state_folder / NAME if state_folder else None
+    _last_logged = ""
     threading.excepthook = lambda thread: failure("a thread", thread.exc_value)
 
 
 def failure(job: str, error: BaseException | None) -> None:
-    """Record that a job failed. `job` must be our own words. A repeat is not recorded again."""
+    """Log that a job failed, unless it repeats the last entry. `job` must quote no workspace."""
     global _last_logged
     if _path is None or error is None:
         return
-    text = f"{job} failed: {_without_text(error)}"
+    text = f"{job} failed: {_type_and_traceback(error)}"
     if text == _last_logged:
         return
     _last_logged = text
     # The operator is told on screen, so a full disk loses only the details.
     with suppress(OSError), state.locked(_path):
         state.append(_path, f"{iso(time.time())} {text}".encode(errors="replace"))
-        if _path.stat().st_size > _LARGEST:
+        if _path.stat().st_size > _MAX_BYTES:
             _path.replace(f"{_path}.1")
 
 
-def _without_text(error: BaseException) -> str:
+def _type_and_traceback(error: BaseException) -> str:
     import traceback
 
     kind = type(error).__name__

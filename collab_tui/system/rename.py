@@ -1,15 +1,17 @@
-"""A rename that never replaces. A plain one silently replaces an empty folder."""
+"""Renames a folder without replacing anything. `os.rename` silently replaces an empty folder."""
 
 import errno
 import os
 import sys
 from pathlib import Path
 
-_AT_FDCWD, _RENAME_NOREPLACE, _RENAME_EXCL = -100, 1, 4
+_AT_FDCWD = -100  # Linux
+_RENAME_NOREPLACE = 1  # Linux
+_RENAME_EXCL = 4  # macOS
 
 
 def rename_folder(old: Path, new: Path) -> None:
-    """Raises FileExistsError if anything has the new name."""
+    """Rename a folder. Raises FileExistsError if anything has the new name."""
     if sys.platform == "win32":
         os.rename(old, new)
     elif not _rename_exclusively(os.fsencode(old), os.fsencode(new)):
@@ -22,7 +24,7 @@ def rename_folder(old: Path, new: Path) -> None:
 
 
 def _rename_exclusively(old: bytes, new: bytes) -> bool:
-    """False where the C library or the file system cannot."""
+    """Rename in one system call. Returns False if the C library or the file system cannot."""
     import ctypes
 
     libc = ctypes.CDLL(None, use_errno=True)

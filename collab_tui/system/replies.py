@@ -1,4 +1,4 @@
-"""Replying in a file that another program may rewrite at any moment.
+"""Writes the operator's reply into a file that another program may rewrite at any moment.
 
 Such a file holds a question, then a heading, then the reply. The operator edits a private copy
 in the state folder, and only the reply goes into the real file. The copy stays, so that a reply
@@ -17,7 +17,7 @@ from collab_tui.system import files, folders, state
 
 OFFERED_FOR = 86_400.0
 """How long a reply is still offered once the file asks something else, in seconds."""
-_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?")
 
 
 class Exchange(NamedTuple):
@@ -28,11 +28,14 @@ class Exchange(NamedTuple):
     written_at: float
 
     def asks_the_same_as(self, other: "Exchange") -> bool:
-        """A question that is repeated differs only in its time."""
-        return _TIME.sub("", self.question).split() == _TIME.sub("", other.question).split()
+        """Whether the questions are the same, apart from timestamps and spacing."""
+        return (
+            _TIMESTAMP.sub("", self.question).split() == _TIMESTAMP.sub("", other.question).split()
+        )
 
 
 def split(text: str, heading: str, written_at: float) -> Exchange:
+    """The question before a text's heading, and the reply after it."""
     question, _, reply = text.partition(heading)
     return Exchange(question.strip(), reply.strip(), written_at)
 
@@ -44,7 +47,7 @@ def copy_path(path: Path) -> Path:
 
 
 def lost_reply(current: Exchange, copy: Exchange | None, now: float) -> str:
-    """The copy's reply, if the file should have it and does not."""
+    """The private copy's reply if it has been overwritten in the file, or else an empty string."""
     if copy is None or copy.reply in current.reply:
         return ""
     if current.reply and current.written_at >= copy.written_at:
@@ -58,18 +61,18 @@ def edit(path: Path, heading: str, run_editor: Callable[[Path], None], now: floa
     """Let the operator write a reply, and put it in the file. Raises OSError or Unreadable."""
     copy = copy_path(path)
     asked = _load(path, heading)
-    kept = _load(copy, heading) if files.exists(copy) else None
+    earlier = _load(copy, heading) if files.exists(copy) else None
     state.make_folder(copy.parent)
-    offered = lost_reply(asked, kept, now) or asked.reply
+    offered = lost_reply(asked, earlier, now) or asked.reply
     _save(copy, heading, asked.question, offered)
     try:
         run_editor(copy)
     except Exception:
-        # An abandoned edit must not make an old reply pass for the answer to this question.
+        # An abandoned edit restores the copy, or an old reply would seem to answer this question.
         if _typed_reply(asked, _load(copy, heading), heading) == offered:
-            if kept:
-                _save(copy, heading, kept.question, kept.reply)
-                os.utime(copy, (kept.written_at, kept.written_at))
+            if earlier:
+                _save(copy, heading, earlier.question, earlier.reply)
+                os.utime(copy, (earlier.written_at, earlier.written_at))
             else:
                 copy.unlink()
         raise
@@ -100,7 +103,7 @@ def _save(copy: Path, heading: str, question: str, reply: str) -> None:
 
 
 def _typed_reply(asked: Exchange, edited: Exchange, heading: str) -> str:
-    """Lines that were added above the heading count too, or they would be dropped unseen."""
+    """The reply in the edited copy, with any lines that were added above the heading."""
     known = {line.strip() for line in asked.question.splitlines()}
     above = [line for line in edited.question.splitlines() if line.strip() not in known]
     below = [line for line in edited.reply.splitlines() if line.strip() != heading]

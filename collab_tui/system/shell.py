@@ -1,4 +1,4 @@
-"""Commands for the operator to paste."""
+"""Quotes the commands that the operator copies and pastes into a shell."""
 
 import re
 import shlex
@@ -19,7 +19,7 @@ def visible_line(text: str) -> str:
 
 
 def command_line(words: Iterable[str]) -> str:
-    """Quoted for a POSIX shell, or on Windows for PowerShell, so that each word stays text."""
+    """Words as one line, each quoted for a POSIX shell, or on Windows for PowerShell."""
     safe = [visible_line(word) for word in words]
     if sys.platform != "win32":
         return shlex.join(safe)
@@ -29,7 +29,7 @@ def command_line(words: Iterable[str]) -> str:
 
 
 def line_of(command: Command) -> str:
-    """What is copied for a command. Its words are what the views show, so they beat its text."""
+    """The line to copy for a command: its words if it has any, as in the views, else its text."""
     return command_line(command.words) if command.words else visible_line(command.text).strip()
 
 
@@ -43,4 +43,5 @@ def with_environment(variables: Mapping[str, str], words: Iterable[str]) -> tupl
 
 
 def _powershell_string(word: str) -> str:
+    """A quoted PowerShell string. PowerShell takes curly single quotes for straight ones."""
     return "'" + re.sub("(['\u2018-\u201b])", r"\1\1", word) + "'"

@@ -1,7 +1,7 @@
-"""Reading another program's SQLite database without disturbing it.
+"""Reads another program's SQLite database without disturbing it.
 
 An ordinary read-only connection creates `-wal` and `-shm` files beside a closed database. They
-belong to the reader, so the owner's next write can fail. One of three other ways is used:
+belong to the reader, so the owner's next write can fail. So it is read in one of three other ways:
 
 - With nothing in the WAL, the file is read in place as immutable, then checked for changes.
 - A small database with a WAL is copied to a private folder, and the copy is read.
@@ -29,12 +29,13 @@ from collab_tui.system.files import Unreadable
 T = TypeVar("T")
 
 LARGEST_COPY = 8 * files.MIB
+"""The largest database, with its WAL, that is read from a copy."""
 _LOCK_AFTER = 0.1
-"""Seconds of attempts that the owner's writes may spoil before the shared lock is taken."""
+"""Seconds after which we take the shared lock, if the owner's writes keep forcing retries."""
 _BUSY_TIMEOUT = 0.3
 _RETRY_PAUSE = 0.005
 _LOCKED = "the database is locked"
-_PASSING_ERRORS = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PROTOCOL)
+_TRANSIENT_ERRORS = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PROTOCOL)
 
 # These are fixed by SQLite's file format.
 _HEADER_SIZE = 100
@@ -42,17 +43,17 @@ _WAL_HEADER_SIZE = 32
 _SHARED_LOCK_START = 0x40000002
 _SHARED_LOCK_SIZE = 510
 
-# Closing any descriptor of a file drops all of a process's POSIX locks on it, so our threads
-# take turns with each database.
-_turns: dict[str, threading.Lock] = {}
+# Closing any descriptor of a file drops all of a process's POSIX locks on it, so only one of
+# our threads at a time may read each database.
+_thread_locks: dict[str, threading.Lock] = {}
 
 
 class _Retry(Exception):
-    """The owner was at work, so this attempt's result cannot be trusted."""
+    """The owner was writing, so this attempt's result cannot be trusted."""
 
 
-class _State(NamedTuple):
-    """What shows that a database has been written to."""
+class _WriteMarks(NamedTuple):
+    """The parts of a database that change when it is written to."""
 
     signature: files.Signature | None
     header: bytes
@@ -69,7 +70,7 @@ def read(path: files.AnyPath, query: Callable[[sqlite3.Connection], T], timeout:
     all its rows before it returns. Raises FileNotFoundError or Unreadable.
     """
     real = os.path.realpath(path) if files.exists(path) else os.fspath(path)
-    with _turns.setdefault(real, threading.Lock()):
+    with _thread_locks.setdefault(real, threading.Lock()):
         began = time.monotonic()
 
         def query_in_time(connection: sqlite3.Connection) -> T:
@@ -108,6 +109,7 @@ def version_of(path: files.AnyPath) -> object:
 
 
 def _attempt(path: str, query: Callable[[sqlite3.Connection], T], waited: float) -> T:
+    """Read once, in the way that suits the database's present state. Raises _Retry."""
     with _open(path) as file:
         wal = files.status_of(f"{path}-wal")
         wal_size = wal.st_size if wal else 0
@@ -117,7 +119,7 @@ def _attempt(path: str, query: Callable[[sqlite3.Connection], T], waited: float)
         wants_lock = waited > _LOCK_AFTER or (is_large and wal_size > 0)
         is_locked = is_wal_mode and wants_lock and _take_shared_lock(file)
 
-        before = _state(path, file)
+        before = _write_marks(path, file)
         if before.is_half_written:
             if waited > _BUSY_TIMEOUT:
                 raise Unreadable(path, f"{_LOCKED} by a write that has not finished")
@@ -135,20 +137,20 @@ def _attempt(path: str, query: Callable[[sqlite3.Connection], T], waited: float)
 
 
 def _read_in_place(
-    path: str, file: BinaryIO, before: _State, query: Callable[[sqlite3.Connection], T]
+    path: str, file: BinaryIO, before: _WriteMarks, query: Callable[[sqlite3.Connection], T]
 ) -> T:
     with _connect(path, "mode=ro&immutable=1") as connection:
         try:
             return query(connection)
-        finally:  # a torn reading can fail in any way, and that failure means nothing either
-            if _state(path, file) != before:
+        finally:  # if the file changed meanwhile, an error is as untrustworthy as a result
+            if _write_marks(path, file) != before:
                 raise _Retry
 
 
 def _read_copy(
-    path: str, file: BinaryIO, before: _State, query: Callable[[sqlite3.Connection], T]
+    path: str, file: BinaryIO, before: _WriteMarks, query: Callable[[sqlite3.Connection], T]
 ) -> T:
-    """The WAL is copied last, so it has every page that a checkpoint changed meanwhile."""
+    """Query a private copy. The WAL is copied last, so it has any page that changed meanwhile."""
     with tempfile.TemporaryDirectory(prefix="collab-tui-") as folder:
         copy = os.path.join(folder, "copy")
         _copy(file, copy)
@@ -157,19 +159,22 @@ def _read_copy(
                 _copy(wal, f"{copy}-wal")
         except FileNotFoundError:
             raise _Retry from None
-        if _state(path, file).wal_header != before.wal_header:
+        if _write_marks(path, file).wal_header != before.wal_header:
             raise _Retry
         with _connect(copy, "mode=ro") as connection:
             return query(connection)
 
 
 def _read_through_wal(path: str, query: Callable[[sqlite3.Connection], T]) -> T:
-    """With a read-only `-shm` we never rebuild the WAL's index, which would hold up a write."""
+    """Query the database with its owner's WAL.
+
+    With a read-only `-shm`, SQLite never rebuilds the WAL's index, which would hold up a write.
+    """
     try:
         with _connect(path, "mode=ro&readonly_shm=1") as connection:
             return query(connection)
     except sqlite3.OperationalError as error:
-        if _code_of(error) in _PASSING_ERRORS:
+        if _code_of(error) in _TRANSIENT_ERRORS:
             raise _Retry from error
         raise
 
@@ -203,11 +208,11 @@ def _start_of(path: str, size: int) -> bytes:
         return b""
 
 
-def _state(path: str, file: BinaryIO) -> _State:
+def _write_marks(path: str, file: BinaryIO) -> _WriteMarks:
     wal_header = _start_of(f"{path}-wal", _WAL_HEADER_SIZE)
     is_half_written = any(_start_of(f"{path}-journal", 1))
     file.seek(0)
-    return _State(
+    return _WriteMarks(
         signature=files.signature(path),
         header=file.read(_HEADER_SIZE),
         wal_header=wal_header,
@@ -223,7 +228,7 @@ def _was_just_written(file: BinaryIO) -> bool:
 
 
 def _take_shared_lock(file: BinaryIO) -> bool:
-    """Whether SQLite's shared lock could be had at once. It ends when the file is closed."""
+    """Try once for SQLite's shared lock. Returns whether we hold it, until the file is closed."""
     if sys.platform == "win32":
         import ctypes
         import msvcrt

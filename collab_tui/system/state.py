@@ -1,4 +1,4 @@
-"""Changing a file in our own state folder, which several collab-tui processes share."""
+"""Changes the files in our own state folder, which several collab-tui processes share."""
 
 import errno
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from collab_tui.system import writing
 
-LOCK_PATIENCE = 2.0
+_LOCK_TIMEOUT = 2.0
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def locked(path: Path) -> Iterator[None]:
     lock = path.with_name(f"{path.name}.lock")
     create(lock)
     try:
-        held = filelock.FileLock(lock, timeout=LOCK_PATIENCE).acquire(poll_interval=0.005)
+        held = filelock.FileLock(lock, timeout=_LOCK_TIMEOUT).acquire(poll_interval=0.005)
     except filelock.Timeout:
         raise OSError(errno.EBUSY, "another collab-tui has it locked", str(path)) from None
     with held:
@@ -38,7 +38,7 @@ def create(path: Path) -> None:
 
 
 def append(path: Path, line: bytes) -> None:
-    """Add a line and sync it. A torn line before it is ended first."""
+    """Add a line and sync it to disk. A last line that a crash cut short is ended first."""
     create(path)
     with open(path, "a+b") as file:
         file.seek(max(file.tell() - 1, 0))
@@ -50,27 +50,33 @@ def append(path: Path, line: bytes) -> None:
 
 
 def replace(path: Path, data: bytes) -> None:
+    """Replace a state file atomically."""
     writing.replace(path, data)
     make_private(path)
 
 
 def make_private(path: Path) -> None:
+    """Let only the user read a file."""
     if path.stat().st_mode & 0o077:
         path.chmod(0o600)
-    _keep_for_the_user(path)
+    _give_to_parents_owner(path)
 
 
 def make_folder(folder: Path) -> None:
+    """Make a folder and any missing parents, for the user alone."""
     if not os.path.lexists(folder):
         make_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
-        _keep_for_the_user(folder)
+        _give_to_parents_owner(folder)
 
 
-def _keep_for_the_user(path: Path) -> None:
-    """Under sudo, HOME may still be the user's. What root makes there must not lock them out."""
+def _give_to_parents_owner(path: Path) -> None:
+    """If we are root, give a path to the owner of its folder.
+
+    Under sudo, HOME may still be the user's, and a file of root's would lock them out.
+    """
     if sys.platform != "win32" and os.geteuid() == 0:
-        above = path.parent.stat()
-        # Even a chown that changes nothing moves the ctime, which has every dashboard read again.
-        if above.st_uid not in (0, path.lstat().st_uid):
-            os.chown(path, above.st_uid, above.st_gid, follow_symlinks=False)
+        parent = path.parent.stat()
+        # Even a chown that changes nothing moves the ctime, and every dashboard would reread it.
+        if parent.st_uid not in (0, path.lstat().st_uid):
+            os.chown(path, parent.st_uid, parent.st_gid, follow_symlinks=False)

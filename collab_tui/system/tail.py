@@ -1,8 +1,9 @@
-"""Following a file that grows."""
+"""Reads the new lines of a file that grows."""
 
 import os
 import sys
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -10,8 +11,9 @@ from typing import BinaryIO, NamedTuple
 from collab_tui.system import files
 
 CHUNK = 96 << 10
-"""Small enough for the processor's cache, and for malloc not to map new pages for each."""
-_MEMORY = 64
+"""Bytes per read: few enough for the processor's cache, and for malloc not to map new pages."""
+_ENDING_SIZE = 64
+"""How many bytes before the offset are checksummed, to notice that the file was rewritten."""
 
 
 class LineTooLong(files.Unreadable):
@@ -19,24 +21,24 @@ class LineTooLong(files.Unreadable):
 
 
 class Position(NamedTuple):
-    """How far a file has been read. It can be stored, since it holds none of the file's text.
-
-    The bytes before `offset` had the checksum `ending`, which shows if the file is rewritten.
-    """
+    """How far a file has been read. It can be stored, since it holds none of the file's text."""
 
     offset: int = 0
     inode: int = 0
     ending: int = 0
+    """The checksum of the last bytes before `offset`."""
     inside_a_line: bool = False
+    """Whether `offset` is in the middle of a line, whose rest is to be passed over."""
     skipped: bool = False
+    """Whether a line has been skipped for being too long."""
 
 
 class Tail:
-    """Gives each whole line once, and holds no descriptor in between.
+    """A reader that gives each whole line of a file once. The file is closed between reads.
 
-    The first reading takes only the `last` so many bytes, if that is given. A final line with
+    With `last`, the first read takes only that many bytes from the end. A final line with
     no line break is given only if `complete` accepts it; otherwise it is still being written.
-    A line over the limit is skipped, and every reading then ends by raising LineTooLong.
+    A line over the limit is skipped, and every read then ends by raising LineTooLong.
     A `.zst` file is decompressed, and is always read whole.
     """
 
@@ -50,33 +52,41 @@ class Tail:
     ) -> None:
         self.path = path
         self.restarts = 0
-        """How often the file has shrunk, been replaced or gone, so that it was begun again."""
+        """How often the file has shrunk, been replaced or gone, and so been read from its start."""
         self.modified_at: float | None = None
-        self._last = last
-        self._complete = complete
+        self._first_read_size = last
+        self._is_complete = complete
         self._line_limit = line_limit
-        self._seen: files.Signature | None = None
-        self._offset, self._inode, self._checksum, self._inside_a_line, self._skipped = (
-            position or Position()
-        )
+        self._signature: files.Signature | None = None
+        position = position or Position()
+        self._offset = position.offset
+        self._inode = position.inode
+        self._checksum = position.ending
+        self._inside_a_line = position.inside_a_line
+        self._skipped = position.skipped
         self._ending = b""
 
     @property
     def position(self) -> Position:
         return Position(
-            self._offset, self._inode, self._checksum, self._inside_a_line, self._skipped
+            offset=self._offset,
+            inode=self._inode,
+            ending=self._checksum,
+            inside_a_line=self._inside_a_line,
+            skipped=self._skipped,
         )
 
     def changed(self) -> bool:
-        return self._skipped or files.signature(self.path) != self._seen
+        """Whether `read` may have new lines to give, or a skipped line to report."""
+        return self._skipped or files.signature(self.path) != self._signature
 
     def read(self) -> Iterator[bytes]:
-        """What is new, in pieces that hold whole lines. Raises Unreadable."""
+        """The new lines, in pieces of one or more whole lines. Raises Unreadable."""
         try:
             descriptor, status = files.open_regular(self.path)
         except FileNotFoundError:
             self._restart()
-            self._seen = self.modified_at = None
+            self._signature = self.modified_at = None
             return
         try:
             with open(descriptor, "rb", buffering=0) as file:
@@ -84,76 +94,88 @@ class Tail:
                 if self._inode != status.st_ino or is_compressed or not self._ends_as_before(file):
                     self._restart()
                 self._inode = status.st_ino
-                yield from self._decompressed(file) if is_compressed else self._plain(file, status)
+                if is_compressed:
+                    yield from self._decompressed_lines(file)
+                else:
+                    yield from self._new_lines(file, status)
         except OSError as error:
             raise files.Unreadable(self.path, files.reason_of(error)) from error
-        self._seen, self.modified_at = files.signature_of(status), status.st_mtime
+        self._signature, self.modified_at = files.signature_of(status), status.st_mtime
         if self._skipped:
             limit = f"{self._line_limit / files.MIB:g} MiB"
             raise LineTooLong(self.path, f"a line longer than the limit of {limit} is skipped")
 
     def _ends_as_before(self, file: BinaryIO) -> bool:
-        self._ending = _before(file, self._offset)
+        self._ending = _ending_at(file, self._offset)
         return zlib.crc32(self._ending) == self._checksum
 
-    def _plain(self, file: BinaryIO, status: os.stat_result) -> Iterator[bytes]:
-        if self._offset == 0 and self._last is not None and status.st_size > self._last:
-            self._offset, self._inside_a_line = status.st_size - self._last - 1, True
-            self._ending = _before(file, self._offset)
+    def _new_lines(self, file: BinaryIO, status: os.stat_result) -> Iterator[bytes]:
+        if (
+            self._offset == 0
+            and self._first_read_size is not None
+            and status.st_size > self._first_read_size
+        ):
+            self._offset, self._inside_a_line = status.st_size - self._first_read_size - 1, True
+            self._ending = _ending_at(file, self._offset)
         file.seek(self._offset)
-        return self._lines(file.read, status.st_size - self._offset)
+        return self._whole_lines(file.read, status.st_size - self._offset)
 
-    def _decompressed(self, file: BinaryIO) -> Iterator[bytes]:
+    def _decompressed_lines(self, file: BinaryIO) -> Iterator[bytes]:
         if sys.version_info >= (3, 14):
             from compression import zstd
         else:
             from backports import zstd
         try:
             with zstd.ZstdFile(file) as lines:
-                yield from self._lines(lines.read1, sys.maxsize)
+                yield from self._whole_lines(lines.read1, sys.maxsize)
         except (zstd.ZstdError, EOFError) as error:
             raise files.Unreadable(self.path, "torn or invalid compressed data") from error
 
-    def _lines(self, read: Callable[[int], bytes], left: int) -> Iterator[bytes]:
-        held: list[bytes] = []
+    def _whole_lines(self, read: Callable[[int], bytes], left: int) -> Iterator[bytes]:
+        """Read up to `left` bytes, and give them in pieces that end at a line break."""
+        unfinished: list[bytes] = []
         size = 0
         while left > 0 and (chunk := read(min(CHUNK, left))):
             left -= len(chunk)
             if self._inside_a_line:
-                start = chunk.find(b"\n") + 1
-                self._take(chunk[:start] if start else chunk)
-                chunk, self._inside_a_line = chunk[start:] if start else b"", not start
+                rest_of_line, line_break, chunk = chunk.partition(b"\n")
+                self._consume(rest_of_line + line_break)
+                self._inside_a_line = not line_break
             if end := chunk.rfind(b"\n") + 1:
-                lines, held, size = b"".join([*held, memoryview(chunk)[:end]]), [], 0
-                yield self._take(lines)
-            held.append(chunk[end:])
-            size += len(held[-1])
+                lines = b"".join([*unfinished, memoryview(chunk)[:end]])
+                unfinished, size = [], 0
+                yield self._consume(lines)
+            unfinished.append(chunk[end:])
+            size += len(unfinished[-1])
             if size > self._line_limit:
-                for piece in held:
-                    self._take(piece)
-                held, size, self._inside_a_line, self._skipped = [], 0, True, True
-        rest = b"".join(held)
-        if rest and self._complete and self._complete(rest):
-            yield self._take(rest)
+                for piece in unfinished:
+                    self._consume(piece)
+                unfinished, size = [], 0
+                self._inside_a_line = self._skipped = True
+        rest = b"".join(unfinished)
+        if rest and self._is_complete and self._is_complete(rest):
+            yield self._consume(rest)
 
-    def _take(self, lines: bytes) -> bytes:
+    def _consume(self, lines: bytes) -> bytes:
+        """Move the position past these bytes. Returns them, without the file's BOM."""
         first = self._offset == 0
         self._offset += len(lines)
-        self._ending = (self._ending + lines[-_MEMORY:])[-_MEMORY:]
+        self._ending = (self._ending + lines[-_ENDING_SIZE:])[-_ENDING_SIZE:]
         self._checksum = zlib.crc32(self._ending)
-        return lines.removeprefix(b"\xef\xbb\xbf") if first else lines
+        return lines.removeprefix(BOM_UTF8) if first else lines
 
     def _restart(self) -> None:
-        self.restarts += self._offset > 0
+        if self._offset > 0:
+            self.restarts += 1
         self._offset, self._checksum, self._ending = 0, 0, b""
         self._inside_a_line = self._skipped = False
 
 
-def _before(file: BinaryIO, offset: int) -> bytes:
-    file.seek(max(offset - _MEMORY, 0))
-    return file.read(min(offset, _MEMORY))
+def _ending_at(file: BinaryIO, offset: int) -> bytes:
+    file.seek(max(offset - _ENDING_SIZE, 0))
+    return file.read(min(offset, _ENDING_SIZE))
 
 
 def last_lines(path: files.AnyPath, size: int) -> list[bytes]:
     """The lines in a file's last `size` bytes; none if it is missing. Raises Unreadable."""
-    return b"".join(Tail(Path(path), size, lambda _: True).read()).splitlines()
+    return b"".join(Tail(Path(path), last=size, complete=lambda _: True).read()).splitlines()

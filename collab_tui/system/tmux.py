@@ -1,10 +1,10 @@
-"""Asking tmux about the panes that agents run in. Nothing here changes a pane."""
+"""Asks tmux about the panes that agents run in. Nothing here changes a pane."""
 
 from typing import NamedTuple
 
 from collab_tui.system.processes import Process
 
-_PATIENCE = 1.0
+_TIMEOUT = 1.0
 
 
 class Pane(NamedTuple):
@@ -14,13 +14,13 @@ class Pane(NamedTuple):
 
 
 class Panes:
-    """The panes at one moment. Each tmux server is asked once."""
+    """Finds the pane of a process. It asks each tmux server once, so make a new one to refresh."""
 
     def __init__(self) -> None:
         self._servers: dict[str, dict[str, Pane]] = {}
 
     def of(self, process: Process) -> Pane | None:
-        """The pane whose terminal the process has, on whichever server it was started from."""
+        """The pane that a process runs in, or None. Its TMUX variable names the server to ask."""
         socket = process.environment.get("TMUX", "").rsplit(",", 2)[0]
         if not socket or not process.terminal:
             return None
@@ -32,15 +32,15 @@ class Panes:
 def _panes_by_terminal(socket: str) -> dict[str, Pane]:
     import subprocess
 
-    form = "#{pane_tty}\t#{session_name}:#{window_id}.#{pane_id}\t#{pane_title}"
+    line_format = "#{pane_tty}\t#{session_name}:#{window_id}.#{pane_id}\t#{pane_title}"
     try:
         listing = subprocess.run(
-            ["tmux", "-u", "-S", socket, "list-panes", "-a", "-F", form],
+            ["tmux", "-u", "-S", socket, "list-panes", "-a", "-F", line_format],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=_PATIENCE,
+            timeout=_TIMEOUT,
         ).stdout
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return {}  # the caller then judges without a title, and says so

@@ -1,4 +1,4 @@
-"""Writing so that a crash leaves the old state or the new one, and nobody is locked out."""
+"""Writes files so that a crash leaves the old state or the new one, and owners keep access."""
 
 import os
 import stat
@@ -12,7 +12,7 @@ from collab_tui.system.rename import rename_folder
 
 @contextmanager
 def staged(beside: Path, data: bytes, suffix: str = "tmp", mode: int = 0o666) -> Iterator[Path]:
-    """A synced temporary file beside another, removed afterwards unless it was renamed."""
+    """A temporary file with this data on disk, beside another. It is removed unless renamed."""
     path = sibling(beside, suffix)
     try:
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -30,7 +30,7 @@ def sibling(path: Path, suffix: str) -> Path:
 
 
 def replace(path: Path, data: bytes, like: os.stat_result | None = None) -> None:
-    """Replace a file atomically, with the mode, owner and times of `like`; else it is private.
+    """Replace a file atomically, with the mode, owner and times of `like`, or else mode 600.
 
     If the path is a link, the file that it leads to is replaced and the link stays.
     """
@@ -71,6 +71,7 @@ def make_store_folder(path: Path) -> None:
 
 
 def sync_folder(folder: Path) -> None:
+    """Flush a folder's entries to disk, where that is possible."""
     # The change is already made, and Windows and some file systems cannot sync a folder.
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

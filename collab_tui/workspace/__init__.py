@@ -1,1 +1,1 @@
-"""Runs the sources, keeps their last good data and judges it. Never imports Textual."""
+"""Runs the sources, keeps their last good data, and judges it into a report."""

@@ -1,4 +1,4 @@
-"""Hot reload of the app's own files: its config, its styles and its code."""
+"""Watches the app's own files for hot reload: its config, its styles and its code."""
 
 import os
 import time
@@ -10,13 +10,15 @@ from collab_tui.system import files, folders
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.background import Job
 
-_SETTLE = 0.03
+_QUIET_TIME = 0.03
+"""Seconds for which the files must stay the same before they are reloaded."""
 
 
 class Asset:
-    """Calls back, on the event loop, when the signature of one of its files has changed.
+    """A group of the app's own files. `on_change` is called on the event loop when one changes.
 
-    The signatures to compare with are taken `at_once`, or else at the first check.
+    Run its `job` once to begin watching. Changes count from when it is made, or without `at_once`
+    from that first run.
     """
 
     def __init__(
@@ -32,7 +34,7 @@ class Asset:
         self._watcher = watcher
         self._paths = paths
         self._on_change = on_change
-        self._seen = self._signatures() if at_once else None
+        self._last_signatures = self._signatures() if at_once else None
 
     def _signatures(self) -> dict[Path, object]:
         return {path: files.signature(path) for path in self._paths()}
@@ -42,17 +44,18 @@ class Asset:
         # A link's target changes without any event beside the link.
         targets = [Path(os.path.realpath(path)) for path in found if os.path.islink(path)]
         self._watcher.follow(self.job.request_run, [*found, *targets])
-        if self._seen in (found, None):
-            self._seen = found
+        if self._last_signatures is None or self._last_signatures == found:
+            self._last_signatures = found
             return
         for _ in range(10):  # an editor may empty or move the file before it writes it
-            time.sleep(_SETTLE)
+            time.sleep(_QUIET_TIME)
             earlier, found = found, self._signatures()
             if found == earlier:
                 break
         self.job.on_loop(self._on_change)
-        self._seen = found
+        self._last_signatures = found
 
 
 def installed_code() -> list[Path]:
+    """The Python files of this program."""
     return list(folders.PACKAGE.rglob("*.py"))

@@ -1,11 +1,11 @@
-"""What makes two targets the same workspace: for its journal, dismissals and settings alike."""
+"""Decides when two targets are the same workspace, for the journal, dismissals and settings."""
 
 import os
 
 from collab_tui.model.target import Target, bare_url
 from collab_tui.system.deadline import Overdue, within
 
-_PATIENCE = 2.0
+_TIMEOUT = 2.0
 
 
 def identity_of(target: Target) -> str:
@@ -16,9 +16,10 @@ def identity_of(target: Target) -> str:
 
 
 def identity_of_address(address: str) -> str:
+    """`identity_of` for an absolute path or a URL."""
     if not os.path.isabs(address):
         return bare_url(address)
     try:
-        return within(_PATIENCE, lambda: os.path.realpath(address))
+        return within(_TIMEOUT, lambda: os.path.realpath(address))
     except Overdue:
-        return address  # its disk has hung, which its reading will report
+        return address  # its disk has hung, which is reported when it is read

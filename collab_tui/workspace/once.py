@@ -1,40 +1,44 @@
-"""One reading of several workspaces, for the commands that print and exit."""
+"""Reads several workspaces once, for the commands that print and exit."""
 
 import threading
 from collections.abc import Callable
 
 from collab_tui.workspace.workspace import Workspace
 
-_TURN = 1.0
+_LONGEST_WAIT = 1.0
+"""Seconds after which the next workspace is begun, even if this one is still being read."""
 
 
 def read_all(
     workspaces: list[Workspace], then: Callable[[Workspace], object] = lambda _: None
 ) -> list[Workspace]:
-    """Read each once, call `then` with it, and close it.
+    """Read each workspace once, call `then` with it, and close it.
 
-    Local ones take turns, which is faster than sharing the interpreter, but one that is slow
-    or hung does not keep the rest waiting.
+    Remote ones are all read at the same time. Local ones are read one after another, which is
+    faster than having their threads compete for the GIL.
     """
-    faults: list[Exception] = []
+    errors: list[Exception] = []
 
     def read(workspace: Workspace) -> None:
         try:
             then(workspace.read_once())
         except Exception as error:
-            faults.append(error)
+            errors.append(error)
 
     threads = []
     try:
-        for workspace in sorted(workspaces, key=lambda each: not each.target.url):
-            threads.append(threading.Thread(target=read, args=(workspace,), daemon=True))
-            threads[-1].start()
-            threads[-1].join(0 if workspace.target.url else _TURN)
+        remote_first = sorted(workspaces, key=lambda each: not each.target.url)
+        for workspace in remote_first:
+            thread = threading.Thread(target=read, args=(workspace,), daemon=True)
+            threads.append(thread)
+            thread.start()
+            if not workspace.target.url:
+                thread.join(_LONGEST_WAIT)
         for thread in threads:
             thread.join()
     finally:
         for workspace in workspaces:
             workspace.close()
-    if faults:
-        raise faults[0]
+    if errors:
+        raise errors[0]
     return workspaces

@@ -11,7 +11,8 @@ from typing import NamedTuple, TypeVar
 
 from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.caching import Backoff
-from collab_tui.system.pids import Prober, network_filesystem, running
+from collab_tui.system.mounts import network_filesystem
+from collab_tui.system.pids import Prober, running
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.background import Job
 from collab_tui.workspace.read_queue import ReadQueue

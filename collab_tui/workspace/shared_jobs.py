@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.shared import SharedReader
-from collab_tui.system.pids import network_filesystem
+from collab_tui.system.mounts import network_filesystem
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.background import Job
 from collab_tui.workspace.scheduler import is_sweep_due

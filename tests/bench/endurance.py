@@ -1,9 +1,10 @@
-"""Long use, and constant churn."""
+"""Benchmarks of long use, while files are rewritten without a pause."""
 
 import random
 import subprocess
 import sys
 import time
+from typing import NamedTuple
 
 import psutil
 
@@ -26,10 +27,22 @@ stores.save(Path(projects[0]), shapes[-1] | {"name": "the-last-write"})
 """
 
 
+class Footprint(NamedTuple):
+    megabytes: float
+    descriptors: int
+    threads: int
+    children: int
+
+
 def footprint(app):
     process = psutil.Process(app.process.pid)
     app.rest(3)
-    return app.megabytes(), process.num_fds(), process.num_threads(), len(process.children())
+    return Footprint(
+        megabytes=app.megabytes(),
+        descriptors=process.num_fds(),
+        threads=process.num_threads(),
+        children=len(process.children()),
+    )
 
 
 def endurance(rig):
@@ -39,8 +52,8 @@ def endurance(rig):
         return subprocess.Popen([sys.executable, "-c", WRITER, str(count), str(rate), *projects])
 
     def churn(count, rate):
-        with writer(count, rate) as writing:
-            while writing.poll() is None:
+        with writer(count, rate) as process:
+            while process.poll() is None:
                 app.send(random.choice("jjkk0123456789cr"))
                 app.rest(0.2)
 
@@ -49,17 +62,15 @@ def endurance(rig):
         churn(UPDATES // 10, 1500)
         before = footprint(app)
         churn(UPDATES // 2, 1500)
-        halfway = footprint(app)[0]
+        halfway = footprint(app).megabytes
         churn(UPDATES // 2, 1500)
-        names, units, limits = (
-            ("memory", "descriptors", "threads", "children"),
-            ("MB", "", "", ""),
-            (round(before[0] / 20, 1), 0, 0, 0),
-        )
-        for name, unit, limit, old, new in zip(
-            names, units, limits, before, footprint(app), strict=True
-        ):
-            rig.plain(f"Growth in {name} over {UPDATES:,} updates", new - old, unit, limit)
+        after, over = footprint(app), f"over {UPDATES:,} updates"
+        growth, limit = after.megabytes - before.megabytes, round(before.megabytes / 20, 1)
+        rig.plain(f"Growth in memory {over}", growth, "MB", limit)
+        for name in ("descriptors", "threads", "children"):
+            rig.plain(
+                f"Growth in {name} {over}", getattr(after, name) - getattr(before, name), "", 0
+            )
         rig.plain("Growth in memory over the second half of them", app.megabytes() - halfway, "MB")
         app.send("1rg")
         with writer(5000, 500):

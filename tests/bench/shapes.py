@@ -1,15 +1,24 @@
-"""Other shapes of store, and ten times the size."""
+"""Benchmarks of stores with other shapes, and with ten times the runs."""
+
+from typing import NamedTuple
 
 from tests.bench import stores
 from tests.bench.rig import median
 
 
+class Load(NamedTuple):
+    milliseconds: float
+    megabytes: float
+    key_milliseconds: float
+
+
 def load(rig, project, runs):
+    """The time to load a project, with the memory used and the time for a cursor key after it."""
     rig.once("status", "--line", project)  # writing a large store can outlast its disk cache
     with rig.start(project) as app:
         took = app.until(f"Runs {runs:,}", app.began, timeout=300)
         app.rest(2)
-        return took, app.megabytes(), median(app.timed("j", "▌") for _ in range(20))
+        return Load(took, app.megabytes(), median(app.timed("j", "▌") for _ in range(20)))
 
 
 def shapes(rig):
@@ -37,6 +46,6 @@ def scale(rig):
         load(rig, stores.omo_project(rig.root / f"x{runs}", runs), runs)
         for runs in (10_000, 100_000)
     )
-    rig.plain("Ten times the runs: time to load", ten[0] / one[0], "x", 10)
-    rig.plain("Ten times the runs: memory", ten[1] / one[1], "x", 10)
-    rig.ratio("Ten times the runs: cursor key", ten[2], 5, "key")
+    rig.plain("Ten times the runs: time to load", ten.milliseconds / one.milliseconds, "x", 10)
+    rig.plain("Ten times the runs: memory", ten.megabytes / one.megabytes, "x", 10)
+    rig.ratio("Ten times the runs: cursor key", ten.key_milliseconds, 5, "key")

@@ -141,7 +141,7 @@ def test_a_writer_that_opens_and_closes_in_a_loop_never_fails_and_is_never_read_
     assert {uid for uid, _ in beside(database).values()} == {second_user.uid}
 
 
-@pytest.mark.parametrize("step", ["_state", "_connect"])
+@pytest.mark.parametrize("step", ["_write_marks", "_connect"])
 @pytest.mark.parametrize("move", ["opens", "closes"])
 def test_the_owner_may_open_or_close_between_any_check_and_the_reading(
     database, owner, size, monkeypatch, step, move

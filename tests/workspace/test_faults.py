@@ -115,7 +115,8 @@ async def test_a_reading_fails_and_recovers(paths, monkeypatch, fault, told):
         if "/sick/" in str(path) and str(path).endswith((".json", "runs")) and not mended.is_set():
             if fault == "denied":
                 raise PermissionError(errno.EACCES, "Permission denied", path)
-            mended.wait(60 * (fault == "hang"))
+            if fault == "hang":
+                mended.wait(60)
         return real_open(path, *arguments, **options)
 
     def faulty_facts(run_id, *arguments):
