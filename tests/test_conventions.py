@@ -1,5 +1,6 @@
 """Rules about the package's own code that neither ruff nor import-linter can check."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -29,3 +30,32 @@ def test_nothing_outside_the_sources_names_one():
         if SOURCE_NAME.search(line)
     ]
     assert mentions == []
+
+
+def last_name(expression):
+    """`Unreadable` for both `Unreadable` and `files.Unreadable`."""
+    return ast.unparse(expression).rpartition(".")[2]
+
+
+def is_unreadable_type(node):
+    return isinstance(node, ast.ClassDef) and "Unreadable" in map(last_name, node.bases)
+
+
+def has_a_code(call):
+    return any(each.arg == "code" and ast.unparse(each.value) != "''" for each in call.keywords)
+
+
+def test_every_built_in_problem_has_a_code():
+    """Without one, a dismissal would last only until the message is reworded or translated."""
+    # The interface's own errors go to the status line, and cannot be dismissed.
+    trees = {path: ast.parse(text) for path, text in modules_outside("ui").items()}
+    classes = [node for tree in trees.values() for node in tree.body if is_unreadable_type(node)]
+    problem_types = {"Problem", "Unreadable", *(node.name for node in classes)}
+    calls = [
+        (f"{path}:{node.lineno}", node)
+        for path, tree in trees.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Call) and last_name(node.func) in problem_types
+    ]
+    assert calls
+    assert [place for place, call in calls if not has_a_code(call)] == []

@@ -54,8 +54,8 @@ Reading = tuple[bytes, os.stat_result] | FileNotFoundError | Unreadable
 
 
 def code_of(error: OSError) -> str:
-    """The error's name, such as `EACCES`, or an empty string if it has none."""
-    return errno.errorcode.get(error.errno or 0, "")
+    """The error's name, such as `EACCES`, or the name of its class if it has no number."""
+    return errno.errorcode.get(error.errno or 0, type(error).__name__)
 
 
 def reason_of(error: OSError) -> str:
@@ -83,7 +83,7 @@ def require_absent(path: AnyPath, error: OSError) -> None:
     A broken link, at the path or above it, is unreadable: it may lead to a disk that has gone.
     """
     if error.errno not in (errno.ENOENT, errno.ENOTDIR):
-        raise Unreadable(path, reason_of(error)) from error
+        raise Unreadable(path, reason_of(error), code=code_of(error)) from error
     nearest = whole = os.fspath(path)
     while nearest and not _exists_or_is_link(nearest):
         nearest = nearest.rpartition(os.sep)[0]
@@ -164,7 +164,7 @@ def read(
             )
         return os.read(descriptor, status.st_size), status
     except OSError as error:
-        raise Unreadable(path, reason_of(error)) from error
+        raise Unreadable(path, reason_of(error), code=code_of(error)) from error
     finally:
         os.close(descriptor)
 

@@ -34,6 +34,8 @@ _LOCK_AFTER = 0.1
 """Seconds after which we take the shared lock, if the owner's writes keep forcing retries."""
 _BUSY_TIMEOUT = 0.3
 _RETRY_PAUSE = 0.005
+LOCKED_CODE = "locked"
+"""The code of an `Unreadable` that a lock caused, so that trying again soon may succeed."""
 _LOCKED = "the database is locked"
 _TRANSIENT_ERRORS = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PROTOCOL)
 
@@ -84,17 +86,21 @@ def read(path: files.AnyPath, query: Callable[[sqlite3.Connection], T], timeout:
                 return _attempt(real, query_in_time, waited)
             except _Retry as error:
                 if waited > timeout:
-                    raise Unreadable(path, f"{_LOCKED}, or keeps changing") from error
+                    raise Unreadable(
+                        path, f"{_LOCKED}, or keeps changing", code=LOCKED_CODE
+                    ) from error
             except Unreadable as error:
                 # Windows denies access to a side file while the owner is deleting it.
                 if waited > _BUSY_TIMEOUT or not error.path.startswith(f"{real}-"):
                     raise
             except sqlite3.Error as error:
-                raise Unreadable(path, _reason(error, timeout)) from error
+                raise Unreadable(
+                    path, _reason(error, timeout), code=_problem_code(error)
+                ) from error
             except FileNotFoundError:
                 raise
             except OSError as error:
-                raise Unreadable(path, files.reason_of(error)) from error
+                raise Unreadable(path, files.reason_of(error), code=files.code_of(error)) from error
             time.sleep(_RETRY_PAUSE)
 
 
@@ -122,7 +128,9 @@ def _attempt(path: str, query: Callable[[sqlite3.Connection], T], waited: float)
         before = _write_marks(path, file)
         if before.is_half_written:
             if waited > _BUSY_TIMEOUT:
-                raise Unreadable(path, f"{_LOCKED} by a write that has not finished")
+                raise Unreadable(
+                    path, f"{_LOCKED} by a write that has not finished", code=LOCKED_CODE
+                )
             raise _Retry
         if not before.wal_header:
             # In WAL mode the header counts no changes, so only the mtime would show one.
@@ -251,6 +259,13 @@ def _take_shared_lock(file: BinaryIO) -> bool:
 def _code_of(error: sqlite3.Error) -> int:
     """SQLite's primary result code, or 0 for an error that Python itself raised."""
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _problem_code(error: sqlite3.Error) -> str:
+    result_code = _code_of(error)
+    if result_code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return LOCKED_CODE
+    return f"sqlite_{result_code}"
 
 
 def _reason(error: sqlite3.Error, timeout: float) -> str:

@@ -99,11 +99,17 @@ class Tail:
                 else:
                     yield from self._new_lines(file, status)
         except OSError as error:
-            raise files.Unreadable(self.path, files.reason_of(error)) from error
+            raise files.Unreadable(
+                self.path, files.reason_of(error), code=files.code_of(error)
+            ) from error
         self._signature, self.modified_at = files.signature_of(status), status.st_mtime
         if self._skipped:
             limit = f"{self._line_limit / files.MIB:g} MiB"
-            raise LineTooLong(self.path, f"a line longer than the limit of {limit} is skipped")
+            raise LineTooLong(
+                self.path,
+                f"a line longer than the limit of {limit} is skipped",
+                code="line_too_long",
+            )
 
     def _ends_as_before(self, file: BinaryIO) -> bool:
         self._ending = _ending_at(file, self._offset)
@@ -129,7 +135,9 @@ class Tail:
             with zstd.ZstdFile(file) as lines:
                 yield from self._whole_lines(lines.read1, sys.maxsize)
         except (zstd.ZstdError, EOFError) as error:
-            raise files.Unreadable(self.path, "torn or invalid compressed data") from error
+            raise files.Unreadable(
+                self.path, "torn or invalid compressed data", code="zstd_invalid"
+            ) from error
 
     def _whole_lines(self, read: Callable[[int], bytes], left: int) -> Iterator[bytes]:
         """Read up to `left` bytes, and give them in pieces that end at a line break."""

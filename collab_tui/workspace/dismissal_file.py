@@ -54,10 +54,10 @@ class DismissalFile:
         try:
             document = json.loads(data)
             if document["version"] > VERSION:
-                raise Unreadable(self.path, "a newer collab-tui wrote it")
+                raise Unreadable(self.path, "a newer collab-tui wrote it", code="too_new")
             return _decode(document)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise Corrupt(self.path, "not a list of dismissals") from error
+            raise Corrupt(self.path, "not a list of dismissals", code="corrupt") from error
 
     def save(self, edits: Edits) -> None:
         """Apply edits to what the file holds now. Raises Unreadable or OSError."""

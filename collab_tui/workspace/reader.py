@@ -13,7 +13,7 @@ from collab_tui.sources.base import FLUSH, Changed, Part, Source, Watch, problem
 from collab_tui.sources.shared import Shared
 from collab_tui.sources.source_type import SourceType
 from collab_tui.system import log
-from collab_tui.system.files import Unreadable, reason_of
+from collab_tui.system.files import Unreadable, code_of, reason_of
 
 T = TypeVar("T")
 
@@ -46,11 +46,11 @@ def as_problem(error: Exception, name: str, target: Target) -> Problem:
     if isinstance(error, Unreadable):
         return problem(error)
     if isinstance(error, OSError):
-        return Problem(name, reason_of(error), str(error.filename or target.address))
+        path = str(error.filename or target.address)
+        return Problem(name, reason_of(error), path, code=code_of(error))
     log.failure(f"the {name} source", error)
-    return Problem(
-        name, f"the {name} source failed: {type(error).__name__}: {error}", target.address
-    )
+    message = f"the {name} source failed: {type(error).__name__}: {error}"
+    return Problem(name, message, target.address, code=type(error).__name__)
 
 
 class Reader:

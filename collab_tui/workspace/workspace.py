@@ -52,7 +52,9 @@ def discover(target: Target, with_places: bool = True) -> Discovery:
     """Ask every source type whether the target has its store. It blocks on the file system."""
     found = Discovery(locations={}, failures={}, places=[])
     if target.fault:
-        found.failures[TARGET] = Problem(TARGET, target.fault, target.address)
+        found.failures[TARGET] = Problem(
+            TARGET, target.fault, target.address, code="target_unusable"
+        )
         return found
     if target.path is not None:
         found.places.append(target.path)
@@ -211,13 +213,16 @@ class Workspace:
 
     def set_job_fault(self, job: str, message: str) -> None:
         """List a background job's failure as a problem, or with no message remove it."""
-        faults = (Problem(f"job {job}", message, self.target.address),) if message else ()
+        fault = Problem(f"job {job}", message, self.target.address, code="job_failed")
+        faults = (fault,) if message else ()
         self._records.put("jobs", Part(job, faults), self.clock())
         self._publish()
 
     def fail_as_hung(self, name: str) -> None:
         """Mark a source, or `TARGET`, as failing because a read of it has not returned."""
-        failure = Problem(f"{name} hung", "a read has not returned", self.target.address)
+        failure = Problem(
+            f"{name} hung", "a read has not returned", self.target.address, code="hung"
+        )
         self._records.set_failure(name, failure, self.clock())
         self._backlogs.pop(name, None)
         if name == TARGET:

@@ -63,7 +63,7 @@ class Host:
             if is_full:
                 self.full_query_at = None
                 self.full_query_count += 1
-            is_locked = self.problem is not None and "locked" in self.problem.message
+            is_locked = self.problem is not None and self.problem.code == sqlite.LOCKED_CODE
             if self.full_query_at is None and (was_written or is_locked):
                 self.full_query_at = now + _FULL_QUERY_DELAY
             self.scope, self._version = scope, version
