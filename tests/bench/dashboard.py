@@ -58,10 +58,10 @@ def keys(rig):
         rig.ratio("View switch", median(views), 5, "key")
         rig.ratio("First visit to Cost", app.timed("$", "Total"), None, "key")
         app.send("r/")
-        typed = [app.timed(key, " of 10,0") for key in "run-123\x7f\x7f\x7f\x7f\x7f\x7f\x7f" * 2]
+        typed = app.timed_typing("RUN-123 STEP")
         rig.ratio("Filter keystroke", median(typed), 10, "key")
         rig.ratio("Filter keystroke, the slowest", max(typed), None, "key")
-        app.send("\r")
+        app.send("\x15\r")
         rig.ratio("Sort by a column", app.timed("S", "by name"), None, "key")
         rig.ratio("Palette: open", app.timed("\x10", "small-1"), 50, "key")
         app.send("run-7")
@@ -74,7 +74,7 @@ def keys(rig):
         rig.ratio("Tab switch, overview", median(switches), 5, "key")
         rig.ratio("Open a dialog", app.timed("x", "esc Cancel"), 50, "key")
         app.send("n/")
-        typed = [app.timed(key, "esc clears it") for key in "big dead\x7f\x7f\x7f\x7f\x7f\x7f\x7f\x7f"]
+        typed = app.timed_typing("BIG DEAD")
         rig.ratio("Filter keystroke, overview", median(typed), 10, "key")
 
 

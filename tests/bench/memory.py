@@ -59,7 +59,7 @@ def memory(rig):
         rig.ratio("memory graph: new node to paint", median(took), 15, "key")
         app.send("/")
         app.rest(0.2)
-        typed = [app.timed(key, "esc clears it") for key in "parser note"]
+        typed = app.timed_typing("PARSER NOTE")
         rig.ratio("memory graph: filter keystroke", median(typed), 30, "key")
         rig.ratio("memory graph: filter keystroke, the slowest", max(typed), 30, "key")
 

@@ -55,6 +55,10 @@ class Watched(Pty):
         self.send(action) if isinstance(action, str) else action()
         return self.until(text, since)
 
+    def timed_typing(self, text):
+        """Type into the filter. It shows each letter in the same frame as the rows that match."""
+        return [self.timed(letter, text[: n + 1]) for n, letter in enumerate(text)]
+
     def megabytes(self):
         return psutil.Process(self.process.pid).memory_info().rss / 1e6
 

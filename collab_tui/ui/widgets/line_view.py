@@ -1,9 +1,12 @@
 """The base of our Line API widgets."""
 
+from typing import Self
+
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
@@ -11,7 +14,9 @@ from textual.strip import Strip
 
 from collab_tui.model.text import one_line
 from collab_tui.ui.messages import LinkClicked
-from collab_tui.views.lines import TONES, Line, Link
+from collab_tui.views.lines import TONES, Line, Link, Span
+
+_STRIPS_CACHED = 256
 
 
 class LineView(ScrollView, can_focus=False, inherit_bindings=False):
@@ -29,7 +34,10 @@ class LineView(ScrollView, can_focus=False, inherit_bindings=False):
         super().__init__(id=id)
         self._lines: list[Line] = []
         self._drawn_size = Size()
+        self._content_width = 0
         self._titles = "", ""
+        self._is_setting_titles = False
+        self._strips: LRUCache[tuple[int | Span, ...], Strip] = LRUCache(_STRIPS_CACHED)
         self._tone_styles: dict[tuple[str, bool], Style] = {}
 
     def draw(self, width: int, height: int) -> list[Line]:
@@ -43,10 +51,8 @@ class LineView(ScrollView, can_focus=False, inherit_bindings=False):
             return
         old_lines = self._lines
         self._draw_for(self._viewport_size())
-        # A line that is repainted with its border need not be cut in pieces, which is quicker.
-        left, width = -self.styles.gutter.left, self.outer_size.width
         changed = [
-            Region(left, y, width, 1)
+            self._outer_line(y)
             for y in range(self.size.height)
             if old_lines[y : y + 1] != self._lines[y : y + 1]
         ]
@@ -57,23 +63,50 @@ class LineView(ScrollView, can_focus=False, inherit_bindings=False):
         return self.scrollable_content_region.size
 
     def _draw_for(self, size: Size) -> None:
-        self._drawn_size = size
+        self._drawn_size, self._content_width = size, self.size.width
         self._lines = self.draw(*size)
 
+    def set_virtual_height(self, height: int) -> None:
+        """Say how far it scrolls. This lays the screen out again only if the layout changes."""
+        size = Size(0, height)
+        needs_scrollbar = height > self._drawn_size.height or self.styles.overflow_y == "scroll"
+        if self.styles.is_auto_height or needs_scrollbar != self.show_vertical_scrollbar:
+            self.virtual_size = size
+        elif size != self.virtual_size:
+            self.set_reactive(ScrollView.virtual_size, size)
+            if needs_scrollbar:
+                self.vertical_scrollbar.window_virtual_size = height
+            self.scroll_y = min(self.scroll_y, self.max_scroll_y)
+
     def set_titles(self, title: str, subtitle: str = "") -> None:
-        """Set the border's titles, as plain text. Setting either repaints the whole widget."""
-        if title != self._titles[0]:
+        """Set the border's titles, as plain text."""
+        if (title, subtitle) != self._titles:
+            self._titles, self._is_setting_titles = (title, subtitle), True
             self.border_title = Content(one_line(title))
-        if subtitle != self._titles[1]:
             self.border_subtitle = Content(one_line(subtitle))
-        self._titles = title, subtitle
+            self._is_setting_titles = False
+
+    def refresh(self, *regions: Region, **options: bool) -> Self:
+        """Textual repaints a whole widget for a new title, which a cursor key has no time for."""
+        if self._is_setting_titles:
+            rows = 0, self.outer_size.height - 1
+            regions = tuple(self._outer_line(row - self.styles.gutter.top) for row in rows)
+        return super().refresh(*regions, **options)
+
+    def _outer_line(self, y: int) -> Region:
+        """A line of content with its border. It is quicker to repaint whole than in pieces."""
+        return Region(-self.styles.gutter.left, y, self.outer_size.width, 1)
 
     def watch_scroll_x(self, old_value: float, new_value: float) -> None:
         self.horizontal_scrollbar.position = new_value
         self.scrolled()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        self.vertical_scrollbar.position = new_value
+        # The thumb moves in eighths of a cell. A smaller move would only cost a repaint.
+        step = self.virtual_size.height / max(self.size.height * 8, 1)
+        is_at_an_end = new_value in (0, self.max_scroll_y)
+        if is_at_an_end or abs(new_value - self.vertical_scrollbar.position) >= step:
+            self.vertical_scrollbar.position = new_value
         self.scrolled()
 
     def scrolled(self) -> None:
@@ -83,6 +116,7 @@ class LineView(ScrollView, can_focus=False, inherit_bindings=False):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._tone_styles.clear()
+        self._strips.clear()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if (size := self._viewport_size()) != self._drawn_size:
@@ -92,9 +126,16 @@ class LineView(ScrollView, can_focus=False, inherit_bindings=False):
 
     def render_line(self, y: int) -> Strip:
         line = self._lines[y] if y < len(self._lines) else []
+        key = self._content_width, *line
+        if (strip := self._strips.get(key)) is None:
+            strip = self._strips[key] = self._strip_of(line)
+        return strip
+
+    def _strip_of(self, line: Line) -> Strip:
         on_cursor = bool(line) and line[0].tone == "cursor"
         segments = [Segment(text, self._style(tone, on_cursor)) for text, tone, _ in line if text]
-        return Strip(segments).adjust_cell_length(self.size.width, self._style("plain", on_cursor))
+        width, padding = self._content_width, self._style("plain", on_cursor)
+        return Strip(Segment.adjust_line_length(segments, width, padding), width)
 
     def _style(self, tone: str, on_cursor: bool) -> Style:
         # Textual's own cache of these is emptied by every refresh.

@@ -1,6 +1,5 @@
 """The one list widget, which shows whichever view of whichever tab is current."""
 
-from textual.geometry import Size
 
 from collab_tui.ui.bindings import MOVEMENT, bindings
 from collab_tui.ui.messages import ListChanged
@@ -58,8 +57,9 @@ class RecordList(LineView, can_focus=True):
 
     def _move_scrollbar(self, top: int, virtual_height: int) -> None:
         self._is_drawing = True
-        self.virtual_size = Size(0, virtual_height)
-        self.scroll_to(y=top, animate=False, force=True)
+        self.set_virtual_height(virtual_height)
+        if top != self.scroll_y:
+            self.scroll_to(y=top, animate=False, force=True)
         self._is_drawing = False
 
     def scrolled(self) -> None:

@@ -31,13 +31,9 @@ class TextView(LineView):
 
     def draw(self, width: int, height: int) -> list[Line]:
         self._all_lines = self.lay_out(width)
-        self.virtual_size = Size(0, self.scrollable_height(len(self._all_lines), height))
+        self.set_virtual_height(len(self._all_lines))
         top = self.scroll_offset.y
         return self._all_lines[top : top + height]
-
-    def scrollable_height(self, line_count: int, height: int) -> int:
-        """Changing the virtual size lays the screen out again, so short text keeps one size."""
-        return line_count if self.styles.is_auto_height else max(line_count, height)
 
     def redraw(self) -> None:
         super().redraw()
@@ -49,11 +45,11 @@ class TextView(LineView):
 
     def render_line(self, y: int) -> Strip:
         strip = super().render_line(y)
-        if not self.ALLOW_SELECT:
-            return strip
         y += self.scroll_offset.y
+        if not self.ALLOW_SELECT or y >= len(self._all_lines):
+            return strip
         selection = self.text_selection
-        if selection and (selected := selection.get_span(y)) and y < len(self._all_lines):
+        if selection and (selected := selection.get_span(y)):
             strip = self._highlighted(strip, text_of(self._all_lines[y]), *selected)
         return strip.apply_offsets(0, y)
 
@@ -100,7 +96,8 @@ class DetailPane(TextView):
         self._blocks, self._drawing = blocks, drawing
         if subject != self._subject:
             self._subject = subject
-            self.scroll_to(y=0, animate=False)
+            if self.scroll_y:
+                self.scroll_to(y=0, animate=False)
             if self.text_selection:
                 self.screen.clear_selection()
         self.redraw()
