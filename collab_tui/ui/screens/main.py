@@ -49,7 +49,6 @@ class MainScreen(DashboardScreen):
         yield self._view_tabs
         yield Container(self._list, self._pane, id="body")
         yield self.status_line
-        yield self._filter_bar
 
     def on_mount(self) -> None:
         self.set_focus(self._list, scroll_visible=False)
@@ -77,13 +76,15 @@ class MainScreen(DashboardScreen):
         for tab in self._tabs.all:  # so that switching to one never has much to catch up on
             tab.apply_pending()
 
-    @on(ListChanged)
     def redraw(self) -> None:
-        tab = self.tab
-        tab.pin()
-        listing = tab.listing
+        self.tab.pin()
         self._workspace_tabs.redraw()
-        self._view_tabs.show(tab, self.context.keymap)
+        self._view_tabs.show(self.tab, self.context.keymap)
+        self._redraw_below_tabs()
+
+    @on(ListChanged)
+    def _redraw_below_tabs(self) -> None:
+        tab, listing = self.tab, self.tab.listing
         self._list.show(tab)
         self._show_details()
         self._filter_bar.show(listing)
@@ -244,7 +245,9 @@ class MainScreen(DashboardScreen):
 
     # The filter
 
-    def action_filter(self) -> None:
+    async def action_filter(self) -> None:
+        if not self._filter_bar.is_mounted:  # it is left out at launch, which it would slow
+            await self.mount(self._filter_bar)
         self._filter_bar.start_typing()
         self.redraw()
         self.call_after_refresh(self.tab.listing.prepare_search)
