@@ -129,7 +129,6 @@ class ActionRunner:
                     dialog.dismiss(False)
                 self._notices.say(f"Cannot undo: {refusal}.", "warn")
                 return
-            self._notifier.expect_changes([release.claim])
             title = f"Undo the release of {release.subject or release.claim}?"
             dialog.ask(Question(title, about_undo(workspace, release)))
 
@@ -137,7 +136,9 @@ class ActionRunner:
             """It is queued behind the lookup, which has therefore ended."""
             if isinstance(refusal := lookup.exception(), Refused):
                 return Outcome("refused", str(refusal))
-            return self._service.undo(workspace, lookup.result().id)
+            release = lookup.result()
+            self._notifier.expect_changes([release.claim])
+            return self._service.undo(workspace, release.id)
 
         batch = Batch([(workspace, undo_release)], "Undone", "Not undone")
         self._confirm(dialog, lambda: self.writes.add(batch))

@@ -197,7 +197,8 @@ class Dashboard(textual_compat.PlainCrashApp):
 
     async def run_action(self, action: Any, *args: Any, **kwargs: Any) -> bool:
         """Every action clears the last remark, except the one that copies what it suggests."""
-        if action != "copy_command" and action[1:2] != ("copy_command",):
+        name = action if isinstance(action, str) else action[1]  # text, or already parsed
+        if name != "copy_command":
             self.context.notices.clear_remark()
         return await super().run_action(action, *args, **kwargs)
 

@@ -105,7 +105,7 @@ def _score(query: str, entry: _Entry) -> float:
 
 def _label(entry: _Entry) -> Content:
     return Content.assemble(
-        (f"{entry.kind:<10}", "$text-muted"),
+        (f"{entry.kind:<10}", "$foreground 62%"),
         truncate(one_line(entry.name), _NAME_WIDTH),
-        (f"  {one_line(entry.place)}", "$text-muted"),
+        (f"  {one_line(entry.place)}", "$foreground 62%"),
     )

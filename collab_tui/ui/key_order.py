@@ -20,13 +20,18 @@ _LONGEST_WAIT = 5.0
 @asynccontextmanager
 async def handled_in_order(app: App[None], event: events.Event) -> AsyncIterator[None]:
     """Wrap the app's handling of a key, paste or click. It ends once their effects are done."""
-    receiver = _receiver_of(app, event)
-    route = [node for node in receiver.ancestors_with_self if node is not app]
+    first_receiver = _receiver_of(app, event)
+    route = _route_from(first_receiver)
     yield
-    for node in route:  # in the order in which messages bubble
+    if (next_receiver := app.focused or app.screen) is not first_receiver:
+        route += _route_from(next_receiver)  # the focus has moved, or a screen has opened
+    for node in route:
         await _wait_for_queue(node)
-    if app.screen not in route:
-        await _wait_for_queue(app.screen)
+
+
+def _route_from(widget: DOMNode) -> list[DOMNode]:
+    """The widgets through which a message bubbles, up to the screen."""
+    return [node for node in widget.ancestors_with_self if not isinstance(node, App)]
 
 
 def _receiver_of(app: App[None], event: events.Event) -> DOMNode:

@@ -40,7 +40,7 @@ def shot(snap_compare, monkeypatch):
                 await operator.press(key)
                 await operator.settled()
 
-        monkeypatch.setattr(fleet, "_JUMP", math.inf)
+        monkeypatch.setattr(fleet, "_SMALLEST_CLOCK_JUMP", math.inf)
         app = dashboard(*targets, clock=lambda: NOW)
         return snap_compare(app, terminal_size=size, run_before=drive)
 

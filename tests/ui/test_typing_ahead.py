@@ -84,3 +84,8 @@ def test_the_terminals_cursor_is_in_the_filter_for_an_input_method(screen):
     screen.wait_until(lambda _: screen.cursor in [(3, 39), (4, 39)])  # Textual leaves a gap
     screen.send("发布")
     screen.wait_until(lambda _: screen.cursor in [(7, 39), (8, 39)])
+
+
+def test_typing_goes_on_in_the_filter_after_the_terminal_lost_the_focus(screen, runs):
+    screen.send("/pro\x1b[Oxy\rxyq")
+    assert (screen.exit_code(), released(runs)) == (0, ["proxy"])

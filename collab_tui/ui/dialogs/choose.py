@@ -32,7 +32,7 @@ class ChoiceDialog(ModalScreen[str], inherit_bindings=False):
             *(
                 Content.assemble(
                     (f"{number} ", "bold $text-primary"),
-                    (f"{one_line(label)}  ", "$text-muted"),
+                    (f"{one_line(label)}  ", "$foreground 62%"),
                     scrub(value),
                 )
                 for number, (label, value) in enumerate(self._labelled_values, 1)

@@ -1,6 +1,5 @@
 """The one list widget, which shows whichever view of whichever tab is current."""
 
-
 from collab_tui.ui.bindings import MOVEMENT, bindings
 from collab_tui.ui.messages import ListChanged
 from collab_tui.ui.tabs import Tab
