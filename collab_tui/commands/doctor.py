@@ -66,7 +66,7 @@ def _describe_state_folder(invocation: Invocation) -> str:
 
 
 def _describe_pids(basis: ByPid) -> str:
-    if container.ours() and not basis.unverifiable_reason and basis.store != "ours":
+    if container.current() and not basis.unverifiable_reason and basis.store != "ours":
         return "judged in this container; a holder that may be outside it is unknown"
     return basis.unverifiable_reason or "judged on this machine"
 
@@ -80,13 +80,15 @@ def _describe_contents(report: Report) -> str:
 
 def _describe_workspace(workspace: Workspace) -> Block:
     target, report = workspace.target, workspace.report
-    rows = [("found", f"{name}: {location}") for name, location in workspace.found.items()]
+    rows = [
+        ("found", f"{name}: {location}") for name, location in workspace.store_locations.items()
+    ]
     if not rows:
         rows.append(("found", "nothing; `collab-tui demo` shows what there could be"))
     rows.append(("read", _describe_contents(report)))
     if target.path:
-        rows.append(("pids", _describe_pids(pids.basis(target, target.path))))
+        rows.append(("pids", _describe_pids(pids.verdict_basis(target, target.path))))
     rows += [("cannot read", f"{it.path}: {it.message}") for it in report.problems.values()]
-    places = (workspace.places or [])[1:]  # the first is the target itself
+    places = (workspace.search_paths or [])[1:]  # the first is the target itself
     rows += [("looked at", str(place)) for place in places]
     return fields(f"{target.name}: {target.address}", *rows)

@@ -13,7 +13,7 @@ from collab_tui.system import files, folders
 from collab_tui.system.deadline import Overdue, within
 from collab_tui.system.files import Unreadable
 from collab_tui.workspace.recent import RecentProjects, has_anything
-from collab_tui.workspace.workspace import HUNG
+from collab_tui.workspace.workspace import READ_TIMEOUT
 
 
 class Settings(NamedTuple):
@@ -63,7 +63,7 @@ class Invocation:
     def start(self) -> Settings:
         """The settings at launch. Raises UsageError, also if a typed target does not exist."""
         try:
-            settings = within(HUNG, self.settings)
+            settings = within(READ_TIMEOUT, self.settings)
         except Unreadable as error:
             raise UsageError(str(error)) from error
         except Overdue:

@@ -11,8 +11,8 @@ from collab_tui.config import UsageError
 from collab_tui.model.target import Target, public_url
 from collab_tui.system import files, folders, git
 from collab_tui.system.deadline import Overdue, within
+from collab_tui.workspace.discovery import discover
 from collab_tui.workspace.identity import identity_of
-from collab_tui.workspace.workspace import discover
 
 if TYPE_CHECKING:
     from collab_tui.config.file import WorkspaceTable

@@ -21,7 +21,7 @@ def namespace() -> str:
 
 
 @cache
-def ours() -> Container | None:
+def current() -> Container | None:
     """The container that we run in, or None if we see all of the machine's processes."""
     if sys.platform != "linux" or namespace() in ("", _HOST_NAMESPACE):
         return None

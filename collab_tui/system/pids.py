@@ -43,7 +43,7 @@ class Prober:
             if self._pids_in_containers is None:
                 self._pids_in_containers = _container_pids()
             found = _probe(pid)._replace(in_container=pid in self._pids_in_containers)
-            if container.ours():
+            if container.current():
                 found = _with_container_facts(pid, found)
             self._probes[pid] = found
         return self._probes[pid]
@@ -54,7 +54,7 @@ def _with_container_facts(pid: int, found: Probe) -> Probe:
     if found.started_at is not None:
         _first_seen_start.setdefault(pid, found.started_at)
     return found._replace(
-        our_container=container.ours(),
+        our_container=container.current(),
         not_issued=not found.exists and container.has_not_issued(pid),
         seen_started_at=_first_seen_start.get(pid),
     )
@@ -114,7 +114,7 @@ def _read_container_pids(folder: str) -> tuple[int, ...]:
     return tuple(map(int, line.split()[1:]))
 
 
-def basis(target: Target, store: Path) -> ByPid:
+def verdict_basis(target: Target, store: Path) -> ByPid:
     """How the pids that are written in a store are to be judged on this machine."""
     if target.local_pids is False:
         return ByPid("local_pids is off for this workspace")
@@ -124,7 +124,7 @@ def basis(target: Target, store: Path) -> ByPid:
         return ByPid(
             f"the store is on a shared file system ({kind}): the pid may be another machine's"
         )
-    mount = mounts.mount_of(store) if container.ours() else None
+    mount = mounts.mount_of(store) if container.current() else None
     if mount and mount.folder != "/":
         return ByPid(store="mounted_in")
     if mount and "overlay" in mount.filesystem:  # a root that was made for this container

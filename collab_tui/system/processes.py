@@ -149,7 +149,7 @@ def with_arguments(
                 yield found
 
 
-def commands_of(pid: int) -> list[ChildProcess]:
+def descendants(pid: int) -> list[ChildProcess]:
     """The running descendants of a process."""
     found = []
     with suppress(psutil.Error):

@@ -28,7 +28,7 @@ def command_line(words: Iterable[str]) -> str:
     )
 
 
-def line_of(command: Command) -> str:
+def text_to_copy(command: Command) -> str:
     """The line to copy for a command: its words if it has any, as in the views, else its text."""
     return command_line(command.words) if command.words else visible_line(command.text).strip()
 

@@ -36,7 +36,7 @@ class Watcher:
     """
 
     def __init__(self) -> None:
-        self.trouble = ""
+        self.failure = ""
         """Why no events are coming, or empty while they are."""
         self._subscriptions: dict[Listener, Subscription] = {}
         self._to_notify: set[Listener] = set()
@@ -86,7 +86,7 @@ class Watcher:
 
     def has_events_for(self, listeners: Iterable[Listener]) -> bool:
         """Whether these listeners can rely on events. If not, they must poll."""
-        if self.trouble:
+        if self.failure:
             return False
         without_events = self._unwatchable | self._audit.silent
         subscriptions = filter(None, map(self._subscriptions.get, listeners))
@@ -149,7 +149,7 @@ class Watcher:
                     self._run_audit()
             except Exception as error:
                 log.failure("the file watcher", error)
-                self.trouble = f"cannot watch files ({type(error).__name__})"
+                self.failure = f"cannot watch files ({type(error).__name__})"
                 self._closed.wait(RETRY)
                 self._restart_for(self._subscriptions_now())
         for watch in self._watches:
@@ -173,7 +173,7 @@ class Watcher:
         )
         is_active = watch.start_and_wait()
         has_given_up = not is_active and self._failures >= _QUICK_ATTEMPTS
-        self.trouble = f"cannot watch files ({_reason_of(watch.error)})" if has_given_up else ""
+        self.failure = f"cannot watch files ({_reason_of(watch.error)})" if has_given_up else ""
         if is_active or has_given_up:
             for old in self._watches:
                 old.stop(after=_OVERLAP)

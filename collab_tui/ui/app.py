@@ -146,7 +146,7 @@ class Dashboard(textual_compat.PlainCrashApp):
         self._notifier.note_changes(workspace, keys)
 
         is_in_other_tab = workspace is not context.tabs.current.workspace
-        is_progress = workspace.backlog > 0 or (context.fleet.launching and is_in_other_tab)
+        is_progress = workspace.backlog > 0 or (context.fleet.is_launching and is_in_other_tab)
         if is_progress and self._has_rows:
             self.redraws.request_for_progress()
         else:
@@ -164,14 +164,14 @@ class Dashboard(textual_compat.PlainCrashApp):
                 screen.tick()
         context.details.retry_failures()
         context.dismissals.save()
-        if jump := context.fleet.jumped:
+        if jump := context.fleet.clock_jump:
             way = "ahead, or the machine slept" if jump > 0 else "back"
             context.notices.say(
                 f"The clock jumped {age(abs(jump))} {way}; everything is read again."
             )
-        trouble = context.fleet.watcher.trouble
+        failure = context.fleet.watcher.failure
         context.notices.set_fault(
-            "watcher", trouble and f"{trouble}; checking them every few seconds."
+            "watcher", failure and f"{failure}; checking them every few seconds."
         )
         self.redraws.request()
 

@@ -4,7 +4,7 @@ from textual.app import App
 
 from collab_tui.model.blocks import Cell, prose
 from collab_tui.model.records import Command
-from collab_tui.system.shell import line_of, visible_line
+from collab_tui.system.shell import text_to_copy, visible_line
 from collab_tui.ui.dialogs.choose import ChoiceDialog
 from collab_tui.ui.dialogs.confirm import ConfirmDialog, Question
 from collab_tui.ui.notices import Notices
@@ -36,7 +36,7 @@ def copy_command(app: App[None], notices: Notices, commands: tuple[Command, ...]
         if line:
             copy(app, notices, line)
 
-    labels = {line: command.label for command in commands if (line := line_of(command))}
+    labels = {line: command.label for command in commands if (line := text_to_copy(command))}
     if len(labels) > 1:
         choices = [(label, line) for line, label in labels.items()]
         app.push_screen(ChoiceDialog("Copy which?", choices), copy_chosen)

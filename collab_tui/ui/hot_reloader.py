@@ -13,10 +13,10 @@ from collab_tui.system.files import Unreadable
 from collab_tui.system.folders import JOURNAL
 from collab_tui.ui.context import Context
 from collab_tui.ui.stylesheets import StylesheetLoader, stylesheet_paths
-from collab_tui.workspace.assets import Asset, installed_code
 from collab_tui.workspace.background import Job
 from collab_tui.workspace.recent import folders_to_watch
-from collab_tui.workspace.scheduler import SWEEP
+from collab_tui.workspace.scheduler import SWEEP_INTERVAL
+from collab_tui.workspace.watched_files import WatchedFiles, installed_code
 
 
 class HotReloader:
@@ -40,23 +40,28 @@ class HotReloader:
         self._journal = invocation.state_folder / JOURNAL
         self._ticks = 0
         show_fault = context.notices.set_fault
-        asset = partial(Asset, watcher=context.fleet.watcher, on_fault=show_fault)
-        self.assets = [
-            asset(
+        watch = partial(WatchedFiles, watcher=context.fleet.watcher, on_fault=show_fault)
+        self.watched = [
+            watch(
                 "the config", paths=lambda: [invocation.config_file], on_change=self._reload_config
             ),
-            asset(
+            watch(
                 "the stylesheet",
                 paths=lambda: stylesheet_paths(self._user_stylesheet),
                 on_change=self._reload_styles,
             ),
-            asset("the journal", paths=lambda: [self._journal], on_change=self._reload_journal),
-            asset(
+            watch("the journal", paths=lambda: [self._journal], on_change=self._reload_journal),
+            watch(
                 "the dismissals",
                 paths=lambda: [context.dismissals.file.path],
                 on_change=lambda: context.dismissals.reload(context.fleet.workspaces),
             ),
-            asset("the code", paths=installed_code, on_change=self._ask_for_restart, at_once=False),
+            watch(
+                "the code",
+                paths=installed_code,
+                on_change=self._ask_for_restart,
+                baseline_now=False,
+            ),
         ]
         self._project_search = Job("searching for projects", self._search_for_projects, show_fault)
         self._load_styles()
@@ -65,7 +70,7 @@ class HotReloader:
         """Call this each second. The first call starts the watching, after the launch."""
         if self._ticks == 0:
             self._reload_journal()
-        if self._ticks % int(SWEEP) == 0 or self._context.fleet.watcher.trouble:
+        if self._ticks % int(SWEEP_INTERVAL) == 0 or self._context.fleet.watcher.failure:
             self._check_everything()
         self._ticks += 1
 
@@ -74,7 +79,7 @@ class HotReloader:
             job.closed = True
 
     def _jobs(self) -> list[Job]:
-        return [*(asset.job for asset in self.assets), self._project_search]
+        return [*(each.job for each in self.watched), self._project_search]
 
     def _check_everything(self) -> None:
         for job in self._jobs():

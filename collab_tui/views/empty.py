@@ -13,9 +13,9 @@ def nothing_found(workspace: Workspace) -> list[Block]:
     title = phrase("Nothing found in {target}.", target=shortened(workspace.target.address))
     paragraphs: list[Cell | str] = [
         phrase("The {source} store has nothing for it yet.", source=name)
-        for name in workspace.found
+        for name in workspace.store_locations
     ]
-    if places := (workspace.places or [])[1:]:  # the first is the target itself
+    if places := (workspace.search_paths or [])[1:]:  # the first is the target itself
         paragraphs.append("Looked in:")
         paragraphs += [Cell(f"  {shortened(str(place))}", "muted") for place in places]
     hint = "A store that appears will be picked up. To see an example, run: collab-tui demo"

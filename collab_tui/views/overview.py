@@ -217,7 +217,7 @@ def summary_line(workspace: Workspace, width: int) -> Line:
     """A workspace's name, badge, record counts and freshness."""
     counts = _record_counts(workspace.report)
     if not counts and not workspace.loading:
-        counts = ", ".join(workspace.found) or "nothing found"
+        counts = ", ".join(workspace.store_locations) or "nothing found"
     right = [freshness(workspace)]
     left = [
         pad(span(one_line(workspace.target.name), "strong"), min(18, width // 6)),

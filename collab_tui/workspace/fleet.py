@@ -51,9 +51,9 @@ class Fleet:
         self.watcher = Watcher()
         self.workspaces: list[Workspace] = []
         self.shared = shared or Shared()
-        self.launching = True
+        self.is_launching = True
         """True until every workspace has been read once, or one has taken too long."""
-        self.jumped = 0.0
+        self.clock_jump = 0.0
         """By how many seconds the clock jumped just before this tick. It is usually 0."""
         self._on_change = on_change
         self._on_tick = on_tick
@@ -122,10 +122,10 @@ class Fleet:
         self.watcher.close()
 
     def _on_workspace_changed(self, workspace: Workspace, keys: set[Key]) -> None:
-        has_first_rows = workspace.places is not None and (keys or not workspace.loading)
+        has_first_rows = workspace.search_paths is not None and (keys or not workspace.loading)
         if has_first_rows and not self._has_started_all:
             self._loop.call_later(_TIME_TO_PAINT, self._start_all)
-        if self.launching and not self.loading:
+        if self.is_launching and not self.loading:
             self._end_launch()
         self._update_pids_soon()
         self._on_change(workspace, keys)
@@ -138,7 +138,7 @@ class Fleet:
                 scheduler.start()
 
     def _end_launch(self) -> None:
-        self.launching = False
+        self.is_launching = False
         self._loop.call_later(_TIME_TO_PAINT, self.watcher.start)
         if self.shared.is_launching:
             self.shared.is_launching = False
@@ -212,8 +212,8 @@ class Fleet:
         # The monotonic clock stands still while the machine sleeps, and ignores being set.
         before, self._clock_offset = self._clock_offset, self._clock() - time.monotonic()
         drift = self._clock_offset - before
-        self.jumped = drift if abs(drift) > _SMALLEST_CLOCK_JUMP else 0
-        if self.jumped:
+        self.clock_jump = drift if abs(drift) > _SMALLEST_CLOCK_JUMP else 0
+        if self.clock_jump:
             for scheduler in self._schedulers.values():
                 scheduler.sweep()
             for job in self._shared_jobs.values():

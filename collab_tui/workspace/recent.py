@@ -14,8 +14,9 @@ from collab_tui.sources.shared import Shared
 from collab_tui.sources.source_type import SourceType
 from collab_tui.system import files, git
 from collab_tui.system.deadline import Overdue, within
+from collab_tui.workspace.discovery import discover
 from collab_tui.workspace.reader import as_problem
-from collab_tui.workspace.workspace import HUNG, discover
+from collab_tui.workspace.workspace import READ_TIMEOUT
 
 T = TypeVar("T")
 
@@ -122,7 +123,7 @@ def _collect(source_name: str, find: Callable[[], Iterable[T]], failures: list[T
     """
     found: list[T] = []
     try:
-        within(HUNG, lambda: found.extend(find()))
+        within(READ_TIMEOUT, lambda: found.extend(find()))
     except Overdue:
         path, cause = Path.home(), "a read has not returned"
     except Exception as error:

@@ -15,22 +15,23 @@ from collab_tui.system.mounts import network_filesystem
 from collab_tui.system.pids import Prober, running
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.background import Job
+from collab_tui.workspace.discovery import TARGET, Discovery, discover
 from collab_tui.workspace.read_queue import ReadQueue
 from collab_tui.workspace.reader import Batch, Reader
-from collab_tui.workspace.workspace import HUNG, TARGET, Discovery, Workspace, discover
+from collab_tui.workspace.workspace import READ_TIMEOUT, Workspace
 
 T = TypeVar("T")
 
-SWEEP = 60.0
+SWEEP_INTERVAL = 60.0
 """Seconds between sweeps."""
-SWEEP_WITHOUT_EVENTS = 2.0
+POLL_INTERVAL = 2.0
 """The same where events cannot be relied on, so that the files must be polled."""
 _LONGEST_LOCAL_RETRY = 1.0
 _LONGEST_REMOTE_RETRY = 30.0
 
 
 def is_sweep_due(swept_at: float, is_polling: bool) -> bool:
-    return time.monotonic() - swept_at >= (SWEEP_WITHOUT_EVENTS if is_polling else SWEEP)
+    return time.monotonic() - swept_at >= (POLL_INTERVAL if is_polling else SWEEP_INTERVAL)
 
 
 class ReadQueues(NamedTuple):
@@ -125,7 +126,7 @@ class RefreshScheduler:
             source_job.run_if_due()
         jobs = self._jobs()
         for name, job in jobs.items():
-            if job.has_worked_for(HUNG):
+            if job.has_worked_for(READ_TIMEOUT):
                 self.workspace.fail_as_hung(name)
         has_events = self._watcher.has_events_for(job.request_run for job in jobs.values())
         self.workspace.polling = self._is_on_network_disk or not has_events

@@ -9,7 +9,7 @@ from collab_tui.system.mounts import network_filesystem
 from collab_tui.system.watcher import Watcher
 from collab_tui.workspace.background import Job
 from collab_tui.workspace.scheduler import is_sweep_due
-from collab_tui.workspace.workspace import HUNG, Clock
+from collab_tui.workspace.workspace import READ_TIMEOUT, Clock
 
 _TICK_TOLERANCE = 0.1
 """A refresh that is due within this many seconds runs now, and not a whole tick later."""
@@ -60,7 +60,7 @@ class SharedJob:
             self.sweep()
         elif self.watch.at is not None and self.watch.at <= self._clock() + _TICK_TOLERANCE:
             self.wake()
-        was_hung, self._is_hung = self._is_hung, self._job.has_worked_for(HUNG)
+        was_hung, self._is_hung = self._is_hung, self._job.has_worked_for(READ_TIMEOUT)
         if self._is_hung != was_hung:
             name = self._job.name
             self._on_fault(name, f"{name} has not returned" if self._is_hung else "")

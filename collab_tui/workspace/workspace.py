@@ -1,13 +1,11 @@
 """One target, the sources that recognise it, and the report that their records make."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from collab_tui.model.blocks import Cell, prose
 from collab_tui.model.permission import Refused
@@ -15,65 +13,25 @@ from collab_tui.model.records import Claim, Detail, Key, Problem, Record, Releas
 from collab_tui.model.report import Report
 from collab_tui.model.target import Target
 from collab_tui.model.verdict import Probe, pid_to_probe
-from collab_tui.sources import LAST_RESORT, source_types
+from collab_tui.sources import source_types
 from collab_tui.sources.base import NoReply, Part
 from collab_tui.sources.shared import Shared
 from collab_tui.system import files
 from collab_tui.system.deadline import Overdue, within
 from collab_tui.system.pids import Prober
+from collab_tui.workspace.discovery import TARGET, Discovery, discover
 from collab_tui.workspace.identity import identity_of
 from collab_tui.workspace.reader import Batch, Reader, as_problem
 from collab_tui.workspace.record_store import RecordStore
 
 Clock = Callable[[], float]
 
-TARGET = "target"
-"""The name that stands in place of a source's when the target itself cannot be read."""
-HUNG = 10.0
+READ_TIMEOUT = 10.0
 """Seconds after which a read that has not returned is a problem."""
 LONGEST_REMOTE_READ = 120.0
 """Seconds that `read_once` gives another machine, even if that keeps sending."""
 
 _GONE = "it is gone, or its store cannot be read"
-
-
-class Discovery(NamedTuple):
-    """The stores that were found in a target."""
-
-    locations: dict[str, Any]
-    """The location of each store, by the name of its source type."""
-    failures: dict[str, Problem]
-    """Why a source type could not look, by its name or by `TARGET`."""
-    places: list[Path]
-    """The paths that were looked at."""
-
-
-def discover(target: Target, with_places: bool = True) -> Discovery:
-    """Ask every source type whether the target has its store. It blocks on the file system."""
-    found = Discovery(locations={}, failures={}, places=[])
-    if target.fault:
-        found.failures[TARGET] = Problem(
-            TARGET, target.fault, target.address, code="target_unusable"
-        )
-        return found
-    if target.path is not None:
-        found.places.append(target.path)
-        try:
-            os.stat(target.path)
-        except OSError as error:
-            found.failures[TARGET] = as_problem(error, TARGET, target)
-            return found
-    for name, source_type in source_types().items():
-        if name in LAST_RESORT and found.locations:
-            break
-        try:
-            if with_places:
-                found.places.extend(source_type.places(target))
-            if (location := source_type.recognise(target)) is not None:
-                found.locations[name] = location
-        except Exception as error:
-            found.failures[name] = as_problem(error, name, target)
-    return found
 
 
 class Workspace:
@@ -90,9 +48,9 @@ class Workspace:
         self.clock = clock
         self.report = Report()
         self.readers: dict[str, Reader] = {}
-        self.places: list[Path] | None = None
+        self.search_paths: list[Path] | None = None
         """The paths at which stores were looked for. None until that has been done."""
-        self.found: dict[str, str] = {}
+        self.store_locations: dict[str, str] = {}
         """The location of each source's store, as text."""
         self.polling = False
         """Whether its files are checked every few seconds, because no events come for them."""
@@ -122,7 +80,7 @@ class Workspace:
 
     @property
     def loading(self) -> bool:
-        return self.places is None or bool(self._backlogs)
+        return self.search_paths is None or bool(self._backlogs)
 
     @property
     def backlog(self) -> int:
@@ -138,7 +96,9 @@ class Workspace:
         """Read every source in this thread. One that hangs becomes a problem, so this returns."""
         with_places = not self.target.is_listed  # they are shown only if nothing is found
         try:
-            readers = self.sync_sources(within(HUNG, partial(discover, self.target, with_places)))
+            readers = self.sync_sources(
+                within(READ_TIMEOUT, partial(discover, self.target, with_places))
+            )
         except Overdue:
             self.fail_as_hung(TARGET)
             return self
@@ -146,7 +106,7 @@ class Workspace:
             batches = reader.batches(None, self.clock())
             give_up_at = time.monotonic() + LONGEST_REMOTE_READ if self.target.url else math.inf
             try:
-                while batch := within(HUNG, partial(next, batches, None)):
+                while batch := within(READ_TIMEOUT, partial(next, batches, None)):
                     self.apply(reader, batch)
                     if time.monotonic() > give_up_at and not batch.last:
                         raise Overdue
@@ -156,8 +116,8 @@ class Workspace:
 
     def sync_sources(self, found: Discovery) -> list[Reader]:
         """Open and close readers to match a discovery. Returns the new ones."""
-        self.places = found.places
-        self.found = {
+        self.search_paths = found.places
+        self.store_locations = {
             name: str(location[0] if isinstance(location, tuple) else location)
             for name, location in found.locations.items()
         }
@@ -227,7 +187,7 @@ class Workspace:
         self._backlogs.pop(name, None)
         if name == TARGET:
             self._undiscoverable.add(name)
-            self.places = self.places or []
+            self.search_paths = self.search_paths or []
         self._publish()
 
     def tick(self) -> None:

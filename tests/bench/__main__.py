@@ -5,13 +5,13 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.bench import agents, collabd, dashboard, endurance, far, memory, pages, shapes
+from tests.bench import agents, collabd, dashboard, endurance, memory, pages, remote, shapes
 from tests.bench.rig import Rig
 
 SECTIONS = (
     *(dashboard.launch, dashboard.peers, dashboard.keys, dashboard.changes, dashboard.idle),
     *(dashboard.commands, pages.pages, collabd.collabd, memory.memory, memory.lessons),
-    *(agents.agents, agents.long_lines, agents.ten_times, far.ssh, far.http, far.snapshot),
+    *(agents.agents, agents.long_lines, agents.ten_times, remote.ssh, remote.http, remote.snapshot),
     *(shapes.shapes, shapes.scale, endurance.endurance),
 )
 

@@ -18,8 +18,8 @@ from tests.support.omo import DEAD, put_run
 @pytest.fixture(autouse=True)
 def no_sweep(monkeypatch):
     monkeypatch.setattr(watch_audit, "INTERVAL", 3600)
-    monkeypatch.setattr(scheduler, "SWEEP", 3600)
-    monkeypatch.setattr(scheduler, "SWEEP_WITHOUT_EVENTS", 3600)
+    monkeypatch.setattr(scheduler, "SWEEP_INTERVAL", 3600)
+    monkeypatch.setattr(scheduler, "POLL_INTERVAL", 3600)
 
 
 async def shows(operator, expected):

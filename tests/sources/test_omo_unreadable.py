@@ -13,7 +13,7 @@ from collab_tui.model.records import MAX_NODES
 from collab_tui.sources import omo
 from collab_tui.sources.omo.formats import Summary, parse_checkpoint
 from collab_tui.sources.project_search import ProjectSearch
-from collab_tui.workspace.workspace import discover
+from collab_tui.workspace.discovery import discover
 from tests.support.driving import needs, problems, read, refresh
 from tests.support.omo import DEAD, edit, put_run, task_files
 

@@ -36,7 +36,9 @@ def read(path, now=None, **settings):
 def refresh(workspace, changed=None):
     """Read again with the same sources, as a sweep does, or as events for some paths do."""
     for reader in workspace.readers.values():
-        own = changed and {p for p in changed if p.is_relative_to(workspace.found[reader.name])}
+        own = changed and {
+            p for p in changed if p.is_relative_to(workspace.store_locations[reader.name])
+        }
         for batch in reader.batches(own, workspace.clock()):
             workspace.apply(reader, batch)
     return workspace.report

@@ -94,7 +94,7 @@ async def test_a_folder_whose_name_is_not_utf8_must_be_polled(tmp_path, follow):
     folder = tmp_path / os.fsdecode(b"\xff")
     folder.mkdir()
     files, told = await follow(folder)
-    assert (files.has_events_for([told.append]), files.trouble) == (False, "")
+    assert (files.has_events_for([told.append]), files.failure) == (False, "")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
@@ -116,9 +116,9 @@ pathlib.Path("/proc/sys/user/max_inotify_watches").write_text("1")
 files = Watcher()
 files.follow(lambda changed: None, [pathlib.Path(sys.argv[1])])
 files.start()
-while not files.trouble:
+while not files.failure:
     time.sleep(0.01)
-print(files.trouble)
+print(files.failure)
 files.close()
 """
 

@@ -72,7 +72,7 @@ async def test_built_in_styles_reload_and_new_code_asks_for_a_restart(
         with (package / "styles/main.tcss").open("a") as file:
             file.write("#list { background: #112233; }")
         await painted(operator, "#112233")
-        await until(lambda: operator.app.reloader.assets[-1]._seen)
+        await until(lambda: operator.app.reloader.watched[-1]._seen)
         assert "restart" not in operator.text
         write(package / "model/text.py", "new = 1")
         await operator.sees("restart to use it")

@@ -65,7 +65,7 @@ async def test_the_watcher_dies_and_is_replaced(paths, monkeypatch):
             yield changes
 
     monkeypatch.setattr(watchfiles, "watch", watch)
-    monkeypatch.setattr(scheduler, "SWEEP", 3600)
+    monkeypatch.setattr(scheduler, "SWEEP_INTERVAL", 3600)
     async with operate(*projects(paths)) as operator:
         await operator.press("1")
         for number in range(200):
@@ -86,7 +86,7 @@ async def test_no_events_arrive(paths, monkeypatch):
 
     monkeypatch.setattr(watchfiles, "watch", watch)
     monkeypatch.setattr(watch_audit, "INTERVAL", 0.3)
-    monkeypatch.setattr(scheduler, "SWEEP", 3600)
+    monkeypatch.setattr(scheduler, "SWEEP_INTERVAL", 3600)
     async with operate(*projects(paths)) as operator:
         await operator.press("1")
         deadline, number = time.monotonic() + 30, 0
@@ -124,8 +124,8 @@ async def test_a_reading_fails_and_recovers(paths, monkeypatch, fault, told):
             raise KeyError("surprise")
         return real_facts(run_id, *arguments)
 
-    monkeypatch.setattr(scheduler, "HUNG", 1)
-    monkeypatch.setattr(scheduler, "SWEEP", 2)
+    monkeypatch.setattr(scheduler, "READ_TIMEOUT", 1)
+    monkeypatch.setattr(scheduler, "SWEEP_INTERVAL", 2)
     async with operate(*projects(paths)) as operator:
         await operator.press("1")
         text = paths[0].read_text().replace('"patient"', '"recovered"')

@@ -17,7 +17,7 @@ from tests.support.omo import edit, put_run
 @pytest.fixture
 async def follow(monkeypatch):
     monkeypatch.setattr(watch_audit, "INTERVAL", 3600)
-    monkeypatch.setattr(scheduler, "SWEEP", 3600)
+    monkeypatch.setattr(scheduler, "SWEEP_INTERVAL", 3600)
     fleet = Fleet(lambda *_: None, lambda: None)
 
     async def start(project):

@@ -29,8 +29,8 @@ from collab_tui.model.records import (
 from collab_tui.model.report import Report
 from collab_tui.sources.base import Part, Source, Watch
 from collab_tui.sources.source_type import SourceType
+from collab_tui.workspace.discovery import discover
 from collab_tui.workspace.record_store import RecordStore
-from collab_tui.workspace.workspace import discover
 from tests.support.driving import read, refresh
 
 

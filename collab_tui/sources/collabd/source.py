@@ -65,7 +65,7 @@ class CollabdSource(Source):
 
     @cached_property
     def _local_basis(self) -> ByPid:
-        return pids.basis(self._target, self._root)
+        return pids.verdict_basis(self._target, self._root)
 
     def watched(self) -> Watch:
         workspace = self._workspace

@@ -46,7 +46,7 @@ class Monitor(SharedReader):
         self.label = f"{self.host.label}'s sessions"
         self.index = shared.get("index", lambda: Indexer(shared))
         self.threads = Threads(self.host, TranscriptFinder(self.host, host_type.homes()))
-        basis = pids.basis(Target("", local_pids=local_pids), host_type.home())
+        basis = pids.verdict_basis(Target("", local_pids=local_pids), host_type.home())
         self.observer = self.host.observer(host_type, basis, self.threads)
         self.lock = threading.RLock()
         """Hold it to use `threads` or `observer`."""

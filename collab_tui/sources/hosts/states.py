@@ -125,5 +125,5 @@ def runs_a_command(
         started_at >= since - START_SLACK - 1
         and not name.startswith(helper_prefixes)
         and (not folder or f"{cwd}/".startswith(f"{folder}/"))
-        for name, started_at, cwd in processes.commands_of(pid)
+        for name, started_at, cwd in processes.descendants(pid)
     )

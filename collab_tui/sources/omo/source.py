@@ -23,7 +23,7 @@ class OmoSource(Source):
     def __init__(self, target: Target, root: Path, problems: tuple[Problem, ...]) -> None:
         self._store = Store(root)
         self._all_nodes = target.all_nodes
-        self._basis = pids.basis(target, root)
+        self._basis = pids.verdict_basis(target, root)
         self._problems = problems
         self._signatures: dict[str, int] = {}
         """By run id, a hash of the checkpoint's signature. It takes a sixth of the memory."""

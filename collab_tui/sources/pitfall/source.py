@@ -36,7 +36,7 @@ class StoreSource(Source):
         self._store = store
         self._project_keys = project_keys
         self._api_url = PITFALL_URL.value_for(target)
-        self._pid_basis = pids.basis(target, store)
+        self._pid_basis = pids.verdict_basis(target, store)
 
         self._lessons_file = CachedFile(store / "lessons.json", parser(Lessons), sticky=True)
         self._observation_log = RotatingLog(store / "observations.ndjson", Observation)

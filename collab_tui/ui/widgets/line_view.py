@@ -14,7 +14,7 @@ from textual.strip import Strip
 
 from collab_tui.model.text import one_line
 from collab_tui.ui.messages import LinkClicked
-from collab_tui.views.lines import TONES, Line, Link, Span
+from collab_tui.views.lines import TONES, Line, Link
 
 _STRIPS_CACHED = 256
 
@@ -37,7 +37,7 @@ class LineView(ScrollView, can_focus=False, inherit_bindings=False):
         self._content_width = 0
         self._titles = "", ""
         self._is_setting_titles = False
-        self._strips: LRUCache[tuple[int | Span, ...], Strip] = LRUCache(_STRIPS_CACHED)
+        self._strips: LRUCache[tuple[object, ...], Strip] = LRUCache(_STRIPS_CACHED)
         self._tone_styles: dict[tuple[str, bool], Style] = {}
 
     def draw(self, width: int, height: int) -> list[Line]:

@@ -324,13 +324,13 @@ class CodexObserver(Observer):
     def _why_a_holder_could_be_hidden(self, rollout: Transcript) -> str:
         """Return why a holder outside our container cannot be ruled out, or an empty string."""
         thread = rollout.name.thread
-        if container.ours() is None or thread in self._ever_held:
+        if container.current() is None or thread in self._ever_held:
             return ""
         with suppress(files.Unreadable):
             lock = self.home / holders.LOCKS_FOLDER / f"{thread}.lock"
             if _summary(rollout).is_modern and not files.exists(lock):
                 return ""
-        probe = Probe(exists=False, our_container=container.ours())
+        probe = Probe(exists=False, our_container=container.current())
         judgement = judge_pid(self.basis, probe, rollout.modified_at)
         return verdicts.evidence(judgement) if judgement.verdict == "unknown" else ""
 

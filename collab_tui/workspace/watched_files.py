@@ -14,11 +14,11 @@ _QUIET_TIME = 0.03
 """Seconds for which the files must stay the same before they are reloaded."""
 
 
-class Asset:
+class WatchedFiles:
     """A group of the app's own files. `on_change` is called on the event loop when one changes.
 
-    Run its `job` once to begin watching. Changes count from when it is made, or without `at_once`
-    from that first run.
+    Run its `job` once to begin watching. With `baseline_now`, changes count from when it is made,
+    and otherwise from that first run.
     """
 
     def __init__(
@@ -28,13 +28,13 @@ class Asset:
         on_fault: Callable[[str, str], None],
         paths: Callable[[], list[Path]],
         on_change: Callable[[], None],
-        at_once: bool = True,
+        baseline_now: bool = True,
     ) -> None:
         self.job = Job(f"reloading {name}", self._check, on_fault)
         self._watcher = watcher
         self._paths = paths
         self._on_change = on_change
-        self._last_signatures = self._signatures() if at_once else None
+        self._last_signatures = self._signatures() if baseline_now else None
 
     def _signatures(self) -> dict[Path, object]:
         return {path: files.signature(path) for path in self._paths()}
