@@ -3,9 +3,9 @@
 import re
 
 _ALIASES = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
-_MOVEMENT_KEY = r"f\d\d?|up|down|left|right|home|end|page(up|down)|delete|insert"
+_ESCAPE_SEQUENCE_KEY = r"f\d\d?|up|down|left|right|home|end|page(up|down)|delete|insert"
 _KEY = re.compile(
-    rf"(?P<modifiers>((ctrl|shift|alt)\+)*)(?P<base>\S|{_MOVEMENT_KEY}|enter|escape|tab|space|backspace)"
+    rf"(?P<modifiers>((ctrl|shift|alt)\+)*)(?P<base>\S|{_ESCAPE_SEQUENCE_KEY}|enter|escape|tab|space|backspace)"
 )
 _SAME_BYTE = {
     "ctrl+h": "backspace",
@@ -20,7 +20,7 @@ _SAME_BYTE = {
 }
 """Most terminals send the same bytes for both keys of each pair."""
 _WORKS_EVERYWHERE = re.compile(
-    rf"[^+]+|\+|.*\+({_MOVEMENT_KEY})|ctrl\+[a-z@\\\]^_]|alt\+[a-z0-9]|alt\+shift\+[a-z]|shift\+tab"
+    rf"[^+]+|\+|.*\+({_ESCAPE_SEQUENCE_KEY})|ctrl\+[a-z@\\\]^_]|alt\+[a-z0-9]|alt\+shift\+[a-z]|shift\+tab"
 )
 
 

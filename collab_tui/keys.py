@@ -111,6 +111,7 @@ class Keymap:
             for key in keys
             if (reason := why_unreliable(key))
         ]
+        # Keys as written go first, so that they beat keys that merely send the same bytes.
         for action_id, keys in rebound.items():
             self._assign(action_id, [key for key in keys if key in keys_sent_for(key)])
         for action_id, keys in rebound.items():

@@ -15,6 +15,10 @@ from tests.support.server import Server
 from tests.support.terminal import Terminal
 
 ROOT = Path(__file__).parent.parent
+
+# A Unix socket's path must be under about 100 bytes, and the tests' tmux servers put theirs here.
+if len(tempfile.gettempdir()) > 20 and os.access("/tmp", os.W_OK):
+    tempfile.tempdir = os.environ["TMPDIR"] = "/tmp"
 SVGImageExtension.dirname = classmethod(lambda cls, *, test_location: str(ROOT / "snapshots"))
 
 

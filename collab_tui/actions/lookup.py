@@ -67,7 +67,7 @@ def find_release(workspace: Workspace, entries: list[Entry], word: str) -> tuple
         else:
             return entry, _abridged(passed_over)
     if passed_over:
-        raise Refused("; ".join(_abridged(passed_over)))
+        raise Refused("; ".join(_abridged(list(dict.fromkeys(passed_over)))))
     if word:
         raise Refused("that is not a release that is still in effect")
     raise Refused(f"nothing released in {workspace.target.name} is left to undo")

@@ -18,7 +18,7 @@ def require_terminal() -> None:
 
 def run(invocation: Invocation, options: Namespace) -> int:
     invocation.shared.is_launching = True
-    settings = invocation.start()
+    settings = invocation.initial_settings()
     require_terminal()
     os.environ.setdefault("TEXTUAL_FPS", "240")  # how soon one paint may follow another
 

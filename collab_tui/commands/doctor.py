@@ -18,12 +18,12 @@ from collab_tui.views.lines import text_of
 from collab_tui.views.view import UNBOUNDED
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.once import read_all
-from collab_tui.workspace.recent import FALLBACK
+from collab_tui.workspace.recent import FALLBACK_NOTICE
 from collab_tui.workspace.workspace import Workspace
 
 
 def run(invocation: Invocation, options: Namespace) -> int:
-    settings, config = invocation.start(), invocation.config_file
+    settings, config = invocation.initial_settings(), invocation.config_file
     remarks: dict[str, None] = {}
     workspaces = read_all(
         [Workspace(target, shared=invocation.shared) for target in settings.targets],
@@ -38,7 +38,7 @@ def run(invocation: Invocation, options: Namespace) -> int:
         ("state", _describe_state_folder(invocation)),
         ("", Dismissals(invocation.state_folder).fault),
         ("log", _describe_log(invocation.state_folder / log.NAME)),
-        ("targets", FALLBACK if is_a_fallback else ""),
+        ("targets", FALLBACK_NOTICE if is_a_fallback else ""),
         *(("note", remark) for remark in remarks),
     )
     blocks = [setup, *map(_describe_workspace, workspaces)]

@@ -45,7 +45,7 @@ async def serve(invocation: Invocation, with_text: bool) -> None:
         raise UsageError("--serve is for another collab-tui, through an ssh:// target") from None
     # A path on the command line wins, so that an ssh forced command can confine a key to it.
     invocation = replace(invocation, words=invocation.words or (hello.path,))
-    target = invocation.start().targets[0]
+    target = invocation.initial_settings().targets[0]
     target = target._replace(all_nodes=hello.all_nodes, with_text=with_text)
     stream = Stream([target], invocation, for_ssh=True)
     server = _Server(stream, ActionService(invocation.state_folder, invocation.read_only))

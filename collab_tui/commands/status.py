@@ -1,4 +1,4 @@
-"""`collab-tui status`: one reading, without Textual."""
+"""`collab-tui status`: reads every workspace once and prints it, without Textual."""
 
 import json
 import sys
@@ -11,7 +11,7 @@ from collab_tui.model.target import Target
 from collab_tui.system import pids
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.once import read_all
-from collab_tui.workspace.recent import FALLBACK, has_sessions
+from collab_tui.workspace.recent import FALLBACK_NOTICE, has_sessions
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -34,7 +34,7 @@ def run(invocation: Invocation, options: Namespace) -> int:
     return 1 if options.check and needs_operator else 0
 
 
-# Each form imports its own code, since imports are most of the time that a small reading takes.
+# Each output format imports its own modules, because imports take most of a short run.
 def _as_json(workspaces: list[Workspace], now: float) -> str:
     from collab_tui.snapshot import encode
 
@@ -45,7 +45,7 @@ def _as_json(workspaces: list[Workspace], now: float) -> str:
 def _as_line(workspaces: list[Workspace], invocation: Invocation) -> str:
     from collab_tui.views import printout
 
-    # --line reads only the sessions that could need someone, so a report may lack the others.
+    # --line skips old sessions, so ask the hosts whether a workspace has any.
     return printout.as_line(workspaces, lambda it: has_sessions(it.target, invocation.shared))
 
 
@@ -56,9 +56,9 @@ def _as_text(workspaces: list[Workspace], now: float) -> str:
 
 
 def _targets(invocation: Invocation, options: Namespace) -> list[Target]:
-    targets = invocation.start().targets
+    targets = invocation.initial_settings().targets
     if invocation.recent.is_a_fallback and invocation.recent.targets and not options.line:
-        print(f"collab-tui: {FALLBACK}", file=sys.stderr)
+        print(f"collab-tui: {FALLBACK_NOTICE}", file=sys.stderr)
     return [it._replace(all_nodes=options.json, with_text=options.with_text) for it in targets]
 
 

@@ -23,7 +23,7 @@ from collab_tui.workspace.fleet import Fleet
 from collab_tui.workspace.workspace import Workspace
 
 _RECORDS_PER_LINE = 200
-"""A dashboard that reads the stream cannot answer keys while it parses a line."""
+"""Kept small, because a dashboard that reads this stream is blocked while it parses a line."""
 
 
 async def watch(targets: Iterable[Target], invocation: Invocation) -> None:
@@ -83,8 +83,8 @@ class Stream:
 
     def _on_tick(self) -> None:
         if self._snapshot_sent:
-            self._write("alive", {})
-        elif not self.fleet.workspaces:
+            self._write("alive", {})  # a heartbeat
+        elif not self.fleet.workspaces:  # no change will ever come to send the snapshot
             self._send_snapshot()
 
     def _on_change(self, workspace: Workspace, keys: set[Key]) -> None:
@@ -120,7 +120,7 @@ def _dropped_and_put(
     drop: dict[str, list[str]] = defaultdict(list)
     put: dict[str, list[Any]] = defaultdict(list)
     for kind, record_id in keys:
-        # A claim is in either of two lists, and can move from one to the other.
+        # A claim is listed under `claims` or `holders`, so drop it from the list that it is not in.
         drop_from = ["claims", "holders"] if kind == "claims" else [kind]
         if kind == "attention" and record_id in report.open_alerts:
             put[kind].append(encode.alert(workspace.target, report, report.open_alerts[record_id]))
@@ -144,5 +144,5 @@ def _action_ids(workspace: Workspace, keys: list[Key]) -> dict[str, dict[str, li
 
 
 def _is_loading(workspace: Workspace) -> bool:
-    """Indexing counts as loading, since a reader takes the end of loading to mean whole totals."""
+    """Indexing counts as loading, since clients take the totals to be complete once it ends."""
     return workspace.loading or workspace.files_to_index > 0

@@ -60,7 +60,7 @@ class Invocation:
     def state_folder(self) -> Path:
         return self.state or folders.state_folder()
 
-    def start(self) -> Settings:
+    def initial_settings(self) -> Settings:
         """The settings at launch. Raises UsageError, also if a typed target does not exist."""
         try:
             settings = within(READ_TIMEOUT, self.settings)

@@ -1,5 +1,7 @@
 """The actions that write: ask first, act off the UI thread, and then say what came of it."""
 
+import math
+import time
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -16,7 +18,7 @@ from collab_tui.ui.alert_notifier import AlertNotifier
 from collab_tui.ui.dialogs.confirm import ConfirmDialog, Question
 from collab_tui.ui.notices import Notices
 from collab_tui.ui.offers import name_of, offers_for
-from collab_tui.ui.write_queue import Batch, WriteQueue
+from collab_tui.ui.write_queue import ConfirmedWrites, WriteQueue
 from collab_tui.views.claims import subject
 from collab_tui.views.confirmations import about_action, about_release, about_undo
 from collab_tui.views.view import Row, View
@@ -27,6 +29,10 @@ from collab_tui.workspace.workspace import Clock, Workspace
 
 if TYPE_CHECKING:
     from collab_tui.actions.service import ActionService
+
+_LEFTOVER_ENTER_SECONDS = 3.0
+_TIME_TO_READ = 0.5
+"""A `y` that comes sooner than this after its question was typed without seeing it."""
 
 
 class ActionRunner:
@@ -47,7 +53,7 @@ class ActionRunner:
         self._notices = notices
         self._notifier = notifier
         self._clock = clock
-        self._was_word_just_typed = False
+        self._ignore_enter_until = 0.0
 
     @cached_property
     def _service(self) -> "ActionService":
@@ -60,8 +66,8 @@ class ActionRunner:
 
     def is_leftover_key(self, key: str) -> bool:
         """Whether a key is the enter that habit adds after typing `force`, which needs none."""
-        was_word_just_typed, self._was_word_just_typed = self._was_word_just_typed, False
-        return was_word_just_typed and key == "enter"
+        deadline, self._ignore_enter_until = self._ignore_enter_until, 0.0
+        return key == "enter" and time.monotonic() < deadline
 
     def load_history(self, workspaces: Iterable[Workspace]) -> None:
         """Read these workspaces' past releases from the journal."""
@@ -70,7 +76,8 @@ class ActionRunner:
             workspace.set_release_history(await in_thread(lambda: self._service.history(workspace)))
 
         for workspace in workspaces:
-            self._app.run_worker(load(workspace))
+            # A newer load cancels an older one, whose result would be out of date.
+            self._app.run_worker(load(workspace), group=f"history {id(workspace)}", exclusive=True)
 
     def _read_again(self, workspaces: set[Workspace]) -> None:
         for workspace in workspaces:
@@ -88,6 +95,7 @@ class ActionRunner:
         force = any(requires_force(claim) for _, claim in claims)
 
         def release_one(workspace: Workspace, claim: JudgedClaim) -> Outcome:
+            self._notifier.expect_change(workspace, claim.claim.id)
             outcome = self._service.release(workspace, claim, force)
             if len(claims) == 1:
                 return outcome
@@ -95,11 +103,11 @@ class ActionRunner:
 
         def release_all() -> None:
             after_confirmation()
-            self._was_word_just_typed = force
+            if force:
+                self._ignore_enter_until = time.monotonic() + _LEFTOVER_ENTER_SECONDS
             self.last_released_in = claims[-1][0]
-            self._notifier.expect_changes(claim.id for _, (claim, _) in claims)
             writes = [(workspace, partial(release_one, workspace, it)) for workspace, it in claims]
-            self.writes.add(Batch(writes, "Released", "Not released"))
+            self.writes.add(ConfirmedWrites(writes, "Released", "Not released"))
 
         what = subject(claims[0][1]) if len(claims) == 1 else f"{len(claims)} claims"
         question = Question(
@@ -121,7 +129,10 @@ class ActionRunner:
             lambda: self._service.undoable(workspace, release_id)
         )
 
+        readable_at = math.inf
+
         async def fill_in_dialog() -> None:
+            nonlocal readable_at
             try:
                 release = await lookup
             except Refused as refusal:
@@ -131,17 +142,25 @@ class ActionRunner:
                 return
             title = f"Undo the release of {release.subject or release.claim}?"
             dialog.ask(Question(title, about_undo(workspace, release)))
+            readable_at = time.monotonic() + _TIME_TO_READ
 
-        def undo_release() -> Outcome:
+        def undo_release(was_shown: bool) -> Outcome:
             """It is queued behind the lookup, which has therefore ended."""
             if isinstance(refusal := lookup.exception(), Refused):
                 return Outcome("refused", str(refusal))
             release = lookup.result()
-            self._notifier.expect_changes([release.claim])
+            is_surprising = release.passed_over or self.writes.did_last_write_fail
+            if is_surprising and not was_shown and not release_id:
+                name = release.subject or release.claim
+                return Outcome("refused", f"the next to undo is {name}; ask again to see it first")
+            self._notifier.expect_change(workspace, release.claim)
             return self._service.undo(workspace, release.id)
 
-        batch = Batch([(workspace, undo_release)], "Undone", "Not undone")
-        self._confirm(dialog, lambda: self.writes.add(batch))
+        def queue_undo() -> None:
+            write = partial(undo_release, was_shown=time.monotonic() > readable_at)
+            self.writes.add(ConfirmedWrites([(workspace, write)], "Undone", "Not undone"))
+
+        self._confirm(dialog, queue_undo)
         self._app.run_worker(fill_in_dialog())
 
     # A source's own actions
@@ -166,7 +185,7 @@ class ActionRunner:
                 (row.workspace, partial(self._service.act, row.workspace, action.id, row.key))
                 for row in rows
             ]
-            self.writes.add(Batch(writes, "Changed", "Not changed"))
+            self.writes.add(ConfirmedWrites(writes, "Changed", "Not changed"))
 
         if not action.writes:
             run_all()
@@ -178,8 +197,7 @@ class ActionRunner:
             title = f"{verb} {name_of(rows[0])}?"
         else:
             title = f"{verb} {len(rows):,} items?"
-        named = [] if action.whole_store else [(name_of(row), row.record) for row in rows]
-        question = Question(title, about_action(rows[0].workspace, action, named))
+        question = Question(title, about_action(action, [(name_of(row), row) for row in rows]))
         self._confirm(ConfirmDialog(question, verb, self._clock), run_all)
 
 

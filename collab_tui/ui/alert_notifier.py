@@ -3,7 +3,6 @@
 import asyncio
 import os
 import time
-from collections.abc import Iterable
 from weakref import WeakKeyDictionary, WeakSet
 
 from textual.app import App
@@ -41,14 +40,17 @@ class AlertNotifier:
         self._fleet = fleet
         self._known: WeakKeyDictionary[Workspace, _Conditions] = WeakKeyDictionary()
         self._settling: WeakSet[Workspace] = WeakSet()
-        self._expected_claims: set[str] = set()
-        self._expected_until = 0.0
+        self._expected_until: dict[tuple[str, str], float] = {}
+        """For a workspace's name and a claim's id, until when its alerts are no news."""
         self._failure_notified_at: WeakKeyDictionary[Workspace, float] = WeakKeyDictionary()
 
-    def expect_changes(self, claim_ids: Iterable[str]) -> None:
-        """What follows from the operator's own release or undo of these claims is no news."""
-        self._expected_claims = set(claim_ids)
-        self._expected_until = time.monotonic() + _OWN_ACTION_SECONDS
+    def expect_change(self, workspace: Workspace, claim_id: str) -> None:
+        """Say that the operator is releasing or restoring this claim. Any thread may call it."""
+        deadline = time.monotonic() + _OWN_ACTION_SECONDS
+        self._expected_until[workspace.target.name, claim_id] = deadline
+
+    def _is_expected(self, workspace: Workspace, alert: AttentionItem) -> bool:
+        return time.monotonic() < self._expected_until.get((workspace.target.name, alert.about), 0)
 
     def note_changes(self, workspace: Workspace, keys: set[Key]) -> None:
         if workspace not in self._known:
@@ -78,8 +80,7 @@ class AlertNotifier:
         now = self._known[workspace] = _conditions(workspace)
         open_alerts = workspace.report.open_alerts
         alerts = [alert for name, alert in open_alerts.items() if before.get(name) != now[name]]
-        if time.monotonic() < self._expected_until:
-            alerts = [alert for alert in alerts if alert.about not in self._expected_claims]
+        alerts = [alert for alert in alerts if not self._is_expected(workspace, alert)]
         if self._is_known_outage(workspace):
             alerts = [alert for alert in alerts if alert.kind != "problems"]
         return alerts

@@ -27,22 +27,22 @@ from collab_tui.ui.notices import Notices
 from collab_tui.ui.redraw_scheduler import RedrawScheduler
 from collab_tui.ui.screens.base import DashboardScreen
 from collab_tui.ui.screens.main import MainScreen
-from collab_tui.ui.screens.page import HelpScreen
+from collab_tui.ui.screens.page import HelpScreen, PageScreen
 from collab_tui.ui.tabs import TabSet
 from collab_tui.ui.widgets.text_field import LONGEST_TEXT
 from collab_tui.views.view import View
 from collab_tui.wording.durations import age
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.fleet import Fleet
-from collab_tui.workspace.recent import FALLBACK
+from collab_tui.workspace.recent import FALLBACK_NOTICE
 from collab_tui.workspace.workspace import Clock, Workspace
 
-_LONGEST_BLANK_START = 0.25
+_LONGEST_PAINT_HOLD = 0.25
 
 
 class Dashboard(textual_compat.PlainCrashApp):
     TITLE = "collab-tui"
-    ENABLE_COMMAND_PALETTE = False  # only Textual's binding for it: ours can be changed
+    ENABLE_COMMAND_PALETTE = False  # this drops only Textual's ctrl+p; ours can be rebound
     COMMANDS = {Finder}
     BINDINGS = [fixed("ctrl+c,super+c", "copy_selection")]
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
@@ -67,7 +67,7 @@ class Dashboard(textual_compat.PlainCrashApp):
         self._settings = settings
         self._clock = clock
         self._on_a_terminal = on_a_terminal
-        self._blank_start = ExitStack()
+        self._first_paint_hold = ExitStack()
         self._has_rows = False
 
     # Starting and stopping
@@ -91,15 +91,15 @@ class Dashboard(textual_compat.PlainCrashApp):
         self.reloader = HotReloader(self, invocation, self._settings, self.context, self._configure)
         self._configure(self._settings)
         if invocation.recent.is_a_fallback and invocation.recent.targets:
-            notices.say(FALLBACK)
+            notices.say(FALLBACK_NOTICE)
         asyncio.get_running_loop().set_exception_handler(self._crash_on_failed_callback)
         if self._on_a_terminal:
             terminal.exit_on_signal(self.context.runner.writes.stop_and_exit)
 
     def get_default_screen(self) -> MainScreen:
         # Textual paints an empty frame several times as it starts. Wait for the first rows instead.
-        self._blank_start.enter_context(self.batch_update())
-        asyncio.get_running_loop().call_later(_LONGEST_BLANK_START, self._blank_start.close)
+        self._first_paint_hold.enter_context(self.batch_update())
+        asyncio.get_running_loop().call_later(_LONGEST_PAINT_HOLD, self._first_paint_hold.close)
         self.main_screen = MainScreen(self.context)
         self.context.fleet.start()
         return self.main_screen
@@ -123,7 +123,7 @@ class Dashboard(textual_compat.PlainCrashApp):
         """Apply the settings, at launch and whenever the config changes."""
         context = self.context
         if settings.theme != self._settings.theme:
-            self.theme = f"textual-{settings.theme}"
+            self.action_set_theme(f"textual-{settings.theme}")
         self._settings = settings
         self._notifier.channels = settings.notify
         keymap = Keymap(settings.keys, source_actions())
@@ -133,6 +133,9 @@ class Dashboard(textual_compat.PlainCrashApp):
         self.set_keymap(textual_keymap(keymap))
         context.fleet.open(settings.targets)
         context.tabs.set_workspaces(context.fleet.workspaces)
+        pages = [it for it in self.screen_stack if isinstance(it, PageScreen)]
+        if any(it.selection.workspace not in (None, *context.fleet.workspaces) for it in pages):
+            self._return_to_main_screen()
         self.redraws.request()
 
     # From a change to the screen
@@ -153,7 +156,7 @@ class Dashboard(textual_compat.PlainCrashApp):
             self.redraws.request()
         self._has_rows = self._has_rows or bool(keys)
         if keys or not workspace.loading:
-            self._blank_start.close()
+            self._first_paint_hold.close()
 
     def _tick(self) -> None:
         """Called each second, for the clocks on screen and for what must be tried again."""
@@ -238,6 +241,8 @@ class Dashboard(textual_compat.PlainCrashApp):
 
     def action_set_theme(self, name: str) -> None:
         self.theme = name
+        if self._settings.stylesheet:  # it may use a variable that this theme lacks
+            self.reloader.reload_styles()
 
     def action_private(self) -> None:
         context = self.context

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from textual.binding import Binding, BindingType
+from textual.widgets import Input
 
 from collab_tui.key_names import split_key
 from collab_tui.keys import ACTIONS, Keymap
@@ -50,9 +51,13 @@ def fixed(keys: str, call: str) -> Binding:
     return Binding(keys, call, priority=True)
 
 
-def with_priority(stock: Iterable[BindingType]) -> list[BindingType]:
-    """The bindings of one of Textual's widgets, with priority."""
-    return [replace(each, priority=True) for each in Binding.make_bindings(stock)]
+LEAVING_BINDINGS = [fixed("ctrl+c", "app.quit"), fixed("ctrl+z", "app.suspend_process")]
+"""For dialogs and text fields, where the screen's own bindings do not apply."""
+EDITING_BINDINGS = [
+    *(replace(each, priority=True) for each in Binding.make_bindings(Input.BINDINGS)),
+    *LEAVING_BINDINGS,
+]
+"""`Input`'s bindings, with priority. Its ctrl+c copies if text is selected, and else passes."""
 
 
 def link_to(action: Action) -> Link:

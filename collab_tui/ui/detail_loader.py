@@ -28,20 +28,25 @@ class DetailLoader:
         self._on_loaded = on_loaded
         self._cache: dict[_Request, Detail] = {}
         self._up_to_date: set[_Request] = set()
-        self._queued: set[Workspace] = set()
-        """Workspaces with another request queued behind the running one."""
+        self._queued: dict[Workspace, _Request] = {}
+        """Each workspace's latest request that waits behind the running one."""
 
     def get(self, workspace: Workspace, key: Key, section: str = "") -> Detail | None:
         """The last result, if any. If it is missing or outdated, a new one is loaded."""
         request = _Request(workspace, key, section)
         if request not in self._up_to_date:
             if workspace in self.loading:
-                self._queued.add(workspace)
+                self._queued[workspace] = request
             else:
-                self.loading.add(workspace)
-                self._up_to_date.add(request)
-                asyncio.get_running_loop().call_later(_DELAY, self._load, request)
+                self._start(request)
+        if request in self._cache:
+            self._cache[request] = self._cache.pop(request)  # the last to be evicted
         return self._cache.get(request)
+
+    def _start(self, request: _Request) -> None:
+        self.loading.add(request.workspace)
+        self._up_to_date.add(request)
+        asyncio.get_running_loop().call_later(_DELAY, self._load, request)
 
     def outdate(self, workspace: Workspace, keys: set[Key]) -> None:
         self._up_to_date -= {
@@ -66,7 +71,8 @@ class DetailLoader:
             oldest = next(iter(self._cache))
             del self._cache[oldest]
             self._up_to_date.discard(oldest)
-        needs_another_load = request.workspace in self._queued or request not in self._up_to_date
-        self._queued.discard(request.workspace)
-        if before != detail or needs_another_load:
-            self._on_loaded()
+        queued = self._queued.pop(request.workspace, None)
+        if queued and queued not in self._up_to_date:
+            self._start(queued)
+        if before != detail or queued or request not in self._up_to_date:
+            self._on_loaded()  # the redraw also asks again for whatever is still outdated

@@ -72,5 +72,9 @@ def _run_editor(app: App[None], path: Path) -> None:
                 fault = error
     except SuspendNotSupported as error:
         fault = error
+    if isinstance(fault, subprocess.CalledProcessError) and fault.returncode > 0:
+        raise _EditorFailed(f"The editor ({editor}) failed with exit code {fault.returncode}.")
+    if isinstance(fault, subprocess.CalledProcessError | KeyboardInterrupt):
+        raise _EditorFailed(f"The editor ({editor}) was interrupted.")
     if fault:
         raise _EditorFailed(f"The editor ({editor}) failed: {fault}") from fault

@@ -56,7 +56,7 @@ class Finder(Provider):
 
     @cached_property
     def _index(self) -> list[tuple[str, _Entry]]:
-        """Each entry behind the text that is searched."""
+        """The text that is searched, and the entry, for each entry."""
         return [
             (f"{entry.kind} {entry.name} {entry.place} {entry.record_id}".casefold(), entry)
             for entry in self._entries()

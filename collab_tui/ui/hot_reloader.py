@@ -48,7 +48,7 @@ class HotReloader:
             watch(
                 "the stylesheet",
                 paths=lambda: stylesheet_paths(self._user_stylesheet),
-                on_change=self._reload_styles,
+                on_change=self.reload_styles,
             ),
             watch("the journal", paths=lambda: [self._journal], on_change=self._reload_journal),
             watch(
@@ -99,11 +99,11 @@ class HotReloader:
             self._context.runner.load_history(self._context.fleet.workspaces)
 
     def _load_styles(self) -> None:
-        self._app.stylesheet = self._stylesheets.load(self._app.stylesheet, self._user_stylesheet)
+        self._app.stylesheet = self._stylesheets.load(self._app, self._user_stylesheet)
         faults = (f"Stylesheet not applied: {fault}" for fault in self._stylesheets.faults)
         self._context.notices.set_fault("styles", "; ".join(faults))
 
-    def _reload_styles(self) -> None:
+    def reload_styles(self) -> None:
         self._load_styles()
         self._app.refresh_css(animate=False)
 

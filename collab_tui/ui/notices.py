@@ -8,6 +8,8 @@ from collab_tui.system.shell import command_line
 from collab_tui.views.lines import Span, span
 
 REMARK_SECONDS = 10.0
+FAILURE_SECONDS = 5.0
+"""A remark in the tone `bad` shows for this long, whatever keys were typed ahead."""
 _COMMANDS_SHOWN = 3
 
 
@@ -21,11 +23,14 @@ class Notices:
         self._faults: dict[str, str] = {}
         self._remark: Span | None = None
         self._remark_ends_at = 0.0
+        self._failures: dict[Span, float] = {}
 
     def say(self, text: str, tone: str = "strong", commands: tuple[Command, ...] = ()) -> None:
         """Show a remark until the next action. Unless it suggests commands, it also times out."""
         self._remark, self.commands = span(text, tone), commands
         self._remark_ends_at = time.monotonic() + REMARK_SECONDS
+        if tone == "bad":
+            self._failures[self._remark] = time.monotonic() + FAILURE_SECONDS
         self._on_change()
 
     def clear_remark(self) -> None:
@@ -44,11 +49,15 @@ class Notices:
         self._on_change()
 
     def paragraphs(self) -> list[Span]:
-        faults = [span(f"! {text[0].upper()}{text[1:]}", "warn") for text in self._faults.values()]
-        if self._remark is None or (time.monotonic() > self._remark_ends_at and not self.commands):
-            return faults
-        suggestions = [
-            span(f"{command.label}: {command_line(command.words)}")
-            for command in self.commands[-_COMMANDS_SHOWN:]
-        ]
-        return [self._remark, *suggestions, *faults]
+        now = time.monotonic()
+        self._failures = {
+            text: ends_at for text, ends_at in self._failures.items() if now < ends_at
+        }
+        paragraphs = [text for text in self._failures if text != self._remark]
+        if self._remark and (now < self._remark_ends_at or self.commands):
+            paragraphs.append(self._remark)
+            for command in self.commands[-_COMMANDS_SHOWN:]:
+                paragraphs.append(span(f"{command.label}: {command_line(command.words)}"))
+        for text in self._faults.values():
+            paragraphs.append(span(f"! {text[0].upper()}{text[1:]}", "warn"))
+        return paragraphs

@@ -10,6 +10,7 @@ from textual.css.tokenizer import TokenError
 from collab_tui.system import files, folders
 from collab_tui.system.files import Unreadable
 from collab_tui.ui.style_checks import unusable_value
+from collab_tui.ui.textual_compat import without_files
 
 
 def stylesheet_paths(user_stylesheet: Path | None) -> list[Path]:
@@ -25,30 +26,37 @@ class StylesheetLoader:
         self.faults: list[str] = []
         self._last_good: dict[Path, str] = {}
 
-    def load(self, live: Stylesheet, user_stylesheet: Path | None) -> Stylesheet:
-        """A new stylesheet. Reading a bad file into the live one would crash the app later."""
+    def load(self, app: App[None], user_stylesheet: Path | None) -> Stylesheet:
+        """A new stylesheet. Reading a bad file into the app's own would crash the app later."""
         before, self._last_good, self.faults = self._last_good, {}, []
-        stylesheet = live.copy()
-        for path in before:
-            del stylesheet.source[str(path), ""]
+        stylesheet, variables = without_files(app.stylesheet, before), app.get_css_variables()
         for path in stylesheet_paths(user_stylesheet):
-            text = before.get(path, "")
+            text = self._last_good[path] = before.get(path, "")
             try:
                 new_text = _read(path)
                 # The built-in files are tested, so the launch need not parse them twice.
-                if new_text != text and (before or path == user_stylesheet):
-                    _check(live, path, new_text)
-                text = new_text
+                if path == user_stylesheet or (before and new_text != text):
+                    _check(new_text, path, variables)
+                text = self._last_good[path] = new_text
             except Unreadable as error:
                 self.faults.append(str(error))
-            self._last_good[path] = text
+                text = text if _is_usable(text, path, variables) else ""
             stylesheet.add_source(text, read_from=(str(path), ""))
         return stylesheet
 
 
+def _is_usable(text: str, path: Path, variables: dict[str, str]) -> bool:
+    """A text that was good under one theme may use a variable that another lacks."""
+    try:
+        _check(text, path, variables)
+    except Unreadable:
+        return False
+    return True
+
+
 def faults_in(user_stylesheet: Path) -> list[str]:
     loader = StylesheetLoader()
-    loader.load(App().stylesheet, user_stylesheet)
+    loader.load(App(), user_stylesheet)
     return loader.faults
 
 
@@ -59,10 +67,9 @@ def _read(path: Path) -> str:
         raise Unreadable(path, "no such file") from None
 
 
-def _check(live: Stylesheet, path: Path, text: str) -> None:
+def _check(text: str, path: Path, variables: dict[str, str]) -> None:
     """Raises Unreadable if the text does not parse, or has a value that Textual cannot lay out."""
-    alone = live.copy()  # for the theme's variables
-    alone.source.clear()
+    alone = Stylesheet(variables=variables)
     alone.add_source(text, read_from=(str(path), ""))
     try:
         alone.parse()

@@ -45,8 +45,7 @@ class Tab:
 
     @property
     def listing(self) -> Listing:
-        """The current view's rows."""
-        self.apply_pending()
+        """The current view's rows as they were last drawn, which is what the keys act on."""
         view = self.view or self.first_view
         if view not in self._listings:
             self._listings[view] = Listing(view, self.workspaces)
@@ -59,16 +58,19 @@ class Tab:
     def show(self, view: View) -> None:
         self._chosen_view = view
 
-    def pin(self) -> None:
-        """Fix the view and the selection once all is loaded, so that only keys change them."""
-        view = self.view
-        if self.loading or view is None:
-            return
+    def catch_up(self) -> None:
+        """Take in what has changed, just before the tab is drawn."""
+        self.apply_pending()
+        if not self.loading and self.view:
+            self._remember_view(self.view)
+            self.listing.pin_selection()
+
+    def _remember_view(self, view: View) -> None:
+        """While a tab loads, it shows whichever view is first. After that only keys change it."""
         if view.kind in ("runs", "problems") and self.views == [view] and not self.listing.total:
             self._chosen_view = None  # its store has gone, so say that nothing was found
         elif view.kind not in ("problems", "releases"):  # these give way to a store that appears
             self._chosen_view = view
-        self.listing.pin_selection()
 
     def note_changes(self, workspace: Workspace, keys: set[Key]) -> None:
         """Changes wait until they are needed, since many are sorted in faster together."""
@@ -142,4 +144,5 @@ class TabSet:
         if key and (found := locate(workspace, key)):
             view, row = found
             self.current.show(view)
+            self.current.apply_pending()
             self.current.listing.reveal((workspace.target.name, row.key[1]))

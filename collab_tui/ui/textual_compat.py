@@ -1,13 +1,15 @@
-"""All that uses Textual's private names. Each has a test in tests/ui/test_textual_compat.py."""
+"""All that uses Textual's private names. Each has a test that fails if Textual changes."""
 
 import codecs
 import sys
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 
 from rich.text import Text
 from textual.app import App
 from textual.binding import Binding, BindingsMap
+from textual.css.stylesheet import Stylesheet
 from textual.dom import DOMNode
 from textual.keys import _character_to_key
 
@@ -41,6 +43,13 @@ def write_to_terminal(app: App[None], sequence: str) -> None:
 def add_bindings(node: DOMNode, bindings: Iterable[Binding]) -> None:
     """Add bindings that are not known until run time. `App.bind` cannot give them priority."""
     node._bindings = BindingsMap.merge([node._bindings.copy(), BindingsMap(bindings)])
+
+
+def without_files(stylesheet: Stylesheet, paths: Iterable[Path]) -> Stylesheet:
+    """A copy of a stylesheet without what was added from these files."""
+    copy, names = stylesheet.copy(), set(map(str, paths))
+    copy.source = {where: text for where, text in copy.source.items() if where[0] not in names}
+    return copy
 
 
 def name_of_character(character: str) -> str:

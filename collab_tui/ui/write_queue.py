@@ -15,7 +15,7 @@ from collab_tui.workspace.workspace import Workspace
 T = TypeVar("T")
 
 
-class Batch(NamedTuple):
+class ConfirmedWrites(NamedTuple):
     """The changes that one dialog confirmed, and the words that begin the report on them."""
 
     writes: Sequence[tuple[Workspace, Callable[[], Outcome]]]
@@ -27,6 +27,7 @@ class WriteQueue:
     def __init__(
         self, app: App[None], notices: Notices, on_written: Callable[[set[Workspace]], None]
     ) -> None:
+        self.did_last_write_fail = False
         self._app = app
         self._notices = notices
         self._on_written = on_written
@@ -35,7 +36,7 @@ class WriteQueue:
         self._exits_when_done = False
         self._is_stopped = False
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: ConfirmedWrites) -> None:
         self._writes_left += len(batch.writes)
         self._show_progress()
         self._app.run_worker(self._write(batch))
@@ -49,7 +50,7 @@ class WriteQueue:
 
         return asyncio.create_task(run())
 
-    async def _write(self, batch: Batch) -> None:
+    async def _write(self, batch: ConfirmedWrites) -> None:
         outcomes = []
         async with self._lock:
             for _, write in batch.writes:
@@ -58,6 +59,7 @@ class WriteQueue:
                 self._show_progress()
                 outcomes.append(await in_thread(write))
                 self._writes_left -= 1
+                self.did_last_write_fail = outcomes[-1].state != "done"
         if any(outcome.state != "done" for outcome in outcomes):
             self._exits_when_done = False  # the operator must see what went wrong
         if self._exits_when_done and not self._writes_left:
@@ -94,19 +96,21 @@ class WriteQueue:
             text += " It quits when that is done; quit again to stop now."
         self._notices.say(text, "muted")
 
-    def _report(self, batch: Batch, outcomes: list[Outcome]) -> None:
+    def _report(self, batch: ConfirmedWrites, outcomes: list[Outcome]) -> None:
         done = [outcome for outcome in outcomes if outcome.state == "done"]
-        if len(outcomes) > 1:
-            sentences = [f"{batch.done_label} {len(done)} of {len(outcomes)}."]
-        else:
-            sentences = [f"{outcome.message}." for outcome in done]
-        labels = {"refused": batch.refused_label, "uncertain": "Uncertain"}
-        sentences += [
-            f"{labels[outcome.state]}: {outcome.message}."
-            for outcome in outcomes
-            if outcome.state != "done"
-        ]
         suggested = dict.fromkeys(command for outcome in done for command in outcome.commands)
-        # The longer commands are those about one claim, which come before one about them all.
+        # Commands about one claim go before those about the workspace. They are the longer ones.
         commands = tuple(sorted(suggested, key=lambda command: -len(command.words)))
-        self._notices.say(" ".join(sentences), "good" if done == outcomes else "bad", commands)
+        tone = "good" if done == outcomes else "bad"
+        self._notices.say(_describe(batch, outcomes), tone, commands)
+
+
+def _describe(batch: ConfirmedWrites, outcomes: list[Outcome]) -> str:
+    done = [outcome for outcome in outcomes if outcome.state == "done"]
+    if len(outcomes) > 1:
+        sentences = [f"{batch.done_label} {len(done)} of {len(outcomes)}."]
+    else:
+        sentences = [f"{outcome.message}." for outcome in done]
+    labels = {"refused": batch.refused_label, "uncertain": "Uncertain"}
+    sentences += [f"{labels[it.state]}: {it.message}." for it in outcomes if it.state != "done"]
+    return " ".join(sentences)

@@ -8,6 +8,7 @@ from collab_tui.model.permission import requires_force
 from collab_tui.model.records import Record, Release
 from collab_tui.model.verdict import JudgedClaim
 from collab_tui.views.claims import subject, verdict_cell
+from collab_tui.views.view import Row
 from collab_tui.wording.releases import effects
 from collab_tui.wording.verdicts import evidence
 from collab_tui.workspace.workspace import Workspace
@@ -64,15 +65,17 @@ def about_undo(workspace: Workspace, release: Release) -> list[Block]:
     ]
 
 
-def about_action(
-    workspace: Workspace, action: Action, rows: Sequence[tuple[str, Record]]
-) -> list[Block]:
-    """The content of the dialog for a source's action. Each row is a name and its record."""
-    affected = [] if action.whole_store else [_record_field(*row) for row in rows]
-    return [
-        fields("", ("workspace", workspace.target.name), *affected),
-        prose("", action.confirmation),
-    ]
+def about_action(action: Action, named_rows: Sequence[tuple[str, Row]]) -> list[Block]:
+    """The content of the dialog for a source's action: its records by workspace, and its effect."""
+    blocks = []
+    for workspace in dict.fromkeys(row.workspace for _, row in named_rows):
+        records = [
+            _record_field(name, row.record)
+            for name, row in named_rows
+            if row.workspace is workspace and not action.whole_store
+        ]
+        blocks.append(fields("", ("workspace", workspace.target.name), *records))
+    return [*blocks, prose("", action.confirmation)]
 
 
 def _record_field(name: str, record: Record) -> tuple[str, str]:

@@ -39,7 +39,7 @@ def draw_window(listing: Listing, width: int, height: int, now: float) -> Window
     if listing.follows_selection(now):
         top = max(min(top, listing.index), top_for(listing.index))
     elif not listing.is_touched and top_for(listing.index) > top:
-        listing.reset_selection()
+        listing.reset_selection()  # nobody chose that row, and it has been pushed out of view
     listing.set_top(top)
 
     index = top

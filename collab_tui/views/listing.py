@@ -15,7 +15,7 @@ RowId = tuple[str, str]
 """A workspace's name and a record's id."""
 
 _Entry = tuple[Any, RowId, Row]
-"""A row behind its sort key and id, so that entries sort as plain tuples."""
+"""A sort key, an id and a row, in that order, so that entries sort as plain tuples."""
 
 FOLLOW_SECONDS = 60.0
 """For this long after the operator moves the cursor, the list scrolls to keep it in view."""
@@ -114,7 +114,7 @@ class Listing:
         self._top = None
         if self._index_of(self._selected) is None:
             self._set_selection(0)
-        self.show_selection()
+        self.request_scroll_to_selection()
 
     def prepare_search(self, entries: list[_Entry] | None = None) -> None:
         """Build each row's search text now, so that the first keystroke is fast."""
@@ -149,7 +149,7 @@ class Listing:
 
     def select(self, index: int) -> None:
         self._set_selection(index)
-        self.show_selection()
+        self.request_scroll_to_selection()
 
     def reveal(self, row_id: RowId) -> None:
         """Select a row, and drop the filter if it hides that row."""
@@ -157,7 +157,7 @@ class Listing:
             if self._index_of(row_id) is None:
                 self.set_filter("")
             self._selected = row_id
-            self.show_selection()
+            self.request_scroll_to_selection()
 
     def pin_selection(self) -> None:
         """Until this is called, the selection is whichever row is first as rows arrive."""
@@ -178,6 +178,9 @@ class Listing:
     def toggle_mark(self) -> None:
         if self._shown:
             self.marks ^= {self.id_at(self.index)}
+
+    def unmark_shown(self) -> None:
+        self.marks = {mark for mark in self.marks if self._index_of(mark) is None}
 
     def mark_all(self) -> None:
         """Mark every row that the filter shows, or unmark them if they all are marked."""
@@ -200,7 +203,8 @@ class Listing:
         self.is_touched, self._has_just_moved, self._follow_until = True, False, 0.0
         self.set_top(index)
 
-    def show_selection(self) -> None:
+    def request_scroll_to_selection(self) -> None:
+        """Have the next drawing scroll to the selection."""
         self.is_touched = self._has_just_moved = True
 
     def follows_selection(self, now: float) -> bool:

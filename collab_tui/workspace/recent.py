@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 WINDOW = 7 * 86400
 """Seconds for which activity counts as recent."""
-FALLBACK = "There is nothing in the current project, so this covers every active one."
+FALLBACK_NOTICE = "There is nothing in the current project, so this covers every active one."
 ELSEWHERE = Target("elsewhere", is_listed=True)
 """The tab for sessions whose project is unknown or has been removed."""
 

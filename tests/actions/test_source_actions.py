@@ -15,6 +15,7 @@ from collab_tui.sources import BUILT_IN
 from collab_tui.sources.pitfall.actions import MUTE, REFRESH
 from collab_tui.sources.plugins import check_declarations
 from collab_tui.views.confirmations import about_action
+from collab_tui.views.view import Row
 from collab_tui.workspace.workspace import Workspace
 from tests.support.driving import read, status_json
 from tests.support.loopback import loopback_target
@@ -132,7 +133,7 @@ def test_the_dialog_names_the_records_unless_the_whole_store_is_meant(store):
     lesson = workspace.report.tables["lessons"][first_key(workspace)[1]]
 
     def texts(action):
-        blocks = about_action(workspace, action, [("Slow CI", lesson)])
+        blocks = about_action(action, [("Slow CI", Row(workspace, ("lessons", lesson.id), lesson))])
         return [cell.text for block in blocks for row in block.rows for cell in row]
 
     named = ["lesson", f"Slow CI ({lesson.id}, {lesson.status})"]

@@ -15,7 +15,7 @@ from collab_tui.sources.ssh.options import REMOTE_COMMAND, SSH_COMMAND
 def target_for(config_file):
     def load(options):
         write(config_file, f"[[workspace]]\ntarget = 'shop'\n{options}")
-        return Invocation().start().targets[0]
+        return Invocation().initial_settings().targets[0]
 
     return load
 
@@ -63,12 +63,12 @@ def test_a_bad_option_names_the_cause(target_for, line, message):
 def test_an_option_at_the_top_level_says_where_it_belongs(config_file):
     write(config_file, "pitfall_url = 'http://127.0.0.1:1'")
     with pytest.raises(UsageError, match=r"it belongs in a \[\[workspace\]\] table"):
-        Invocation().start()
+        Invocation().initial_settings()
 
 
 def test_without_a_config_the_settings_need_no_pydantic(project):
     code = (
         "import sys; from collab_tui.config.invocation import Invocation\n"
-        f"Invocation(({str(project)!r},)).start(); assert 'pydantic' not in sys.modules"
+        f"Invocation(({str(project)!r},)).initial_settings(); assert 'pydantic' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -8,7 +8,7 @@ import pytest
 from tests.support.agents import states
 from tests.support.driving import cli, operate, read, status_json
 
-FALLBACK = "nothing in the current project"
+FALLBACK_NOTICE = "nothing in the current project"
 
 
 def git(folder, *words):
@@ -120,16 +120,16 @@ def test_under_all_a_session_is_in_exactly_one_tab(claude, project, tree, tmp_pa
 def test_with_no_target_an_empty_folder_covers_every_project_and_says_so(claude, project):
     session = claude.open().prompt()
     assert tabs() == {"shop": [session.id]}
-    assert FALLBACK in cli("status").stderr
+    assert FALLBACK_NOTICE in cli("status").stderr
     doctor = cli("doctor").stdout
-    assert FALLBACK in doctor
+    assert FALLBACK_NOTICE in doctor
     assert "shop" in doctor
 
 
 async def test_so_does_the_dashboard(claude):
     claude.open().prompt()
     async with operate() as operator:
-        await operator.sees(FALLBACK, "shop-bb")
+        await operator.sees(FALLBACK_NOTICE, "shop-bb")
 
 
 def test_with_no_target_a_project_with_sessions_is_shown_alone(claude, project, tmp_path):

@@ -344,7 +344,7 @@ def test_the_reply_opens_in_the_users_editor(site, terminal, tmp_path):
     screen.wait_for("Health")
     screen.send("ey")
     screen.send("e")
-    screen.wait_for("Cannot edit")
+    screen.wait_for("Cannot reply")
     assert tree(site.root) == before
     screen = terminal(site.root, env=env)
     screen.wait_for("Health")

@@ -104,3 +104,14 @@ def test_only_the_sensitivity_key_hides_a_memory(root, header):
     (root / "goals/paths.md").write_text(f"---\n{header}\n---\n{body}" if header else body)
     memory = read(root).report.tables["memories"]["paths"]
     assert (memory.hidden, memory.title) == (False, "Paths")
+
+
+def test_the_review_queue_forgets_a_file_that_was_emptied(root):
+    propose(root, "D")
+    json_lines(root / "hippocampus/decisions.jsonl", {"pid": "prop_1", "status": "rejected"})
+    workspace = read(root)
+    assert not workspace.report.tables["proposals"]
+    (root / "hippocampus/decisions.jsonl").write_text("")
+    assert list(refresh(workspace).tables["proposals"]) == ["prop_1"]
+    (root / "hippocampus/inbox.jsonl").write_text("")
+    assert not refresh(workspace).tables["proposals"]

@@ -129,7 +129,7 @@ class Operator:
 
 def dashboard(*targets, clock=time.time, **options):
     invocation = Invocation(tuple(map(str, targets)), **options)
-    return Dashboard(invocation, invocation.start(), clock)
+    return Dashboard(invocation, invocation.initial_settings(), clock)
 
 
 @asynccontextmanager

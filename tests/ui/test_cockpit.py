@@ -12,7 +12,7 @@ from collab_tui.demo.files import json_lines, write
 from collab_tui.demo.fleet import demo_fleet
 from collab_tui.demo.omo import Step
 from collab_tui.keys import ACTIONS
-from collab_tui.ui import alert_notifier
+from collab_tui.ui import alert_notifier, detail_loader
 from tests.support.driving import cli, operate, read, tree, until
 from tests.support.omo import DEAD, edit, load, put_run
 
@@ -338,3 +338,34 @@ async def test_details_recover_from_a_failure_and_follow_a_finished_runs_nodes(
             await operator.sees("Timeline", "✗ sync")
             edit(path, nodes=[load(path)["nodes"][0] | {"label": "renamed"}])
             await operator.sees("✗ renamed")
+
+
+async def test_a_nodes_page_stays_with_its_node(project):
+    path = put_run(project, status="running")
+    async with operate(project) as operator:
+        await operator.press("enter", "enter")
+        await operator.sees("rollout › left", "Take care of 'left'")
+        right = [node for node in load(path)["nodes"] if node["id"] == "right"]
+        edit(path, nodes=right)
+        await operator.sees("It is gone")
+
+
+async def test_walking_a_finished_run_keeps_its_nodes(project):
+    steps = [Step(f"step-{n:02}", "completed") for n in range(detail_loader.CACHE_SIZE + 4)]
+    put_run(project, status="completed", steps=steps)
+    async with operate(project) as operator:
+        await operator.press("enter", "tab")
+        await operator.sees("✓ step-00")
+        await operator.press("g")
+        for step in steps:
+            await operator.sees(f"Take care of '{step.id}'")
+            await operator.press("j")
+
+
+async def test_a_page_closes_when_its_workspace_leaves_the_config(two, config_file):
+    write(config_file, "".join(f"[[workspace]]\ntarget = '{each}'\n" for each in two))
+    async with operate() as operator:
+        await operator.press("2", "enter")
+        await operator.sees("two › stuck")
+        write(config_file, f"[[workspace]]\ntarget = '{two[0]}'\n")
+        await operator.sees("1 one", "old-failure")

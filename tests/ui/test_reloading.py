@@ -72,7 +72,7 @@ async def test_built_in_styles_reload_and_new_code_asks_for_a_restart(
         with (package / "styles/main.tcss").open("a") as file:
             file.write("#list { background: #112233; }")
         await painted(operator, "#112233")
-        await until(lambda: operator.app.reloader.watched[-1]._seen)
+        await until(lambda: operator.app.reloader.watched[-1]._last_signatures)
         assert "restart" not in operator.text
         write(package / "model/text.py", "new = 1")
         await operator.sees("restart to use it")
@@ -126,3 +126,14 @@ async def test_no_sheet_that_is_accepted_crashes_the_dashboard(project, config_f
         await operator.press("x", "escape", "enter", "tab", "tab", "escape", "/", "r", "enter", "?")
         await operator.settled()
         assert operator.app.return_code is None
+
+
+async def test_a_sheet_that_a_theme_cannot_serve_waits_for_one_that_can(project, config_file):
+    write(config_file, 'stylesheet = "mine.tcss"')
+    sheet = "#list { color: $foreground-disabled; background: #112233; }"
+    write(config_file.with_name("mine.tcss"), sheet)
+    async with operate(project, size=(300, 40)) as operator:
+        await operator.press("ctrl+p", *"ansi-dark", "enter")
+        await operator.sees("Stylesheet not applied", "$foreground-disabled")
+        await operator.press("T")
+        await painted(operator, "#112233")

@@ -86,3 +86,24 @@ async def test_a_long_question_scrolls_above_its_buttons(project):
         await operator.sees("run-29", "y Release")
         await operator.pilot.click("#yes")
         await operator.sees("Released 30 of 30")
+
+
+def test_the_list_follows_its_scrollbars_thumb_to_the_end(project, terminal):
+    for n in range(200):
+        put_run(project, f"run-{n}", "completed", began=1000 - n)
+    screen = terminal(project, size=(80, 24))
+    screen.wait_for("Runs 200", "live", "1/200")
+    screen.send("\x1b[<0;79;4M")
+    screen.wait_until(lambda _: not screen.pump(0.3))  # the scrollbar takes the mouse meanwhile
+    screen.send("\x1b[<32;79;12M\x1b[<32;79;23M")
+    screen.wait_for("run-199 ")
+
+
+def test_ctrl_c_copies_what_is_selected_in_the_filter(project, terminal):
+    put_run(project)
+    screen = terminal(project)
+    screen.wait_for("rollout")
+    screen.send("/roll\x1b[1;2H\x03")
+    screen.wait_until(lambda _: b"\x1b]52;c;cm9sbA==" in screen.output)
+    screen.send("\x1b[F\x03")
+    assert screen.exit_code() == 0

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.omo import DEAD, load, put_run
+from collab_tui.demo.files import write
+from tests.support.omo import DEAD, edit, load, put_run
 
 HOME, DELETE, TAB = "\x1b[H", "\x1b[3~", "\t"
 
@@ -89,3 +90,30 @@ def test_the_terminals_cursor_is_in_the_filter_for_an_input_method(screen):
 def test_typing_goes_on_in_the_filter_after_the_terminal_lost_the_focus(screen, runs):
     screen.send("/pro\x1b[Oxy\rxyq")
     assert (screen.exit_code(), released(runs)) == (0, ["proxy"])
+
+
+def test_a_rebound_key_is_still_a_letter_in_the_filter(project, runs, config_file, terminal):
+    write(config_file, '[keys]\nquit = "x"\npalette = "r"\nsuspend = "o"')
+    screen = terminal(project)
+    screen.wait_for("Claims 3", "x quit")
+    screen.send("/proxy")
+    screen.wait_for("/ proxy", "1 of 3")
+
+
+def test_an_undo_typed_ahead_does_not_take_an_older_release_after_a_refusal(screen, runs):
+    screen.send("xy")
+    screen.wait_for("Released first")
+    screen.send("jx")
+    screen.wait_for("Release proxy?")
+    edit(runs["proxy"], leaseHolderPid=DEAD + 1)
+    screen.send("yuy")
+    screen.wait_for("ask again")
+    assert released(runs) == ["first"]
+
+
+def test_a_refusal_is_not_hidden_by_the_release_behind_it(screen, runs):
+    screen.send("x")
+    screen.wait_for("Release first?")
+    edit(runs["first"], leaseHolderPid=DEAD + 1)
+    screen.send("yjxy")
+    screen.wait_for("Not released: the claim has changed", "Released proxy")

@@ -81,7 +81,7 @@ async def test_a_stylesheet_that_was_a_link_loop_reloads_once_it_is_mended(proje
     write(sheet, "")
     write(config_file, 'stylesheet = "mine.tcss"')
     async with operate(project) as operator:
-        await operator.sees("· live")
+        await operator.sees(" live ")
         sheet.unlink()
         sheet.symlink_to(sheet)
         await operator.sees("Stylesheet not applied")
@@ -111,7 +111,7 @@ async def test_a_failing_job_is_shown_logged_and_tried_again(
     write(config_file, 'stylesheet = "mine.tcss"')
     log.start(home / "state/collab-tui")
     async with operate(project) as operator:
-        await operator.sees("· live")
+        await operator.sees(" live ")
         with monkeypatch.context() as patch:
             patch.setattr(owner, name, fail)
             write(sheet, "/* changed */")

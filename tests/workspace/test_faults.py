@@ -50,7 +50,7 @@ async def test_no_watch_can_be_had(paths, monkeypatch):
         await operator.sees("polled")
         await other_tab_goes_on(operator, paths)
         broken.clear()
-        await operator.sees("· live")
+        await operator.sees(" live ")
         await operator.no_longer_sees("Cannot watch")
 
 
@@ -137,7 +137,7 @@ async def test_a_reading_fails_and_recovers(paths, monkeypatch, fault, told):
             await other_tab_goes_on(operator, paths)
         finally:
             mended.set()
-        await operator.sees("recovered resuming", "· live")
+        await operator.sees("recovered resuming", " live ")
 
 
 @pytest.mark.parametrize(("jump", "told"), [(7200, "ahead, or the machine slept"), (-7200, "back")])

@@ -52,13 +52,13 @@ async def test_a_store_whose_disk_goes_keeps_its_last_good_data(project, tmp_pat
     put_run(tmp_path / "disk", "nightly", "completed")
     (project / ".omo").symlink_to(tmp_path / "disk/.omo")
     async with operate(project) as operator:
-        await operator.sees("nightly", "· live")
+        await operator.sees("nightly", " live ")
         (tmp_path / "disk").rename(tmp_path / "unmounted")
         await operator.sees("a link to something that is not there", "nightly", "last good data")
         assert cli("status", "--check", project).returncode == 1
         (tmp_path / "unmounted").rename(tmp_path / "disk")
         await operator.press("ctrl+r")
-        await operator.sees("· live")
+        await operator.sees(" live ")
 
 
 def test_no_source_asks_in_a_way_that_takes_unreadable_for_absent():

@@ -10,19 +10,27 @@ from collab_tui.model.records import Node
 from collab_tui.sources.collabd.claims import ClaimFolder
 from collab_tui.sources.collabd.formats import Graph
 
+_NUMBER_IF_NO_DIGITS = 9999
+"""A node's number is all the digits of its id, joined. collabd gives this to an id with none."""
+_MOST_DIGITS = 99
+"""Python refuses to convert a very long number."""
+
 
 class Round(NamedTuple):
-    """What one scheduling round finds. `head` is the node that it hands out, if any."""
+    """What one scheduling round finds. A work line is a lane that runs one node at a time."""
 
     pending: list[str]
+    """The nodes that are ready and unclaimed, by priority."""
     occupied_lines: list[str]
-    head: str | None
+    next_node: str | None
+    """The node that it hands out, if any."""
 
 
 class Plan:
     """The task graph's nodes, sorted into done, waiting, blocked and ready.
 
-    As in collabd, this ignores the ledger, the claims, and every node status except `done`.
+    As in collabd, this goes by the task graph alone, and by no status there except `done`. It
+    ignores the claims and the ledger, in which sessions report their own progress.
     """
 
     def __init__(self, task_graph: Graph | None, block_reasons: dict[str, str]) -> None:
@@ -41,13 +49,15 @@ class Plan:
                 self.blocked[name] = block_reasons[name]
             else:
                 self.ready.append(name)
-        self._bare_nodes = [Node(name, "", node.deps or ()) for name, node in self.nodes.items()]
-        self._dependents = graph.dependents(self._bare_nodes)
+        self._dependency_nodes = [
+            Node(id=name, state="", depends_on=node.deps or ()) for name, node in self.nodes.items()
+        ]
+        self._dependents = graph.dependents(self._dependency_nodes)
         self._dependent_counts: dict[str, int] = {}
 
     @cached_property
     def waves(self) -> list[list[str]]:
-        return graph.waves(self._bare_nodes)
+        return graph.waves(self._dependency_nodes)
 
     @cached_property
     def _by_priority(self) -> list[str]:
@@ -55,8 +65,8 @@ class Plan:
         urgent = graph.descendants(self._dependents, self.critical_path).union(self.critical_path)
 
         def priority(name: str) -> tuple[bool, int]:
-            digits = "".join(re.findall(r"\d", name))[:99]
-            return name not in urgent, int(digits) if digits else 9999
+            digits = "".join(re.findall(r"\d", name))[:_MOST_DIGITS]
+            return name not in urgent, int(digits) if digits else _NUMBER_IF_NO_DIGITS
 
         return sorted(self.ready, key=priority)
 
@@ -72,9 +82,11 @@ class Plan:
         """Return the work line that a claim occupies: the one it names, or else its node's."""
         return claim.line or (self.nodes[claim.id].line if claim.id in self.nodes else "")
 
-    def round(self, claims: dict[str, ClaimFolder], working_lines: Iterable[str]) -> Round:
+    def predict_round(self, claims: dict[str, ClaimFolder], working_lines: Iterable[str]) -> Round:
         """Predict a round, given the claims and the lines on which sessions are working."""
         pending = [name for name in self._by_priority if name not in claims]
         occupied_lines = {*working_lines, *map(self.line_of, claims.values())} - {""}
-        head = next((name for name in pending if self.nodes[name].line not in occupied_lines), None)
-        return Round(pending, sorted(occupied_lines), head)
+        next_node = next(
+            (name for name in pending if self.nodes[name].line not in occupied_lines), None
+        )
+        return Round(pending, sorted(occupied_lines), next_node)

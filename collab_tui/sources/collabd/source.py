@@ -250,7 +250,7 @@ class CollabdSource(Source):
         inbox = workspace.inbox
         plan_problem = first_problem(inbox.graph.problem, inbox.blocked.problem)
         ledger_problem = inbox.ledger.problem
-        head = None if workspace.host.problem else workspace.next_round.head
+        head = None if workspace.host.problem else workspace.next_round.next_node
         # These parts can have thousands of rows, so they are made only when their inputs change.
         tasks = (
             workspace.plan,

@@ -73,7 +73,7 @@ class WorkspaceState:
         elif inbox.blocked.path in inbox.files_with_bom:
             plan = Plan(inbox.graph.value, {})
         working_lines = (last_segment(row.cwd) for row in self.host.working)
-        return plan.round(self.claims_after_round, working_lines)
+        return plan.predict_round(self.claims_after_round, working_lines)
 
     @property
     def is_goal_open(self) -> bool | None:

@@ -20,7 +20,7 @@ def next_round_panel(workspace: WorkspaceState) -> Panel:
         summary = "unknown"
     else:
         gate = "busy" if workspace.is_gate_held_by(workspace.claims_after_round) else "free"
-        head, pending = next_round.head or "none", len(next_round.pending)
+        head, pending = next_round.next_node or "none", len(next_round.pending)
         summary = f"head {head} · gate {gate} · {pending} pending"
     with_bom = [file.path.name for file in inputs if file.path in inbox.files_with_bom]
     ignored = Cell(f"{join_limited(with_bom)}, because of a BOM", "warn") if with_bom else None

@@ -7,8 +7,11 @@ read.
 import os
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
+
+from pydantic import Field
 
 from collab_tui.model.records import Command, Panel, Problem, Proposal, Record
 from collab_tui.model.times import parse_time
@@ -19,11 +22,14 @@ from collab_tui.system.files import Unreadable
 from collab_tui.system.tail import Tail
 
 _CLOSED_STATUSES = ("accepted", "rejected", "noop")
-"""`needs_reapproval` is left out: it is still open, although its decision reads `reject`."""
+"""`needs_reapproval` is left out: it is recorded as a rejection, but stays open."""
 
 
 _ACTIONS = {"B": "merge", "C": "rewrite", "D": "delete"}
-"""Upstream's letters for what a mutation does to an existing node."""
+"""The memory graph's letter codes for a change to an existing memory."""
+_LONGEST_TEXT = 4 * SEARCHABLE_CHARS
+"""A proposal is read before it is accepted, so more of it is kept than of a memory."""
+_PANEL_ORDER = 150
 
 
 class _Mutation(Model):
@@ -37,11 +43,11 @@ class _Extra(Model):
 
 
 class _InboxLine(Model):
-    """A proposal. `pid` is its own id, `id` is its node's, and `t` is when it was made."""
+    """A proposal."""
 
-    pid: str
-    t: Any = None
-    id: Loose[str] = ""
+    proposal_id: str = Field(alias="pid")
+    created_at: Any = Field(None, alias="t")
+    node_id: Loose[str] = Field("", alias="id")
     kind: Loose[str] = ""
     content: Loose[str] = ""
     actor: Loose[str] = ""
@@ -49,11 +55,11 @@ class _InboxLine(Model):
 
     @property
     def may_be_shown(self) -> bool:
-        return sensitivity_of(self.extra and self.extra.sensitivity) in SHOWN_LEVELS
+        return sensitivity_of(self.extra.sensitivity if self.extra else None) in SHOWN_LEVELS
 
     @property
     def mutation(self) -> _Mutation:
-        return (self.extra and self.extra.mutation) or _Mutation()
+        return self.extra.mutation if self.extra and self.extra.mutation else _Mutation()
 
     @property
     def action(self) -> str:
@@ -64,9 +70,9 @@ class _InboxLine(Model):
 
 
 class _DecisionLine(Model):
-    """A reviewer's decision on the proposal whose id is `pid`."""
+    """A reviewer's decision on a proposal."""
 
-    pid: str
+    proposal_id: str = Field(alias="pid")
     status: str
     round: Loose[Count] = 0
     issues: Loose[tuple[str, ...]] = ()
@@ -85,31 +91,47 @@ class ReviewQueue:
 
     def refresh(self) -> Problem | None:
         """Read the new lines of both files, and return the problem if one is unreadable."""
-        try:
-            self._read()
-        except Unreadable as error:
-            return problem(error)
-        return None
+        problems = []
+        for tail, known, add_lines in (
+            (self._decisions_tail, self._decisions, self._add_decisions),
+            (self._inbox_tail, self._proposals, self._add_proposals),
+        ):
+            try:
+                self._follow(tail, known.clear, add_lines)
+            except Unreadable as error:
+                problems.append(problem(error))
+        return problems[0] if problems else None
 
-    def _read(self) -> None:
-        for tail in filter(Tail.changed, (self._decisions_tail, self._inbox_tail)):
-            if os.path.islink(tail.path) or os.path.islink(self.folder):
-                raise Unreadable(tail.path, "a link, which is not followed", code="link")
-            for chunk in tail.read():
-                if tail is self._inbox_tail:
-                    for line in each_line(_InboxLine, chunk.splitlines()):
-                        self._add_proposal(line)
-                else:
-                    for decision in each_line(_DecisionLine, chunk.splitlines()):
-                        self._decisions[decision.pid] = decision
+    def _follow(
+        self, tail: Tail, forget: Callable[[], None], add_lines: Callable[[list[bytes]], None]
+    ) -> None:
+        """Add a file's new lines. If it was emptied or replaced, forget its old ones first."""
+        if not tail.changed():
+            return
+        if os.path.islink(tail.path) or os.path.islink(self.folder):
+            raise Unreadable(tail.path, "a link, which is not followed", code="link")
+        restarts = tail.restarts
+        for chunk in chain(tail.read(), [b""]):  # an emptied file gives no chunk of its own
+            if tail.restarts != restarts:
+                restarts = tail.restarts
+                forget()
+            add_lines(chunk.splitlines())
+
+    def _add_decisions(self, lines: list[bytes]) -> None:
+        for decision in each_line(_DecisionLine, lines):
+            self._decisions[decision.proposal_id] = decision
+
+    def _add_proposals(self, lines: list[bytes]) -> None:
+        for line in each_line(_InboxLine, lines):
+            self._add_proposal(line)
 
     def _add_proposal(self, line: _InboxLine) -> None:
         if line.may_be_shown:
-            line.content = line.content[: SEARCHABLE_CHARS * 4]
+            line.content = line.content[:_LONGEST_TEXT]
             line.mutation.reason = line.mutation.reason[:SEARCHABLE_CHARS]
         else:
             line.content = line.mutation.reason = ""
-        self._proposals[line.pid] = line
+        self._proposals[line.proposal_id] = line
 
     def records(self, is_hidden: Callable[[str], bool]) -> Iterator[Record]:
         """Yield the open proposals and a summary panel. `is_hidden` takes a node's id."""
@@ -126,14 +148,14 @@ class ReviewQueue:
                 status=decision.status,
                 hidden=True,
                 round=decision.round,
-                created_at=parse_time(line.t),
+                created_at=parse_time(line.created_at),
                 commands=self._commands(proposal_id, decision.status, line.action),
                 action=line.action,
             )
-            if line.may_be_shown and not is_hidden(line.id):
+            if line.may_be_shown and not is_hidden(line.node_id):
                 proposal = proposal._replace(
                     hidden=False,
-                    target=line.id,
+                    target=line.node_id,
                     author=line.actor,
                     text=line.content,
                     issues=decision.issues,
@@ -148,12 +170,13 @@ class ReviewQueue:
                 title="Review queue",
                 summary=counts,
                 tone="muted",
-                order=150,
+                order=_PANEL_ORDER,
             )
 
     def _commands(self, proposal_id: str, status: str, action: str) -> tuple[Command, ...]:
         """Return the review commands for the operator to copy.
 
+        `rounds` lists a proposal's past reviews.
         They are never run here, because the review program writes even when it only lists.
         """
         if not re.fullmatch(r"\w[\w-]*", proposal_id):

@@ -7,7 +7,7 @@ from textual.screen import ModalScreen
 from textual.widgets import OptionList
 
 from collab_tui.model.text import one_line, scrub
-from collab_tui.ui.bindings import fixed
+from collab_tui.ui.bindings import LEAVING_BINDINGS, fixed
 
 
 class ChoiceDialog(ModalScreen[str], inherit_bindings=False):
@@ -19,7 +19,7 @@ class ChoiceDialog(ModalScreen[str], inherit_bindings=False):
         fixed("down,j", "focused.cursor_down"),
         fixed("enter", "focused.select"),
         fixed("escape,q", "dismiss"),
-        fixed("ctrl+c", "app.quit"),
+        *LEAVING_BINDINGS,
     ]
 
     def __init__(self, title: str, labelled_values: list[tuple[str, str]]) -> None:

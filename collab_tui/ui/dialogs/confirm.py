@@ -12,7 +12,7 @@ from textual.widgets import Button, Input, Label
 
 from collab_tui.model.blocks import Block
 from collab_tui.model.text import one_line
-from collab_tui.ui.bindings import fixed
+from collab_tui.ui.bindings import LEAVING_BINDINGS, fixed
 from collab_tui.ui.widgets.text_field import TextField
 from collab_tui.ui.widgets.text_view import DetailPane
 from collab_tui.workspace.workspace import Clock
@@ -24,7 +24,13 @@ class Question(NamedTuple):
 
 
 class WordField(TextField):
-    BINDINGS = [fixed("escape", "screen.cancel")]
+    BINDINGS = [
+        fixed("escape", "screen.cancel"),
+        fixed("up", "screen.scroll_text(-1, 0)"),
+        fixed("down", "screen.scroll_text(1, 0)"),
+        fixed("pageup", "screen.scroll_text(0, -1)"),
+        fixed("pagedown", "screen.scroll_text(0, 1)"),
+    ]
 
 
 class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
@@ -42,7 +48,7 @@ class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
         fixed("down,j", "scroll_text(1, 0)"),
         fixed("pageup", "scroll_text(0, -1)"),
         fixed("pagedown", "scroll_text(0, 1)"),
-        fixed("ctrl+c", "app.quit"),
+        *LEAVING_BINDINGS,
     ]
 
     def __init__(

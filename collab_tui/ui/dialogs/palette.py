@@ -5,19 +5,23 @@ import asyncio
 from textual.command import Command, CommandPalette
 from textual.widgets import Input, OptionList
 
-from collab_tui.ui.bindings import fixed
+from collab_tui.ui.bindings import EDITING_BINDINGS, fixed
+from collab_tui.ui.textual_compat import add_bindings
 
 
 class Palette(CommandPalette):
-    """The stock palette would run a result of an earlier query if enter came too soon."""
+    """A palette that waits for the current search before it moves or runs a result.
+
+    Textual's would run a result of an earlier search if enter came too soon.
+    """
 
     BINDINGS = [
         fixed("enter", "run_highlighted"),
-        fixed("up", "move_highlight('cursor_up')"),
-        fixed("down", "move_highlight('cursor_down')"),
-        fixed("backspace", "focused.delete_left"),
-        fixed("escape", "escape"),
-        fixed("ctrl+c", "app.quit"),
+        fixed("up", "move_highlight(-1)"),
+        fixed("down", "move_highlight(1)"),
+        fixed("pageup", "move_highlight(-10)"),
+        fixed("pagedown", "move_highlight(10)"),
+        fixed("escape", "dismiss"),
     ]
 
     def __init__(self) -> None:
@@ -26,19 +30,22 @@ class Palette(CommandPalette):
     def on_mount(self) -> None:
         field = self.query_one(Input)
         field.cursor_blink = False
+        add_bindings(field, EDITING_BINDINGS)
         self.set_focus(field)
 
-    async def _results(self) -> OptionList:
+    async def _wait_for_results(self) -> OptionList:
         """The list, once the search for what has been typed so far has ended."""
         searches = [worker.wait() for worker in self.workers if worker.node is self]
         await asyncio.gather(*searches, return_exceptions=True)
         return self.query_one(OptionList)
 
-    async def action_move_highlight(self, movement: str) -> None:
-        await (await self._results()).run_action(movement)
+    async def action_move_highlight(self, step: int) -> None:
+        results = await self._wait_for_results()
+        if results.highlighted is not None:
+            results.highlighted += step  # Textual keeps it in range
 
     async def action_run_highlighted(self) -> None:
-        option = (await self._results()).highlighted_option
+        option = (await self._wait_for_results()).highlighted_option
         if isinstance(option, Command):
             self.dismiss()
             self.app.call_next(option.hit.command)

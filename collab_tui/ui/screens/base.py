@@ -23,7 +23,7 @@ from collab_tui.wording.releases import READ_ONLY
 from collab_tui.workspace.workspace import Workspace
 
 
-class Selection(NamedTuple):
+class SelectedItem(NamedTuple):
     """What the operator is looking at, and so what the keys act on."""
 
     view: View
@@ -52,7 +52,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
         add_bindings(self, (binding(each, f"source_action({each.id!r})") for each in actions))
 
     @property
-    def selection(self) -> Selection:
+    def selection(self) -> SelectedItem:
         raise NotImplementedError
 
     def chosen_rows(self) -> list[Row]:
@@ -141,7 +141,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
     def _is_allowed(self, action: Action) -> bool:
         """Whether `--read-only` allows an action. If not, it says so."""
         if action.writes and self.context.is_read_only:
-            self.say(f"Cannot {action.id.replace('_', ' ')}: {READ_ONLY}.", "warn")
+            self.say(f"Cannot {action.label.lower()}: {READ_ONLY}.", "warn")
             return False
         return True
 
@@ -154,13 +154,18 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
                 self.selection.view, self.chosen_rows(), self.after_confirmation
             )
 
+    def workspace_to_undo_in(self) -> Workspace | None:
+        """On the overview it is that of the last release, since the released row has gone."""
+        view, _, workspace = self.selection
+        last = self.context.runner.last_released_in
+        is_on_overview = view.kind == "attention"
+        return last if is_on_overview and last in self.context.fleet.workspaces else workspace
+
     def action_undo(self) -> None:
         if not self._is_allowed(self.context.keymap.actions["undo"]):
             return
-        view, row, workspace = self.selection
-        if view.kind == "attention":  # the row of a released claim has left the overview
-            workspace = self.context.runner.last_released_in or workspace
-        if workspace:
+        view, row, _ = self.selection
+        if workspace := self.workspace_to_undo_in():
             self.context.runner.undo(
                 workspace, row.key[1] if row and view.kind == "releases" else ""
             )

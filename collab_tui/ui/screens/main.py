@@ -11,7 +11,7 @@ from collab_tui.system.folders import shortened
 from collab_tui.ui.bindings import binding, bindings
 from collab_tui.ui.context import Context
 from collab_tui.ui.messages import FilterChanged, FilterClosed, ListChanged
-from collab_tui.ui.screens.base import DashboardScreen, Selection
+from collab_tui.ui.screens.base import DashboardScreen, SelectedItem
 from collab_tui.ui.screens.page import RecordScreen
 from collab_tui.ui.tabs import Tab
 from collab_tui.ui.widgets.filter_bar import FilterBar
@@ -58,17 +58,20 @@ class MainScreen(DashboardScreen):
         return self._tabs.current
 
     @property
-    def selection(self) -> Selection:
+    def selection(self) -> SelectedItem:
         listing = self.tab.listing
         row = listing.selected
-        return Selection(listing.view, row, self.tab.workspace or (row.workspace if row else None))
+        return SelectedItem(
+            listing.view, row, self.tab.workspace or (row.workspace if row else None)
+        )
 
     def chosen_rows(self) -> list[Row]:
-        self.tab.listing.show_selection()
+        """The marked rows that the filter shows, or else the selected one, which it reveals."""
+        self.tab.listing.request_scroll_to_selection()
         return self.tab.listing.marked() or super().chosen_rows()
 
     def after_confirmation(self) -> None:
-        self.tab.listing.marks.clear()
+        self.tab.listing.unmark_shown()
 
     # Drawing
 
@@ -77,13 +80,13 @@ class MainScreen(DashboardScreen):
             tab.apply_pending()
 
     def redraw(self) -> None:
-        self.tab.pin()
+        self._redraw_below_tabs()
         self._workspace_tabs.redraw()
         self._view_tabs.show(self.tab, self.context.keymap)
-        self._redraw_below_tabs()
 
     @on(ListChanged)
     def _redraw_below_tabs(self) -> None:
+        self.tab.catch_up()
         tab, listing = self.tab, self.tab.listing
         self._list.show(tab)
         self._show_details()
@@ -117,11 +120,11 @@ class MainScreen(DashboardScreen):
         return span(text, "bad", ("show_view", PROBLEMS))
 
     def _hints(self) -> list[Hint]:
-        view, row, workspace = self.selection
+        view, row, _ = self.selection
         action_ids = ["release", "open"] if row and view.holder(row) else ["open"]
         if view.kind == "attention":
             action_ids.append("dismiss")
-        if workspace and workspace.report.tables["releases"]:
+        if (workspace := self.workspace_to_undo_in()) and workspace.report.tables["releases"]:
             action_ids.append("undo")
         action_ids += [*self.item_actions(), "filter"]
         if len(self._tabs.all) > 2:

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from collab_tui.model.blocks import Block, Cell, prose
 from collab_tui.ui.bindings import bindings
 from collab_tui.ui.context import Context
-from collab_tui.ui.screens.base import DashboardScreen, Selection
+from collab_tui.ui.screens.base import DashboardScreen, SelectedItem
 from collab_tui.ui.widgets.text_view import Document
 from collab_tui.views.catalogue import RUNS
 from collab_tui.views.help import help_blocks
@@ -35,7 +35,8 @@ class PageScreen(DashboardScreen):
 
     def on_key(self, event: events.Key) -> None:
         """Only a key that has no binding here gets this far."""
-        if event.key != "y":  # typed ahead for a dialog, it would hide why none opened
+        # Ignore a `y` typed ahead, so that the reason why no dialog opened stays visible.
+        if event.key != "y":
             self.say(f"That key does nothing here: {self.context.keymap.label('back')} goes back.")
 
 
@@ -69,7 +70,7 @@ class RecordScreen(DocumentScreen):
         self._view, self._opened_row = view, row
 
     @property
-    def selection(self) -> Selection:
+    def selection(self) -> SelectedItem:
         return current_selection(self._view, self._opened_row)
 
     def _describe(self) -> list[Block]:
@@ -84,16 +85,16 @@ class HelpScreen(DocumentScreen):
         super().__init__(context, "Help", lambda: help_blocks(context.keymap))
 
     @property
-    def selection(self) -> Selection:
-        return Selection(RUNS, None, None)
+    def selection(self) -> SelectedItem:
+        return SelectedItem(RUNS, None, None)
 
 
 def heading_of(view: View, row: Row) -> str:
     return f"{row.workspace.target.name} › {view.name(row)}"
 
 
-def current_selection(view: View, opened: Row) -> Selection:
+def current_selection(view: View, opened: Row) -> SelectedItem:
     """The row that a page was opened on, as it is now. It has no row if the record has gone."""
     record = view.records(opened.report).get(opened.key[1])
     row = None if record is None else opened._replace(record=record)
-    return Selection(view, row, opened.workspace)
+    return SelectedItem(view, row, opened.workspace)

@@ -1,5 +1,7 @@
 """A run in depth: its graph, timeline, events and details, beside the selected node's details."""
 
+from functools import partial
+
 from textual.app import ComposeResult
 from textual.containers import Container
 
@@ -10,7 +12,7 @@ from collab_tui.model.verdict import JudgedClaim
 from collab_tui.ui.bindings import bindings
 from collab_tui.ui.context import Context
 from collab_tui.ui.messages import NodeSelected
-from collab_tui.ui.screens.base import Selection
+from collab_tui.ui.screens.base import SelectedItem
 from collab_tui.ui.screens.page import DocumentScreen, PageScreen, current_selection, heading_of
 from collab_tui.ui.widgets.graph import GraphView, NodeList, NodeView, TimelineView
 from collab_tui.ui.widgets.line_view import LineView
@@ -72,19 +74,21 @@ class RunScreen(PageScreen):
     def _node(self) -> Node | None:
         return self._run_nodes.by_id.get(self._node_id)
 
-    @property
-    def _node_claim(self) -> JudgedClaim | None:
-        node = self._node
+    def _claim_on(self, node_id: str) -> JudgedClaim | None:
+        node = self._run_nodes.by_id.get(node_id)
         return self._opened_row.report.claims_shown.get(node.claim) if node else None
 
     @property
-    def selection(self) -> Selection:
-        """The selected node's claim if it has one and nodes are showing, or else the run."""
-        workspace, claim = self._opened_row.workspace, self._node_claim
-        if claim and isinstance(self._shown_section(), NodeView):
-            found = locate(workspace, ("claims", claim.claim.id))
-            if found:
-                return Selection(CLAIMS, found[1], workspace)
+    def selection(self) -> SelectedItem:
+        if isinstance(self._shown_section(), NodeView):
+            return self.selection_at(self._node_id)
+        return current_selection(RUNS, self._opened_row)
+
+    def selection_at(self, node_id: str) -> SelectedItem:
+        """What the keys act on at a node: its claim if it has one, or else the run."""
+        workspace, claim = self._opened_row.workspace, self._claim_on(node_id)
+        if claim and (found := locate(workspace, ("claims", claim.claim.id))):
+            return SelectedItem(CLAIMS, found[1], workspace)
         return current_selection(RUNS, self._opened_row)
 
     def _load(self, section: str = "") -> Detail:
@@ -115,13 +119,13 @@ class RunScreen(PageScreen):
             "details": self._details,
         }[self._section]
 
-    def describe_node(self) -> list[Block]:
+    def describe_node(self, node_id: str) -> list[Block]:
         self._update_nodes()
-        if (node := self._node) is None:
-            return []
+        if (node := self._run_nodes.by_id.get(node_id)) is None:
+            return [prose("", Cell("It is gone, or is folded." if node_id else "", "muted"))]
         return describe_node(
             node,
-            claim=self._node_claim,
+            claim=self._claim_on(node_id),
             dependents=self._run_nodes.dependents.get(node.id, []),
             detail=Detail() if node.id == FOLDED else self._load(f"node:{node.id}"),
             now=self.context.clock(),
@@ -141,7 +145,7 @@ class RunScreen(PageScreen):
         if isinstance(section, NodeView):
             section.set_titles(self._heading, "* critical path" if section is self._graph else "")
             section.show(self._run_nodes, self._node_id)
-            self._node_pane.show(self.describe_node(), subject=self._node_id)
+            self._node_pane.show(self.describe_node(self._node_id), subject=self._node_id)
             title = node.label or node.id if node else ""
             self._node_pane.set_titles(title, self.scroll_hint(self._node_pane))
         elif section is self._events:
@@ -205,16 +209,18 @@ class RunScreen(PageScreen):
         elif node.id == FOLDED:
             self.action_fold()
         else:
-            self.app.push_screen(NodeScreen(self, f"{self._heading} › {node.label or node.id}"))
+            self.app.push_screen(
+                NodeScreen(self, node.id, f"{self._heading} › {node.label or node.id}")
+            )
 
 
 class NodeScreen(DocumentScreen):
-    """The selected node's details, on the whole screen."""
+    """One node's details, on the whole screen."""
 
-    def __init__(self, run_screen: RunScreen, heading: str) -> None:
-        super().__init__(run_screen.context, heading, run_screen.describe_node)
-        self._run_screen = run_screen
+    def __init__(self, run_screen: RunScreen, node_id: str, heading: str) -> None:
+        super().__init__(run_screen.context, heading, partial(run_screen.describe_node, node_id))
+        self._run_screen, self._node_id = run_screen, node_id
 
     @property
-    def selection(self) -> Selection:
-        return self._run_screen.selection
+    def selection(self) -> SelectedItem:
+        return self._run_screen.selection_at(self._node_id)

@@ -14,6 +14,7 @@ from collab_tui.views.listing import Listing
 class FilterField(TextField):
     BINDINGS = [
         fixed("escape", "cancel"),
+        fixed("ctrl+p", "app.command_palette"),
         fixed("up", "screen.move_cursor(-1, 0)"),
         fixed("down", "screen.move_cursor(1, 0)"),
         fixed("pageup", "screen.move_cursor(0, -1)"),

@@ -35,12 +35,15 @@ class RecordList(LineView, can_focus=True):
     def _subtitle(self) -> str:
         listing, parts = self.listing, []
         if listing.marks:
-            parts.append(f"{len(listing.marks):,} marked")
+            shown = len(listing.marked()) if listing.filter else len(listing.marks)
+            hidden = len(listing.marks) - shown
+            parts.append(f"{shown:,} marked" + (f", {hidden:,} more hidden" if hidden else ""))
         if listing.sorted_by or listing.descending:
             parts.append(f"by {listing.sorted_by or 'rank'} {'↑' if listing.descending else '↓'}")
         return " · ".join(parts)
 
     def draw(self, width: int, height: int) -> list[Line]:
+        self._tab.apply_pending()
         tab, listing, now = self._tab, self.listing, self._clock()
         above = lines_above(listing, tab.workspace, width - 2, height)
         below = lines_below(listing, tab.workspace, tab.workspaces, width - 2, height, now)
@@ -57,7 +60,7 @@ class RecordList(LineView, can_focus=True):
     def _move_scrollbar(self, top: int, virtual_height: int) -> None:
         self._is_drawing = True
         self.set_virtual_height(virtual_height)
-        if top != self.scroll_y:
+        if top != self.scroll_offset.y:  # which is rounded, so that an animation can go on
             self.scroll_to(y=top, animate=False, force=True)
         self._is_drawing = False
 

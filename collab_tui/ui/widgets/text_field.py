@@ -2,24 +2,23 @@
 
 from textual.widgets import Input
 
-from collab_tui.ui.bindings import with_priority
+from collab_tui.ui.bindings import EDITING_BINDINGS
 
-_PASSED_ON = ("ctrl+c", "ctrl+z", "ctrl+p", "up", "down", "pageup", "pagedown")
 LONGEST_TEXT = 200
 
 
 class TextField(Input, inherit_bindings=False):
     """While it has the focus, no key runs a command by accident."""
 
-    BINDINGS = with_priority(Input.BINDINGS)
+    BINDINGS = [*EDITING_BINDINGS]
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id, compact=True, select_on_focus=False, max_length=LONGEST_TEXT)
         self.cursor_blink = False  # blinking costs CPU and output while nothing happens
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
-        """Whether a key is withheld from the bindings of everything around the field."""
-        return key not in _PASSED_ON
+        """Withhold every key from the bindings of the screen and the app."""
+        return True
 
     def on_show(self) -> None:
         """An input method draws at the terminal's cursor, which `Input` set before its layout."""

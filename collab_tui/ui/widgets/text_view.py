@@ -108,7 +108,10 @@ class DetailPane(TextView):
 
 
 class Document(DetailPane, can_focus=True):
-    """A detail pane that fills a page, and so has the movement keys to itself."""
+    """A detail pane that fills a page, and so has the movement keys to itself.
+
+    Textual's own scroll actions are animated, which makes a held key lag.
+    """
 
     BINDINGS = bindings(*MOVEMENT)
 
@@ -150,5 +153,5 @@ class LogView(Document):
             self.scroll_to(y=self.max_scroll_y, animate=False, force=True)
 
     def scrolled(self) -> None:
-        self.is_following = self.scroll_offset.y >= self.max_scroll_y
+        self.is_following = self.scroll_target_y >= self.max_scroll_y
         super().scrolled()
