@@ -48,9 +48,21 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action(
             "palette", ("ctrl+p",), "find", "Find a workspace, run, claim, session, action or theme"
         ),
+        Action("next_match", ("n",), "next", "The next match in a conversation"),
+        Action("previous_match", ("N",), "previous", "The previous match in a conversation"),
         Action("sort", ("S",), "sort", "Sort by the next column"),
         Action("reverse", ("~",), "reverse", "Reverse the order"),
         Action("fold", ("z",), "fold", "Fold a graph's finished beginning"),
+    ),
+    "Reach an agent": (
+        Action(
+            "answer", ("a",), "answer", "Answer here: type into the agent's tmux pane", writes=True
+        ),
+        Action("leave_answer", ("ctrl+]",), "leave", "Stop typing into the agent"),
+        Action("jump", ("J",), "jump", "Go to the agent's terminal"),
+        Action(
+            "resume", ("O",), "resume", "Resume an ended session or a suspended run", writes=True
+        ),
     ),
     "Act": (
         Action(

@@ -5,7 +5,8 @@ from typing import TypeVar
 from collab_tui.actions.lookup import is_meant
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Release
-from collab_tui.snapshot.messages import ActionRequest, Request, UndoableRequest
+from collab_tui.snapshot.messages import ActionRequest, UndoableRequest
+from collab_tui.snapshot.request import Request
 from collab_tui.sources.base import NoReply
 from collab_tui.workspace.workspace import Workspace
 
@@ -15,7 +16,7 @@ Result = TypeVar("Result")
 def act(workspace: Workspace, request: Request[Outcome]) -> Outcome:
     """Have the remote machine make a change. Without an answer, the outcome is uncertain."""
     try:
-        return _forward(workspace, request)
+        return forward(workspace, request)
     except Refused as refusal:
         return Outcome("refused", str(refusal))
     except NoReply as error:
@@ -26,7 +27,7 @@ def act(workspace: Workspace, request: Request[Outcome]) -> Outcome:
 def undoable(workspace: Workspace, which: str) -> Release:
     """The newest release there that can be undone, of those that `which` names. Raises Refused."""
     try:
-        release = _forward(workspace, UndoableRequest(which))
+        release = forward(workspace, UndoableRequest(which))
     except NoReply as error:
         raise Refused(str(error)) from error
     if which and not is_meant(release, which):  # 0.1.0 always answers with the last release
@@ -36,8 +37,8 @@ def undoable(workspace: Workspace, which: str) -> Release:
     return release
 
 
-def _forward(workspace: Workspace, request: Request[Result]) -> Result:
-    """Raises Refused or NoReply."""
+def forward(workspace: Workspace, request: Request[Result]) -> Result:
+    """Send a request to the remote machine, and return its result. Raises Refused or NoReply."""
     reader = next(iter(workspace.readers.values()), None)  # an ssh workspace has only the one
     if reader is None:
         raise Refused("it is not connected")

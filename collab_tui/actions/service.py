@@ -13,7 +13,8 @@ from collab_tui.model.actions import Action
 from collab_tui.model.permission import Outcome, Refused, requires_force
 from collab_tui.model.records import Claim, Key, Problem, Record, Release, Verdict
 from collab_tui.model.verdict import JudgedClaim, judge, pid_to_probe
-from collab_tui.snapshot.messages import ActionRequest, ReleaseRequest, Request, UndoRequest
+from collab_tui.snapshot.messages import ActionRequest, ReleaseRequest, UndoRequest
+from collab_tui.snapshot.request import Request
 from collab_tui.sources.base import Receipt, Source, problem
 from collab_tui.system import log
 from collab_tui.system.files import Unreadable, code_of, reason_of

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import assert_never
 
+from collab_tui.actions import conversations, launches, terminals
 from collab_tui.actions.lookup import find_claim
 from collab_tui.actions.service import ActionService
 from collab_tui.commands.stream import Stream
@@ -19,18 +20,21 @@ from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import TEXT_SECTION, Detail, Release
 from collab_tui.model.verdict import JudgedClaim
 from collab_tui.snapshot import messages
+from collab_tui.snapshot.conversation_requests import ConversationRequest
 from collab_tui.snapshot.encode import to_json
+from collab_tui.snapshot.launch_requests import LaunchRequest
 from collab_tui.snapshot.messages import (
     ActionRequest,
+    AgentRequest,
     Answer,
-    AnyRequest,
     BadRequest,
     DetailRequest,
+    RecordRequest,
     ReleaseRequest,
     UndoableRequest,
     UndoRequest,
 )
-from collab_tui.system.files import MIB
+from collab_tui.system.files import MIB, Unreadable
 from collab_tui.workspace.background import in_thread
 
 _LINE_LIMIT = MIB
@@ -92,16 +96,30 @@ class _Server:
         except BadRequest as error:
             self._stream.send(Answer(error.number, to_json(Outcome("refused", str(error)))))
             return
+        result: object
         try:
-            result = await self._run(request)
-        except Refused as refusal:
+            if isinstance(request, AgentRequest):
+                result = await in_thread(lambda: self._reach_agent(request))
+            else:
+                result = await self._run(request)
+        except (Refused, Unreadable) as refusal:
             result = Outcome("refused", str(refusal))
         self._stream.send(Answer(number, to_json(result)))
-        if not isinstance(request, DetailRequest):
+        if not isinstance(request, DetailRequest | AgentRequest):
             self._stream.fleet.sweep(self._workspace)
             await self._load_history()
 
-    async def _run(self, request: AnyRequest) -> Detail | Outcome | Release:
+    def _reach_agent(self, request: AgentRequest) -> object:
+        """A key that was confined to a command without `--with-text` can do none of these."""
+        if not self._workspace.target.with_text:
+            raise Refused("collab-tui on the remote machine runs without --with-text")
+        if isinstance(request, ConversationRequest):
+            return conversations.answer(self._workspace, request)
+        if isinstance(request, LaunchRequest):
+            return launches.answer(self._workspace, request, self._actions.read_only)
+        return terminals.answer(self._workspace, request, self._actions.read_only)
+
+    async def _run(self, request: RecordRequest) -> Detail | Outcome | Release:
         workspace, actions = self._workspace, self._actions
         match request:
             case DetailRequest():

@@ -8,15 +8,17 @@ with a default, but never renamed or removed. Unknown fields are ignored.
 """
 
 import json
-from typing import Any, ClassVar, Generic, TypeVar, get_args
+from typing import Any, get_args
 
 import msgspec
 from msgspec import Struct
 
 from collab_tui.model.permission import Outcome
 from collab_tui.model.records import Detail, Key, Release, Verdict
-
-Result = TypeVar("Result")
+from collab_tui.snapshot.conversation_requests import ConversationRequest
+from collab_tui.snapshot.launch_requests import LaunchRequest
+from collab_tui.snapshot.request import Request
+from collab_tui.snapshot.terminal_requests import TerminalRequest
 
 NO_NUMBER = 0
 """What an answer refers to if the request's number could not be read. Requests start at 1."""
@@ -27,12 +29,6 @@ class Hello(Struct, frozen=True):
 
     path: str = ""
     all_nodes: bool = False
-
-
-class Request(Struct, Generic[Result], frozen=True, tag_field="call"):
-    """Something for the server to do. It answers with a `result_type`, or a refused `Outcome`."""
-
-    result_type: ClassVar[type]
 
 
 class DetailRequest(Request[Detail], frozen=True, tag="detail"):
@@ -72,7 +68,10 @@ class ActionRequest(Request[Outcome], frozen=True, tag="act"):
     key: Key
 
 
-AnyRequest = DetailRequest | ReleaseRequest | UndoableRequest | UndoRequest | ActionRequest
+RecordRequest = DetailRequest | ReleaseRequest | UndoableRequest | UndoRequest | ActionRequest
+AgentRequest = ConversationRequest | TerminalRequest | LaunchRequest
+"""These read an agent's words or drive it, so a server takes them only with `--with-text`."""
+AnyRequest = RecordRequest | AgentRequest
 _REQUEST_TYPES = {each.__struct_config__.tag: each for each in get_args(AnyRequest)}
 
 

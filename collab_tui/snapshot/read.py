@@ -9,7 +9,8 @@ from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import MAX_NODES
 from collab_tui.snapshot import oversize, wire
 from collab_tui.snapshot.encode import SCHEMA
-from collab_tui.snapshot.messages import NO_NUMBER, Answer, Change, Request
+from collab_tui.snapshot.messages import NO_NUMBER, Answer, Change
+from collab_tui.snapshot.request import Request
 from collab_tui.system.files import Unreadable
 from collab_tui.system.validation import explain, parse_with
 

@@ -11,7 +11,11 @@ from collab_tui.sources.shared import Shared
 from collab_tui.system.files import Unreadable
 
 if TYPE_CHECKING:
-    from collab_tui.snapshot.messages import Request
+    from collab_tui.model.conversation import ConversationPage
+    from collab_tui.model.launch import Launch
+    from collab_tui.model.terminals import Whereabouts
+    from collab_tui.snapshot.conversation_requests import ConversationRequest
+    from collab_tui.snapshot.request import Request
 
 Result = TypeVar("Result")
 
@@ -111,6 +115,19 @@ class Source(ABC):
         """Put back the claim that a release removed. Raises Refused."""
         raise Refused(_READ_ONLY)
 
+    def conversation(self, request: "ConversationRequest") -> "ConversationPage":
+        """A page of a session's conversation. Raises Refused or Unreadable."""
+        raise Refused("its source keeps no conversation")
+
+    def whereabouts(self, session_id: str, now: float) -> "Whereabouts":
+        """Where a session can be reached, probed afresh. Raises Refused."""
+        raise Refused("its source does not know of a terminal")
+
+    def resume_command(self, key: Key, now: float) -> "Launch":
+        """The command that resumes a session or a run, once a fresh probe shows that nothing
+        drives it. Raises Refused."""
+        raise Refused("its source has no command to resume it")
+
     def remarks(self) -> list[str]:
         """What `doctor` should say about the store."""
         return []
@@ -122,6 +139,10 @@ class Source(ABC):
 
     def forward(self, request: "Request[Result]") -> Result:
         """Send a request to that machine, and return its result. Raises Refused or NoReply."""
+        raise Refused(_READ_ONLY)
+
+    def terminal_command(self, words: tuple[str, ...]) -> "Launch":
+        """The command that runs collab-tui there, with these arguments, on this terminal."""
         raise Refused(_READ_ONLY)
 
     def remote_action_ids(self, key: Key) -> Collection[str] | None:

@@ -48,7 +48,7 @@ def all_pids() -> list[int]:
     return psutil.pids()
 
 
-def _describe(pid: int, variables: Collection[str]) -> Process | None:
+def describe(pid: int, variables: Collection[str]) -> Process | None:
     """The process with this pid, or None if it has gone or is another user's."""
     try:
         process = psutil.Process(pid)
@@ -109,7 +109,7 @@ class NamedProcesses:
         found = {}
         for pid, seen_at in self._first_seen_at.items():
             if is_first_call or afresh or now - seen_at < _NAME_SETTLES_AFTER:
-                if self._has_the_name(pid) and (process := _describe(pid, self._variables)):
+                if self._has_the_name(pid) and (process := describe(pid, self._variables)):
                     found[pid] = process
             elif pid in self._found and run_state(pid) != "gone":
                 found[pid] = self._found[pid]
@@ -145,7 +145,7 @@ def with_arguments(
         with suppress(psutil.Error):
             process = psutil.Process(pid)
             matches = _is_ours(process) and is_wanted(process.cmdline())
-            if matches and (found := _describe(pid, variables)):
+            if matches and (found := describe(pid, variables)):
                 yield found
 
 

@@ -1,16 +1,9 @@
 """Asks tmux about the panes that agents run in. Nothing here changes a pane."""
 
-from typing import NamedTuple
-
+from collab_tui.model.terminals import Pane
 from collab_tui.system.processes import Process
 
 _TIMEOUT = 1.0
-
-
-class Pane(NamedTuple):
-    name: str
-    """Such as `work:@3.%7`: its session, window and own id."""
-    title: str
 
 
 class Panes:
@@ -45,4 +38,8 @@ def _panes_by_terminal(socket: str) -> dict[str, Pane]:
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return {}  # the caller then judges without a title, and says so
     rows = (line.split("\t", 2) for line in listing.splitlines())
-    return {row[0]: Pane(row[1], row[2]) for row in rows if len(row) == 3}
+    return {
+        row[0]: Pane(socket=socket, id=row[1].rpartition(".")[2], name=row[1], title=row[2])
+        for row in rows
+        if len(row) == 3
+    }

@@ -15,6 +15,7 @@ from collab_tui.model.records import Key
 from collab_tui.model.text import one_line
 from collab_tui.ui import terminal, textual_compat
 from collab_tui.ui.action_runner import ActionRunner
+from collab_tui.ui.activity_loader import ActivityLoader
 from collab_tui.ui.alert_notifier import AlertNotifier
 from collab_tui.ui.bindings import fixed, textual_keymap
 from collab_tui.ui.context import Context
@@ -23,11 +24,13 @@ from collab_tui.ui.dialogs.palette import Palette
 from collab_tui.ui.finder import Finder
 from collab_tui.ui.hot_reloader import HotReloader
 from collab_tui.ui.key_order import handled_in_order
+from collab_tui.ui.launcher import Launcher
 from collab_tui.ui.notices import Notices
 from collab_tui.ui.redraw_scheduler import RedrawScheduler
 from collab_tui.ui.screens.base import DashboardScreen
 from collab_tui.ui.screens.main import MainScreen
 from collab_tui.ui.screens.page import HelpScreen, PageScreen
+from collab_tui.ui.screens.raw_input import RawInputScreen
 from collab_tui.ui.tabs import TabSet
 from collab_tui.ui.widgets.text_field import LONGEST_TEXT
 from collab_tui.views.view import View
@@ -35,6 +38,7 @@ from collab_tui.wording.durations import age
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.fleet import Fleet
 from collab_tui.workspace.recent import FALLBACK_NOTICE
+from collab_tui.workspace.seen import SeenMarks
 from collab_tui.workspace.workspace import Clock, Workspace
 
 _LONGEST_PAINT_HOLD = 0.25
@@ -82,6 +86,9 @@ class Dashboard(textual_compat.PlainCrashApp):
             details=DetailLoader(self.redraws.request),
             dismissals=Dismissals(invocation.state_folder, invocation.read_only),
             runner=ActionRunner(self, invocation, fleet, notices, self._notifier, self._clock),
+            launcher=Launcher(self, invocation, fleet, notices),
+            seen=SeenMarks(invocation.state_folder, invocation.read_only),
+            activities=ActivityLoader(self.redraws.request),
             notices=notices,
             clock=self._clock,
             keymap=Keymap(),
@@ -110,6 +117,7 @@ class Dashboard(textual_compat.PlainCrashApp):
 
     def on_unmount(self) -> None:
         self.context.dismissals.save()
+        self.context.seen.save()
         self.reloader.close()
         self.context.fleet.close()
         self.redraws.cancel()
@@ -143,9 +151,11 @@ class Dashboard(textual_compat.PlainCrashApp):
     def _workspace_changed(self, workspace: Workspace, keys: set[Key]) -> None:
         context = self.context
         context.dismissals.apply(workspace)
+        context.seen.apply(workspace)
         for tab in context.tabs.all:
             tab.note_changes(workspace, keys)
         context.details.outdate(workspace, keys)
+        context.activities.outdate(workspace, keys)
         self._notifier.note_changes(workspace, keys)
 
         is_in_other_tab = workspace is not context.tabs.current.workspace
@@ -167,6 +177,7 @@ class Dashboard(textual_compat.PlainCrashApp):
                 screen.tick()
         context.details.retry_failures()
         context.dismissals.save()
+        context.seen.save()
         if jump := context.fleet.clock_jump:
             way = "ahead, or the machine slept" if jump > 0 else "back"
             context.notices.say(
@@ -181,7 +192,10 @@ class Dashboard(textual_compat.PlainCrashApp):
     def _redraw(self) -> None:
         """Redraw the top screen or, if that is a dialog, the one that shows through it."""
         self.context.notices.set_fault("dismissals", self.context.dismissals.fault)
-        screens = [each for each in self.screen_stack if isinstance(each, DashboardScreen)]
+        self.context.notices.set_fault("seen", self.context.seen.fault)
+        screens = [
+            each for each in self.screen_stack if isinstance(each, DashboardScreen | RawInputScreen)
+        ]
         if screens and screens[-1].is_mounted:
             screens[-1].redraw()
 
@@ -190,6 +204,9 @@ class Dashboard(textual_compat.PlainCrashApp):
     async def on_event(self, event: events.Event) -> None:
         if event.is_forwarded or not isinstance(event, events.Key | events.Paste | events.MouseUp):
             await super().on_event(event)
+            return
+        if isinstance(self.screen, RawInputScreen) and not isinstance(event, events.MouseUp):
+            self.screen.take_input(event)
             return
         if isinstance(event, events.Paste):
             event.text = one_line(event.text)[:LONGEST_TEXT]

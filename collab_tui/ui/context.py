@@ -6,12 +6,15 @@ from collab_tui.keys import Keymap
 from collab_tui.model.blocks import Block, Cell, prose
 from collab_tui.model.records import TEXT_SECTION, Detail
 from collab_tui.ui.action_runner import ActionRunner
+from collab_tui.ui.activity_loader import ActivityLoader
 from collab_tui.ui.detail_loader import DetailLoader
+from collab_tui.ui.launcher import Launcher
 from collab_tui.ui.notices import Notices
 from collab_tui.ui.tabs import TabSet
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.dismissals import Dismissals
 from collab_tui.workspace.fleet import Fleet
+from collab_tui.workspace.seen import SeenMarks
 from collab_tui.workspace.workspace import Clock
 
 
@@ -21,7 +24,10 @@ class Context:
     tabs: TabSet
     details: DetailLoader
     dismissals: Dismissals
+    seen: SeenMarks
+    activities: ActivityLoader
     runner: ActionRunner
+    launcher: Launcher
     notices: Notices
     clock: Clock
     keymap: Keymap

@@ -21,11 +21,11 @@ from collab_tui.views.sessions import Sessions
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
 
-RUNS, CLAIMS, PROBLEMS = Runs(), Claims(), Problems()
+RUNS, CLAIMS, SESSIONS, PROBLEMS = Runs(), Claims(), Sessions(), Problems()
 _FIRST: tuple[View, ...] = (
     RUNS,
     CLAIMS,
-    Sessions(),
+    SESSIONS,
     Schedules(),
     Cost(),
     Lessons(),

@@ -123,6 +123,10 @@ class Needs(View):
             return view.commands(subject_row)
         return ()
 
+    def subject(self, row: Row) -> Row:
+        found = subject_of(row)
+        return found[1] if found else row
+
     def identifier(self, row: Row) -> str:
         return str(row.record.about or row.record.id)
 

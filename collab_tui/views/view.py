@@ -144,6 +144,10 @@ class View(ABC):
         """A drawing below the details."""
         return []
 
+    def subject(self, row: Row) -> Row:
+        """The row of the session, run or other record that this row stands for."""
+        return row
+
     def identifier(self, row: Row) -> str:
         return row.key[1]
 

@@ -71,9 +71,9 @@ def session_of(
     host: Host,
     conversation: Conversation,
     description: Description,
-    total: PricedTokens | None,
+    conversation_usage: ConversationUsage,
 ) -> Session:
-    status = description.status
+    status, total = description.status, conversation_usage.total
     summary = conversation.main.summary if conversation.main else Summary()
     # An id that starts with a dash would be taken for an option.
     can_resume = (

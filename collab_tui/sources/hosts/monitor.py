@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from collab_tui.model.records import Problem
+from collab_tui.model.records import Problem, Session
 from collab_tui.model.target import Target
 from collab_tui.sources import hosts
 from collab_tui.sources.base import Changed, Watch, problem
@@ -107,6 +107,12 @@ class Monitor(SharedReader):
                 *observed.paths,
             )
             return Watch(paths, observed.pids, min(filter(None, moments), default=None))
+
+    def session(self, root: str) -> Session | None:
+        """A conversation's session, as it was last judged."""
+        with self.lock:
+            entry = self._entries.get(root)
+            return entry.session if entry else None
 
     def entries_in(self, scope: Scope) -> dict[str, Entry]:
         with self.lock:
@@ -291,9 +297,7 @@ class Monitor(SharedReader):
         description = self.observer.describe(conversation, now) if should_describe else None
         session = None
         if description:
-            session = entries.session_of(
-                host_name, self.host, conversation, description, usage.total
-            )
+            session = entries.session_of(host_name, self.host, conversation, description, usage)
             if description.status.recheck_at:
                 self._recheck_times[root] = description.status.recheck_at
         elif usage.total is None:

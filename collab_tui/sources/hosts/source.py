@@ -4,10 +4,11 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
+from collab_tui.model.launch import Launch
 from collab_tui.model.records import (
     TEXT_SECTION,
-    ConversationText,
     Detail,
     Key,
     Panel,
@@ -15,18 +16,22 @@ from collab_tui.model.records import (
     Usage,
 )
 from collab_tui.model.target import Target
+from collab_tui.model.terminals import Whereabouts
 from collab_tui.model.times import parse_time
 from collab_tui.model.usage import ESTIMATE
 from collab_tui.sources.base import FLUSH, Changed, Part, Source, Watch, failed
 from collab_tui.sources.hosts import HostType, usage
+from collab_tui.sources.hosts.activity import text_of
 from collab_tui.sources.hosts.decoder import version_numbers
 from collab_tui.sources.hosts.entries import BreakdownKey, Entry
 from collab_tui.sources.hosts.monitor import Monitor
 from collab_tui.sources.hosts.projects import Placement, Scope
-from collab_tui.sources.hosts.text import DELEGATING_TOOLS
 from collab_tui.sources.hosts.usage import PricedTokens
-from collab_tui.system.files import MIB, Unreadable
-from collab_tui.system.tail import last_lines
+from collab_tui.system.files import Unreadable
+
+if TYPE_CHECKING:
+    from collab_tui.model.conversation import ConversationPage
+    from collab_tui.snapshot.conversation_requests import ConversationRequest
 
 _INDEX_STALLED_AFTER = 30.0
 
@@ -106,7 +111,7 @@ class HostSource(Source):
     def _records(self, entry: Entry) -> tuple[Record, ...]:
         session = entry.session
         if session and self._target.with_text and session.state != "ended":
-            session = session._replace(text=self._text_of(session.id))
+            session = session._replace(text=text_of(self._monitor, session.id))
         return (session, *entry.records) if session else entry.records
 
     def _update_breakdown(
@@ -173,30 +178,28 @@ class HostSource(Source):
     def detail(self, key: Key, section: str) -> Detail:
         kind, record_id = key
         if kind == "sessions":
-            return Detail(text=self._text_of(record_id)) if section == TEXT_SECTION else Detail()
+            return (
+                Detail(text=text_of(self._monitor, record_id))
+                if section == TEXT_SECTION
+                else Detail()
+            )
         with self._monitor.lock:
             return self._monitor.observer.detail(key, section)
 
-    def _text_of(self, session_id: str) -> ConversationText | None:
-        """Read a session's conversation text, which is never cached or stored.
+    def conversation(self, request: "ConversationRequest") -> "ConversationPage":
+        from collab_tui.sources.hosts.paging import read_page
 
-        While the session only waits for a subagent, that subagent's call is what it is doing.
-        """
-        monitor = self._monitor
-        with monitor.lock:
-            conversation = monitor.threads.conversation(session_id)
-            recent = sorted(conversation.subthreads, key=lambda file: -file.modified_at)[:10]
-            calling = next((file for file in recent if file.summary.calls), None)
-        if conversation.main is None:
-            return None
-        try:
-            main = monitor.host.activity_of(last_lines(conversation.main.path, MIB))
-            subagent = monitor.host.activity_of(last_lines(calling.path, MIB)) if calling else None
-        except Unreadable:
-            return None  # the monitor lists it as a problem
-        if subagent and (not main.tool or main.tool in DELEGATING_TOOLS):
-            return main.text._replace(doing=subagent.text.doing, asks=subagent.text.asks)
-        return main.text
+        return read_page(self._monitor, request)
+
+    def whereabouts(self, session_id: str, now: float) -> Whereabouts:
+        from collab_tui.sources.hosts.whereabouts import whereabouts_of
+
+        return whereabouts_of(self._monitor, session_id, now)
+
+    def resume_command(self, key: Key, now: float) -> Launch:
+        from collab_tui.sources.hosts.resuming import resume_command
+
+        return resume_command(self._monitor, key, now)
 
     def remarks(self) -> list[str]:
         monitor = self._monitor

@@ -13,8 +13,9 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any
 
 from collab_tui.snapshot import messages
-from collab_tui.snapshot.messages import Answer, Change, Request
+from collab_tui.snapshot.messages import Answer, Change
 from collab_tui.snapshot.read import read_line
+from collab_tui.snapshot.request import Request
 from collab_tui.sources.base import NoReply
 from collab_tui.sources.ssh.failures import failure_for
 from collab_tui.system import files

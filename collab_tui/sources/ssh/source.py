@@ -12,8 +12,9 @@ from typing import TypeVar
 from collab_tui.model.records import ByPid, Detail, Key, ReportedVerdict, key_of
 from collab_tui.model.target import Target
 from collab_tui.snapshot import decode, messages
-from collab_tui.snapshot.messages import Change, DetailRequest, Hello, Request
+from collab_tui.snapshot.messages import Change, DetailRequest, Hello
 from collab_tui.snapshot.read import read_result
+from collab_tui.snapshot.request import Request
 from collab_tui.sources.base import FLUSH, Changed, NoReply, Part, Source, Watch
 from collab_tui.sources.ssh.command import command_for
 from collab_tui.sources.ssh.connection import Connection

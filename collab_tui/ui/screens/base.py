@@ -17,6 +17,7 @@ from collab_tui.ui.widgets.text_view import DetailPane
 from collab_tui.views.bars import Hint
 from collab_tui.views.lines import Link
 from collab_tui.views.panels import file_to_edit, footnotes
+from collab_tui.views.reach import reach_actions
 from collab_tui.views.view import Row, View
 from collab_tui.wording.phrases import plural_phrase
 from collab_tui.wording.releases import READ_ONLY
@@ -37,6 +38,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     BINDINGS = [
         *bindings("release", "undo", "dismiss", "copy_id", "copy_command", "edit", "reload"),
+        *bindings("answer", "jump", "resume"),
         # These are bound here and not on the app, where they would fire in dialogs too.
         *bindings(
             "overview", "palette", "help", "theme", "private", "suspend", "quit", namespace="app"
@@ -110,6 +112,8 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
             for action, target in (offers_for(row) if row else [])
             if not action.whole_store and not action.disabled_reason(target.record)
         ]
+        if row:
+            action_ids[:0] = reach_actions(self.selection.view.subject(row))
         if self._suggested_commands():
             action_ids.append("copy_command")
         if file_to_edit(workspace, row)[0]:
@@ -171,6 +175,28 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
             )
         else:
             self.say("Cannot undo: go to the workspace first.")
+
+    def _subject(self) -> Row | None:
+        """The row of the session or run that the selection stands for."""
+        view, row, _ = self.selection
+        if row is None:
+            self.say("Nothing is selected.")
+        return view.subject(row) if row else None
+
+    def action_answer(self) -> None:
+        from collab_tui.ui.screens.answer import start_answering
+
+        if row := self._subject():
+            start_answering(self.app, self.context, row)
+
+    def action_jump(self) -> None:
+        if row := self._subject():
+            self.context.seen.mark(row.workspace, row.key)
+            self.context.launcher.jump(row)
+
+    def action_resume(self) -> None:
+        if self._is_allowed(self.context.keymap.actions["resume"]) and (row := self._subject()):
+            self.context.launcher.resume(row)
 
     def action_source_action(self, action_id: str) -> None:
         action = self.context.keymap.actions[action_id]

@@ -19,7 +19,7 @@ from collab_tui.ui.widgets.record_list import RecordList
 from collab_tui.ui.widgets.tab_bars import ViewTabs, WorkspaceTabs
 from collab_tui.ui.widgets.text_view import DetailPane
 from collab_tui.views.bars import Hint
-from collab_tui.views.catalogue import PROBLEMS, RUNS, SHARED, view_keys
+from collab_tui.views.catalogue import PROBLEMS, RUNS, SESSIONS, SHARED, view_keys
 from collab_tui.views.lines import Span, span
 from collab_tui.views.overview import NEEDS, WORKSPACES
 from collab_tui.views.view import Row, View
@@ -212,6 +212,10 @@ class MainScreen(DashboardScreen):
             from collab_tui.ui.screens.run import RunScreen  # the launch does not need the graph
 
             self.app.push_screen(RunScreen(self.context, row))
+        elif view is SESSIONS:
+            from collab_tui.ui.screens.session import SessionScreen
+
+            self.app.push_screen(SessionScreen(self.context, row))
         else:
             self.app.push_screen(RecordScreen(self.context, view, row))
 

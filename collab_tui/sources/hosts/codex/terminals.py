@@ -4,8 +4,8 @@ import os
 from itertools import pairwise
 from typing import NamedTuple
 
+from collab_tui.model.terminals import Pane
 from collab_tui.system.processes import Process
-from collab_tui.system.tmux import Pane
 
 _OTHER_SUBCOMMANDS = {
     *("app-server", "exec", "e", "review", "mcp", "mcp-server", "login", "logout"),
