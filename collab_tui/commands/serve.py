@@ -41,7 +41,8 @@ _LINE_LIMIT = MIB
 _SHUTDOWN_TIMEOUT = 5.0
 
 
-async def serve(invocation: Invocation, with_text: bool) -> None:
+async def serve(invocation: Invocation, allows_text: bool) -> None:
+    """`allows_text` is whether our own command line has `--with-text`. No client can change it."""
     lines = _input_lines()
     try:
         hello = messages.decode_hello(next(lines, b""))
@@ -50,9 +51,10 @@ async def serve(invocation: Invocation, with_text: bool) -> None:
     # A path on the command line wins, so that an ssh forced command can confine a key to it.
     invocation = replace(invocation, words=invocation.words or (hello.path,))
     target = invocation.initial_settings().targets[0]
-    target = target._replace(all_nodes=hello.all_nodes, with_text=with_text)
+    target = target._replace(all_nodes=hello.all_nodes, with_text=allows_text and hello.with_text)
     stream = Stream([target], invocation, for_ssh=True)
-    server = _Server(stream, ActionService(invocation.state_folder, invocation.read_only))
+    actions = ActionService(invocation.state_folder, invocation.read_only)
+    server = _Server(stream, actions, allows_text)
 
     answering = asyncio.create_task(server.answer_all(lines))
     try:
@@ -76,10 +78,11 @@ def _input_lines() -> Iterator[bytes]:
 class _Server:
     """Answers requests about the stream's workspace, one at a time."""
 
-    def __init__(self, stream: Stream, actions: ActionService) -> None:
+    def __init__(self, stream: Stream, actions: ActionService, allows_text: bool) -> None:
         self._stream = stream
         self._workspace = stream.fleet.workspaces[0]
         self._actions = actions
+        self._allows_text = allows_text
 
     async def answer_all(self, lines: Iterator[bytes]) -> None:
         """Answer until the input ends, and then end the stream."""
@@ -111,7 +114,7 @@ class _Server:
 
     def _reach_agent(self, request: AgentRequest) -> object:
         """A key that was confined to a command without `--with-text` can do none of these."""
-        if not self._workspace.target.with_text:
+        if not self._allows_text:
             raise Refused("collab-tui on the remote machine runs without --with-text")
         if isinstance(request, ConversationRequest):
             return conversations.answer(self._workspace, request)
@@ -140,7 +143,7 @@ class _Server:
 
     def _detail(self, request: DetailRequest) -> Detail:
         """Without --with-text, conversation text is neither read nor sent."""
-        if self._workspace.target.with_text:
+        if self._allows_text:
             return self._workspace.detail(request.key, request.section)
         section = "" if request.section == TEXT_SECTION else request.section
         return self._workspace.detail(request.key, section)._replace(text=None)

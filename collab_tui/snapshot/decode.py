@@ -15,9 +15,12 @@ _TYPE_BY_LIST = {kind: record_type for record_type, kind in KINDS.items()} | {"h
 
 
 def records(
-    workspace: dict[str, Any], choose_basis: ChooseBasis
+    workspace: dict[str, Any], choose_basis: ChooseBasis, with_text: bool
 ) -> Iterator[tuple[Record, float | None]]:
-    """Each record of a workspace, with its `stale_at` if it is only last good data."""
+    """Each record of a workspace, with its `stale_at` if it is only last good data.
+
+    Unless `with_text`, sessions lose their conversation text, whatever the writer included.
+    """
     run_ids = {run["id"] for run in workspace.get("runs", ())}
     for list_name, record_type in _TYPE_BY_LIST.items():
         for rank, item in enumerate(workspace.get(list_name, ())):
@@ -27,6 +30,8 @@ def records(
             stale_at = fields.pop("stale_at", None)
             if list_name == "runs":
                 fields = _with_lower_case_states(fields)
+            if list_name == "sessions" and not with_text:
+                fields.pop("text", None)
             if record_type is Claim:
                 fields = _claim_fields(fields, run_ids, choose_basis)
             record = record_type(**_defaults(list_name, fields, rank) | fields)

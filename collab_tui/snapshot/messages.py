@@ -24,11 +24,13 @@ NO_NUMBER = 0
 """What an answer refers to if the request's number could not be read. Requests start at 1."""
 
 
-class Hello(Struct, frozen=True):
+class Hello(Struct, frozen=True, kw_only=True):
     """The client's first line: which workspace to serve."""
 
     path: str = ""
     all_nodes: bool = False
+    with_text: bool = False
+    """Whether to put conversation text in the records, if the server's command line allows it."""
 
 
 class DetailRequest(Request[Detail], frozen=True, tag="detail"):

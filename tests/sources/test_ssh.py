@@ -222,7 +222,8 @@ def test_the_path_is_not_on_the_command_line():
     command, path = command_for(
         Target("x", url="ssh://me@[::1]:22/~/a%20b;c").with_options(remote_command=("~/my bin/c",))
     )
+    serve = "status --json --watch --serve --with-text"
     assert (command[-7:], path) == (
-        ["-l", "me", "-p", "22", "--", "::1", "~/'my bin/c' status --json --watch --serve"],
+        ["-l", "me", "-p", "22", "--", "::1", f"~/'my bin/c' {serve}"],
         "~/a b;c",
     )

@@ -29,10 +29,12 @@ OLD_CLIENT = (DATA / "ssh-client-0.1.0.jsonl").read_text().splitlines()
 OLD_SERVER = (DATA / "ssh-server-0.1.0.jsonl").read_text().splitlines()
 FIRST_ANSWER = next(n for n, line in enumerate(OLD_SERVER) if json.loads(line)["type"] == "answer")
 
-# Stands in for ssh. It prints a file's lines, but before each answer it waits for a request.
-# All that it receives goes to a second file.
+# Stands in for ssh to 0.1.0. It prints a file's lines, but before each answer it waits for a
+# request. All that it receives goes to a second file.
 REPLAY = """
 import json, sys
+if "--with-text" in sys.argv[-1]:
+    sys.exit("collab-tui: unrecognized arguments: --with-text (see collab-tui status --help)")
 with open(sys.argv[2], "w", buffering=1) as received:
     received.write(sys.stdin.readline())
     for line in open(sys.argv[1]):
@@ -121,7 +123,9 @@ def test_a_0_1_0_server_is_understood_and_gets_the_bytes_that_it_knows(replay, t
     assert actions.undo(workspace, actions.undoable(workspace).id).state == "done"
     outcome = workspace.readers["ssh"].source.forward(ActionRequest("mute", lesson))
     assert "set pitfall_url" in outcome.message
-    assert (tmp_path / "received").read_text().splitlines() == OLD_CLIENT
+    hello, *requests = (tmp_path / "received").read_text().splitlines()
+    assert json.loads(hello).items() >= json.loads(OLD_CLIENT[0]).items()
+    assert requests == OLD_CLIENT[1:]
 
 
 def test_a_0_1_0_client_is_understood_and_gets_every_field_that_it_knows(connect, project):
@@ -133,6 +137,8 @@ def test_a_0_1_0_client_is_understood_and_gets_every_field_that_it_knows(connect
 
     assert client.ask(detail.replace(recorded_run, run_id))["answer"]["failed"] is False
     assert client.ask(release.replace(recorded_run, run_id))["answer"]["state"] == "done"
+    if not any(line.get("put", {}).get("holders") for line in client.received):
+        client.wait_for(lambda line: line.get("put", {}).get("holders"))  # or the undo hides it
     entry = client.ask(undoable)["answer"]["id"]
     assert client.ask(undo.replace(recorded_entry, entry))["answer"]["state"] == "done"
     last = client.ask(act)

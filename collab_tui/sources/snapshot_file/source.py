@@ -102,7 +102,7 @@ class SnapshotSource(Source):
         workspace = self._own_workspace(snapshot["workspaces"])
         choose_basis = partial(_choose_basis, pids_are_local, trusted_until)
         groups: dict[float | None, list[Record]] = {None: [_panel(written_at, pids_are_local)]}
-        for record, stale_at in decode.records(workspace, choose_basis):
+        for record, stale_at in decode.records(workspace, choose_basis, self._target.with_text):
             restricted = self._restricted(record, written_at, trusted_until)
             groups.setdefault(stale_at, []).append(restricted)
         return [Part(str(at or ""), tuple(group), as_of=at) for at, group in groups.items()]

@@ -20,10 +20,11 @@ _CLIENT_OPTIONS = (
 _SERVE_ARGUMENTS = "status --json --watch --serve"
 
 
-def command_for(target: Target) -> tuple[list[str], str]:
+def command_for(target: Target, asks_for_text: bool = True) -> tuple[list[str], str]:
     """The command to run, and the remote path to serve. Raises Unreadable.
 
     The path is not in the command. It is sent as JSON on its input, so that no shell sees it.
+    `--with-text` only permits text: none is sent until it is requested.
     """
     url = SSH_URL.fullmatch(target.url)
     if url is None:
@@ -38,7 +39,8 @@ def command_for(target: Target) -> tuple[list[str], str]:
     if url["port"]:
         command += ["-p", url["port"]]
     remote_program = " ".join(map(_quote, REMOTE_COMMAND.value_for(target)))
-    command += ["--", url["host"] or url["ip"], f"{remote_program} {_SERVE_ARGUMENTS}"]
+    arguments = f"{_SERVE_ARGUMENTS} --with-text" if asks_for_text else _SERVE_ARGUMENTS
+    command += ["--", url["host"] or url["ip"], f"{remote_program} {arguments}"]
     # In /~/folder and /C:/folder, the first slash only separates the path from the host.
     return command, re.sub(r"^/(?=~(/|$)|[A-Za-z]:/)", "", unquote(url["path"]))
 

@@ -32,24 +32,31 @@ _POLL_INTERVAL = 0.25
 
 class SshSource(Source):
     def __init__(self, target: Target) -> None:
-        command, path = command_for(target)
+        self._target = target
         self._address = target.address
         self._is_loading = True
         self._action_ids: dict[Key, list[str]] | None = None
         self._silence_deadline: float | None = None
+        self._asks_for_text = True
+        self._connection = self._connect()
+
+    def _connect(self) -> Connection:
+        command, path = command_for(self._target, self._asks_for_text)
         # The lambda looks `wake` up at each call, since the workspace sets it after this.
-        self._connection = Connection(command, self._address, lambda: self.wake())
-        self._connection.send(messages.encode_hello(Hello(path, target.all_nodes)))
+        connection = Connection(command, self._address, lambda: self.wake())
+        hello = Hello(path=path, all_nodes=self._target.all_nodes, with_text=self._target.with_text)
+        connection.send(messages.encode_hello(hello))
+        return connection
 
     def watched(self) -> Watch:
         return Watch(at=self._silence_deadline)
 
     def read(self, changed: Changed, now: float) -> Iterator[Part]:
         """The changes received so far. The first call waits for the whole first reading."""
-        changes, last_change_at = self._connection.changes, time.monotonic()
-        while self._is_loading or not changes.empty():
+        last_change_at = time.monotonic()
+        while self._is_loading or not self._connection.changes.empty():
             try:
-                change = changes.get(timeout=_POLL_INTERVAL)
+                change = self._connection.changes.get(timeout=_POLL_INTERVAL)
             except queue.Empty:
                 self._check_for_silence(now)
                 if time.monotonic() - last_change_at > NO_DATA_TIMEOUT:
@@ -58,12 +65,18 @@ class SshSource(Source):
                 yield FLUSH
                 continue
             if isinstance(change, Unreadable):
-                raise change
+                if change.code != "too_old" or not self._asks_for_text:
+                    raise change
+                # 0.1.0 has no --with-text, and serves everything else without it.
+                self._connection.close()
+                self._asks_for_text = False
+                self._connection = self._connect()
+                continue
             last_change_at = time.monotonic()
             self._is_loading = self._is_loading and change.loading
             self.backlog = change.backlog
             self._update_action_ids(change)
-            yield from _parts_of(change)
+            yield from _parts_of(change, self._target.with_text)
         self._check_for_silence(now)
 
     def detail(self, key: Key, section: str) -> Detail:
@@ -106,10 +119,10 @@ def _dropped_keys(change: Change) -> list[Key]:
     return [(kind, record_id) for kind, ids in change.drop.items() for record_id in ids]
 
 
-def _parts_of(change: Change) -> list[Part]:
+def _parts_of(change: Change, with_text: bool) -> list[Part]:
     """One part for each record, so that each can be replaced or removed by itself."""
     parts = {key: Part("/".join(key)) for key in _dropped_keys(change)}
-    for record, stale_at in decode.records(change.put, _basis):
+    for record, stale_at in decode.records(change.put, _basis, with_text):
         key = key_of(record)
         parts[key] = Part("/".join(key), (record,), as_of=stale_at)
     return list(parts.values())
