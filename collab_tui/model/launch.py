@@ -8,3 +8,25 @@ class Launch(NamedTuple):
 
     words: tuple[str, ...]
     folder: str
+    """Where it runs. If it is empty, that is our own working folder."""
+    environment: tuple[tuple[str, str], ...] = ()
+    """The names and values of variables to set. An empty value removes the variable."""
+    name: str = ""
+    """What its tmux window is called. The default is the program's name."""
+    shows_output: bool = False
+    """Whether text that it leaves on the screen stays until the operator has read it."""
+
+
+class Plan(NamedTuple):
+    """Commands that are shown to the operator before they are run."""
+
+    launches: tuple[Launch, ...]
+    digest: str
+    """It is given back with the confirmation, so that nothing runs but what was shown."""
+    has_window: bool = False
+    """Whether the machine that made the plan can run it in a tmux window."""
+    note: str = ""
+
+
+THIS_WORKSPACE = "{workspace}"
+"""In the words for `Source.terminal_command`, it stands for the workspace's path over there."""
