@@ -16,7 +16,7 @@ def require_terminal() -> None:
         )
 
 
-def run(invocation: Invocation, options: Namespace) -> int:
+def run(invocation: Invocation, options: Namespace, notice: str = "") -> int:
     invocation.shared.is_launching = True
     settings = invocation.initial_settings()
     require_terminal()
@@ -27,6 +27,6 @@ def run(invocation: Invocation, options: Namespace) -> int:
 
     sys.setswitchinterval(0.001)  # how long a busy reader can keep a key waiting, at each step
     terminal.prepare()
-    app = Dashboard(invocation, settings, on_a_terminal=True)
+    app = Dashboard(invocation, settings, on_a_terminal=True, notice=notice)
     app.run()
     return app.return_code or 0

@@ -11,6 +11,6 @@ from collab_tui.demo.fleet import demo_fleet
 def run(invocation: Invocation, options: Namespace) -> int:
     dashboard.require_terminal()
     with demo_fleet() as demo:
-        demo.play()
+        notice = demo.play()
         in_demo = replace(invocation, state=demo.root / "state", demo_targets=demo.targets)
-        return dashboard.run(in_demo, options)
+        return dashboard.run(in_demo, options, notice)

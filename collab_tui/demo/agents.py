@@ -211,19 +211,20 @@ def write_website(
         claude.task(tasks, "1", "List the pages", "completed")
         claude.task(tasks, "2", "Rework each page", "in_progress", owner=owner, blockedBy=["1"])
         claude.task(tasks, "3", "Check the links", "pending", blockedBy=["2"])
-    _write_review(codex_home, project, now)
+    write_review(codex_home, project, now)
 
 
-def _write_review(home: Path, project: Path, now: float) -> None:
-    """Write a Codex thread that has finished and exited."""
+def write_review(home: Path, project: Path, now: float) -> None:
+    """Write a Codex thread that has finished and been archived, and so cannot be resumed."""
 
     def item(kind: str, text: str, at: float) -> dict[str, Any]:
         return codex_event("item_completed", at, item={"type": kind, "content": [{"text": text}]})
 
     usage = codex_usage(52_000, 40_000, 3100)
     record = {"response_id": "resp_review", "model": "gpt-5-codex", "usage": usage}
+    path = rollout(home, project, "review", now - 600, cli_version="0.177.4")
     json_lines(
-        rollout(home, project, "review", now - 600, cli_version="0.177.4"),
+        path,
         codex_event("task_started", now - 600, model_context_window=258_400),
         item("UserMessage", "Review the changes to the login form", now - 600),
         {"timestamp": iso(now - 500), "type": "token_usage_record", "payload": record},
@@ -231,5 +232,7 @@ def _write_review(home: Path, project: Path, now: float) -> None:
         codex_event("task_complete", now - 490),
         mtime=now - 490,
     )
+    (home / "archived_sessions").mkdir(exist_ok=True)
+    path.rename(home / "archived_sessions" / path.name)
     json_lines(home / "session_index.jsonl", {"id": made_up_id("review"), "thread_name": "review"})
     (home / "thread-writer-locks").mkdir(exist_ok=True)

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from collab_tui.demo import memory, shop
-from collab_tui.demo.agents import write_website
+from collab_tui.demo import memory, shop, stand_ins
+from collab_tui.demo.agent_processes import AgentProcesses
+from collab_tui.demo.agents import write_review
 from collab_tui.demo.board import BoardServer
 from collab_tui.demo.holders import Holders
 from collab_tui.demo.library import Library
@@ -32,8 +33,8 @@ class Demo:
         lessons = root / "memory/.dsh-pitfall-memory"
         memory.write_pitfalls(lessons, (root / "shop").as_posix().lower(), holders.start(), now)
         memory.write_memories(root / "memory", now)
-        agent_pids = holders.start(), holders.start(), holders.end(holders.start())
-        write_website(root / "website", root / "claude", root / "codex", agent_pids, now)
+        self._agents = AgentProcesses(root, holders.end(holders.start()), now)
+        write_review(root / "codex", root / "website", now)
         write_snapshot(root / "builds.json", holders.start(), now)
         self._board = BoardServer()
         self.targets = (
@@ -48,11 +49,15 @@ class Demo:
             Target("map-room", url=self._board.url),
         )
 
-    def play(self) -> None:
+    def play(self) -> str:
+        """Start the agents and the changes. Returns a notice if something is missing."""
+        notice = self._agents.start()
         self._player.start()
+        return notice
 
     def stop(self) -> None:
         self._stopped.set()
+        self._agents.stop()
         self._board.close()
         if self._player.is_alive():
             self._player.join()
@@ -67,7 +72,7 @@ class Demo:
 
 @contextmanager
 def _private_agent_folders(root: Path) -> Iterator[None]:
-    """Point the agents' folders into `root`, so that the demo reads none of the user's."""
+    """Point the agents' folders and programs into `root`, so that none of the user's is used."""
     before = dict(os.environ)
     folders = {
         "CLAUDE_CONFIG_DIR": "claude",
@@ -76,6 +81,7 @@ def _private_agent_folders(root: Path) -> Iterator[None]:
         "OMO_CODING_AGENT_DIR": "omo",
     }
     os.environ.update({name: str(root / folder) for name, folder in folders.items()})
+    os.environ["PATH"] = os.pathsep.join([str(stand_ins.folder_in(root)), *os.get_exec_path()])
     try:
         yield
     finally:

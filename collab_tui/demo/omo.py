@@ -39,6 +39,26 @@ class ScriptedRun:
     def id(self) -> str:
         return f"dag_{made_up_id(self.name)}"
 
+    @property
+    def session_id(self) -> str:
+        return made_up_id(f"session of {self.name}")
+
+    def finish_a_step(self) -> Step:
+        """Start the steps that are ready, complete the first running one, and return that."""
+        self._start_ready_steps()
+        finished = next(step for step in self.steps if step.state == "running")
+        finished.state = "completed"
+        self._start_ready_steps()
+        if all(step.state == "completed" for step in self.steps):
+            self.status, self.holders = "completed", {}
+        return finished
+
+    def _start_ready_steps(self) -> None:
+        done = {step.id for step in self.steps if step.state == "completed"}
+        for step in self.steps:
+            if step.state == "pending" and done.issuperset(step.after.split()):
+                step.state = "running"
+
     def save(self, project: Path) -> Path:
         """Write the checkpoint, event log and task records, and return the first's path."""
         store, checkpoint = project / ".omo/senpi-task", self.checkpoint()
@@ -90,7 +110,7 @@ class ScriptedRun:
             "schemaVersion": 1,
             "runId": self.id,
             "name": self.name,
-            "parentSessionId": made_up_id(f"session of {self.name}"),
+            "parentSessionId": self.session_id,
             "status": self.status,
             "generation": 1,
             "createdAt": iso(self.began),

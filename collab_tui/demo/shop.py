@@ -102,18 +102,8 @@ class Shop:
         if tick == _HOLDER_DIES_AT_TICK:
             self._holders.end(self._pid_to_kill)
         if tick % _TICKS_PER_STEP == 0 and self._advancing_run.status == "running":
-            self._finish_a_step()
+            self._advancing_run.finish_a_step()
             self._advancing_run.save(self._project)
-
-    def _finish_a_step(self) -> None:
-        run = self._advancing_run
-        next(step for step in run.steps if step.state == "running").state = "completed"
-        done = {step.id for step in run.steps if step.state == "completed"}
-        for step in run.steps:
-            if step.state == "pending" and done.issuperset(step.after.split()):
-                step.state = "running"
-        if len(done) == len(run.steps):
-            run.status, run.holders = "completed", {}
 
 
 def write_ledger_project(project: Path, holders: Holders, now: float) -> None:

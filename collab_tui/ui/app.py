@@ -63,7 +63,9 @@ class Dashboard(textual_compat.PlainCrashApp):
         settings: Settings,
         clock: Clock = time.time,
         on_a_terminal: bool = False,
+        notice: str = "",
     ) -> None:
+        """`notice` is a warning to show at launch."""
         super().__init__()
         self.theme = f"textual-{settings.theme}"
         self.redraws = RedrawScheduler(self._redraw)
@@ -71,6 +73,7 @@ class Dashboard(textual_compat.PlainCrashApp):
         self._settings = settings
         self._clock = clock
         self._on_a_terminal = on_a_terminal
+        self._notice = notice
         self._first_paint_hold = ExitStack()
         self._has_rows = False
 
@@ -99,6 +102,8 @@ class Dashboard(textual_compat.PlainCrashApp):
         self._configure(self._settings)
         if invocation.recent.is_a_fallback and invocation.recent.targets:
             notices.say(FALLBACK_NOTICE)
+        if self._notice:
+            notices.say(self._notice, "warn")
         asyncio.get_running_loop().set_exception_handler(self._crash_on_failed_callback)
         if self._on_a_terminal:
             terminal.exit_on_signal(self.context.runner.writes.stop_and_exit)
