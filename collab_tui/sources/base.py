@@ -128,6 +128,13 @@ class Source(ABC):
         drives it. Raises Refused."""
         raise Refused("its source has no command to resume it")
 
+    def follow_up(self, now: float) -> "tuple[tuple[Launch, ...], str]":
+        """The commands that its system needs after a release, in order, and a note on them.
+
+        There are none if it needs nothing just now. Raises Refused if they cannot be run.
+        """
+        return (), ""
+
     def remarks(self) -> list[str]:
         """What `doctor` should say about the store."""
         return []
@@ -142,7 +149,10 @@ class Source(ABC):
         raise Refused(_READ_ONLY)
 
     def terminal_command(self, words: tuple[str, ...]) -> "Launch":
-        """The command that runs collab-tui there, with these arguments, on this terminal."""
+        """The command that runs collab-tui there, with these arguments, on this terminal.
+
+        The word `launch.THIS_WORKSPACE` becomes the workspace's path there. Raises Refused.
+        """
         raise Refused(_READ_ONLY)
 
     def remote_action_ids(self, key: Key) -> Collection[str] | None:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from urllib.parse import unquote
 
 from collab_tui.addresses import SSH_URL
@@ -17,7 +18,7 @@ _CLIENT_OPTIONS = (
     "ClearAllForwardings=yes",
     "RemoteCommand=none",
 )
-_SERVE_ARGUMENTS = "status --json --watch --serve"
+_SERVE_ARGUMENTS = ("status", "--json", "--watch", "--serve")
 
 
 def command_for(target: Target, asks_for_text: bool = True) -> tuple[list[str], str]:
@@ -26,12 +27,14 @@ def command_for(target: Target, asks_for_text: bool = True) -> tuple[list[str], 
     The path is not in the command. It is sent as JSON on its input, so that no shell sees it.
     `--with-text` only permits text: none is sent until it is requested.
     """
-    url = SSH_URL.fullmatch(target.url)
-    if url is None:
-        raise Unreadable(
-            target.address, "not of the form ssh://[user@]host[:port]/path", code="invalid_url"
-        )
-    command = [*SSH_COMMAND.value_for(target), "-T"]
+    arguments = [*_SERVE_ARGUMENTS, "--with-text"] if asks_for_text else _SERVE_ARGUMENTS
+    return ssh_command(target, arguments), remote_path(target)
+
+
+def ssh_command(target: Target, arguments: Sequence[str], on_a_terminal: bool = False) -> list[str]:
+    """The command that runs collab-tui there with these arguments. Raises Unreadable."""
+    url = _parts_of_url(target)
+    command = [*SSH_COMMAND.value_for(target), "-t" if on_a_terminal else "-T"]
     for option in _CLIENT_OPTIONS:
         command += ["-o", option]
     if url["user"]:
@@ -39,10 +42,22 @@ def command_for(target: Target, asks_for_text: bool = True) -> tuple[list[str], 
     if url["port"]:
         command += ["-p", url["port"]]
     remote_program = " ".join(map(_quote, REMOTE_COMMAND.value_for(target)))
-    arguments = f"{_SERVE_ARGUMENTS} --with-text" if asks_for_text else _SERVE_ARGUMENTS
-    command += ["--", url["host"] or url["ip"], f"{remote_program} {arguments}"]
+    return [*command, "--", url["host"] or url["ip"], f"{remote_program} {shlex.join(arguments)}"]
+
+
+def remote_path(target: Target) -> str:
+    """The workspace's path on the remote machine. Raises Unreadable."""
     # In /~/folder and /C:/folder, the first slash only separates the path from the host.
-    return command, re.sub(r"^/(?=~(/|$)|[A-Za-z]:/)", "", unquote(url["path"]))
+    return re.sub(r"^/(?=~(/|$)|[A-Za-z]:/)", "", unquote(_parts_of_url(target)["path"]))
+
+
+def _parts_of_url(target: Target) -> re.Match[str]:
+    url = SSH_URL.fullmatch(target.url)
+    if url is None:
+        raise Unreadable(
+            target.address, "not of the form ssh://[user@]host[:port]/path", code="invalid_url"
+        )
+    return url
 
 
 def _quote(word: str) -> str:

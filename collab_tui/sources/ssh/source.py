@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from typing import TypeVar
 
+from collab_tui.model.launch import Launch
 from collab_tui.model.records import ByPid, Detail, Key, ReportedVerdict, key_of
 from collab_tui.model.target import Target
 from collab_tui.snapshot import decode, messages
@@ -18,6 +19,7 @@ from collab_tui.snapshot.request import Request
 from collab_tui.sources.base import FLUSH, Changed, NoReply, Part, Source, Watch
 from collab_tui.sources.ssh.command import command_for
 from collab_tui.sources.ssh.connection import Connection
+from collab_tui.sources.ssh.terminal import terminal_command
 from collab_tui.system.files import Unreadable
 
 Result = TypeVar("Result")
@@ -88,6 +90,9 @@ class SshSource(Source):
             return read_result(request, answer)
         except ValueError as error:
             raise NoReply(f"the remote machine's answer is malformed ({error})") from error
+
+    def terminal_command(self, words: tuple[str, ...]) -> Launch:
+        return terminal_command(self._target, words)
 
     def remote_action_ids(self, key: Key) -> list[str] | None:
         return None if self._action_ids is None else self._action_ids.get(key, [])

@@ -1,0 +1,55 @@
+"""The `ssh -t` command that runs collab-tui on the remote machine, on this terminal."""
+
+import os
+import subprocess
+
+from collab_tui.model.launch import THIS_WORKSPACE, Launch
+from collab_tui.model.permission import Refused
+from collab_tui.model.target import Target
+from collab_tui.sources.ssh.command import remote_path, ssh_command
+from collab_tui.sources.ssh.failures import failure_for
+from collab_tui.system import files
+from collab_tui.wording.phrases import phrase
+
+_CHECK_TIMEOUT = 15.0
+_SSH_FAILED = 255
+_CONFINED = (
+    "your key is confined to one command on the remote machine, so it cannot open a terminal there"
+)
+
+
+def terminal_command(target: Target, words: tuple[str, ...]) -> Launch:
+    """The command that passes these arguments to collab-tui there. Raises Refused."""
+    arguments = list(words)
+    if THIS_WORKSPACE in arguments:
+        arguments[arguments.index(THIS_WORKSPACE)] = remote_path(target)
+    # Not every shell takes these literally between single quotes.
+    if not all(word.isprintable() and "\\" not in word for word in arguments):
+        raise Refused("its id or its path cannot be passed safely to the remote machine's shell")
+    _check_not_confined(target)
+    command = ssh_command(target, arguments, on_a_terminal=True)
+    return Launch(words=tuple(command), folder="", name=target.name)
+
+
+def _check_not_confined(target: Target) -> None:
+    """A forced command would run in place of ours, and wait for ever. This one has no input."""
+    try:
+        done = subprocess.run(
+            ssh_command(target, ["--version"]),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env=os.environ | {"SSH_ASKPASS_REQUIRE": "never"},
+            start_new_session=True,
+            timeout=_CHECK_TIMEOUT,
+        )
+    except subprocess.TimeoutExpired:
+        raise Refused("the remote machine did not answer a second connection") from None
+    except OSError as error:
+        raise Refused(phrase("cannot run ssh: {cause}", cause=files.reason_of(error))) from error
+    if done.returncode == _SSH_FAILED:
+        failure = failure_for(target.address, _SSH_FAILED, done.stderr, was_established=False)
+        raise Refused(failure.reason)
+    if not any(line.startswith("collab-tui ") for line in done.stdout.splitlines()):
+        raise Refused(_CONFINED)
