@@ -11,6 +11,8 @@ def whereabouts(workspace: Workspace, session_id: str) -> Whereabouts:
     """Where a session can be reached now. It blocks. Raises Refused or NoReply."""
     if workspace.target.is_remote:
         return remote.forward(workspace, WhereaboutsRequest(session_id))
+    if ("sessions", session_id) in workspace.report.stale:
+        return Whereabouts()
     reader, session = workspace.own_record(("sessions", session_id))
     return reader.call(lambda source: source.whereabouts(session.id, workspace.clock()))
 

@@ -15,6 +15,10 @@ class Pane(NamedTuple):
     name: str
     """Such as `work:@3.%7`: its session, window and own id."""
     title: str
+    device: str = ""
+    """Its own terminal, such as `/dev/pts/4`."""
+    pid: int = 0
+    """The process that tmux started in it."""
 
 
 class AgentTerminal(NamedTuple):
@@ -22,11 +26,21 @@ class AgentTerminal(NamedTuple):
 
     pid: int
     start_time: float
-    """With `pid`, it identifies the process."""
+    """With `pid`, it identifies the process. Its unit varies, so it is only ever compared."""
     device: str
     """Such as `/dev/pts/4`."""
     folder: str
     pane: Pane | None
+    program: int = 0
+    """A checksum of its command line, which changes if the process turns into another program."""
+    role: str = ""
+    """What it is to the session, such as a teammate. It is empty for the session's own."""
+    takes_keys: bool = True
+    """False if the agent runs one errand and reads no keys."""
+    is_certain: bool = True
+    """False if it could as well be showing another session."""
+    tmux_failure: str = ""
+    """If it has no pane, why a tmux server that may have one could not be asked."""
 
 
 class Whereabouts(NamedTuple):

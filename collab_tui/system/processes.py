@@ -97,6 +97,10 @@ class NamedProcesses:
         self._first_seen_at: dict[int, float] = {}
         self._found: dict[int, Process] = {}
 
+    @property
+    def last_found(self) -> list[Process]:
+        return list(self._found.values())
+
     def find(self, afresh: bool = False) -> list[Process]:
         """The processes that run now. Unless `afresh`, only new pids have their name checked."""
         now = time.monotonic()

@@ -1,45 +1,69 @@
-"""Asks tmux about the panes that agents run in. Nothing here changes a pane."""
+"""Finds the tmux pane that a process runs in. Nothing here changes a pane."""
+
+from collections.abc import Iterator
 
 from collab_tui.model.terminals import Pane
+from collab_tui.system import job_control, tmux_server
 from collab_tui.system.processes import Process
+from collab_tui.system.tmux_server import TmuxError
 
-_TIMEOUT = 1.0
+# A dead pane keeps the name of its terminal, which the system has since given to another.
+_LINE = "#{?pane_dead,,#{pane_tty}}\t#{pane_pid}\t#{session_name}:#{window_id}.#{pane_id}\t"
+_LINE += "#{pane_title}"
 
 
 class Panes:
     """Finds the pane of a process. It asks each tmux server once, so make a new one to refresh."""
 
     def __init__(self) -> None:
-        self._servers: dict[str, dict[str, Pane]] = {}
+        self._servers: dict[str, list[Pane]] = {}
+        self._failures: dict[str, str] = {}
 
     def of(self, process: Process) -> Pane | None:
-        """The pane that a process runs in, or None. Its TMUX variable names the server to ask."""
-        socket = process.environment.get("TMUX", "").rsplit(",", 2)[0]
-        if not socket or not process.terminal:
+        """The pane that shows a process, or None.
+
+        The process is on the pane's own terminal, or else inside a program that is in the pane's
+        foreground and has made a terminal for it, as `script` and some editors do.
+        """
+        if not process.terminal:
             return None
+        for socket in _sockets_of(process):
+            for pane in self._panes_on(socket):
+                if pane.device == process.terminal:
+                    return pane
+        ancestors = job_control.ancestors(process.pid)
+        for socket in _sockets_of(process):
+            for pane in self._panes_on(socket):
+                if any(each.is_in_foreground_of(pane.pid) for each in ancestors):
+                    return pane
+        return None
+
+    def failure_for(self, process: Process) -> str:
+        """Why a tmux server that may have the process could not be asked, if one could not."""
+        return next(filter(None, map(self._failures.get, _sockets_of(process))), "")
+
+    def _panes_on(self, socket: str) -> list[Pane]:
         if socket not in self._servers:
-            self._servers[socket] = _panes_by_terminal(socket)
-        return self._servers[socket].get(process.terminal)
+            try:
+                lines = tmux_server.run(socket, "list-panes", "-a", "-F", _LINE)
+            except TmuxError as error:
+                lines, self._failures[socket] = [], str(error)
+            rows = (line.split("\t", 3) for line in lines)
+            self._servers[socket] = [
+                _pane(socket, *row) for row in rows if len(row) == 4 and row[0] and row[1].isdigit()
+            ]
+        return self._servers[socket]
 
 
-def _panes_by_terminal(socket: str) -> dict[str, Pane]:
-    import subprocess
+def _pane(socket: str, device: str, pid: str, name: str, title: str) -> Pane:
+    pane_id = name.rpartition(".")[2]
+    return Pane(socket=socket, id=pane_id, name=name, title=title, device=device, pid=int(pid))
 
-    line_format = "#{pane_tty}\t#{session_name}:#{window_id}.#{pane_id}\t#{pane_title}"
-    try:
-        listing = subprocess.run(
-            ["tmux", "-u", "-S", socket, "list-panes", "-a", "-F", line_format],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_TIMEOUT,
-        ).stdout
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        return {}  # the caller then judges without a title, and says so
-    rows = (line.split("\t", 2) for line in listing.splitlines())
-    return {
-        row[0]: Pane(socket=socket, id=row[1].rpartition(".")[2], name=row[1], title=row[2])
-        for row in rows
-        if len(row) == 3
-    }
+
+def _sockets_of(process: Process) -> Iterator[str]:
+    """The servers to ask. The TMUX variable is quick to read, but may be missing or stale."""
+    if socket := process.environment.get("TMUX", "").rsplit(",", 2)[0]:
+        yield socket
+    for ancestor in job_control.ancestors(process.pid):
+        if ancestor.name.startswith("tmux"):
+            yield from job_control.unix_sockets(ancestor.pid)

@@ -1,4 +1,10 @@
-"""Runs commands on a tmux server, through libtmux."""
+"""Runs commands on a tmux server. It is the only module that starts the tmux program.
+
+libtmux would do the same, but importing it costs more than `status --line` can spare, and it
+cannot give tmux any input.
+"""
+
+from collections.abc import Sequence
 
 TIMEOUT = 2.0
 
@@ -7,15 +13,39 @@ class TmuxError(Exception):
     """tmux is missing, did not answer, or refused the command."""
 
 
+class TmuxTimeout(TmuxError):
+    """tmux did not answer in time. It may yet carry out the command."""
+
+
 def run(socket: str, *words: str) -> list[str]:
     """Run a command, and return its lines of output. With no socket it is the default server."""
-    import libtmux  # it takes as long to import as a whole `status`
-    from libtmux.exc import LibTmuxException
+    return run_all(socket, [words])
 
+
+def run_all(socket: str, commands: Sequence[Sequence[str]], stdin: bytes = b"") -> list[str]:
+    """Run commands in one call, up to the first that fails, and return their lines of output."""
+    import subprocess
+
+    # With -u, tmux does not replace what is not ASCII when the locale is not UTF-8.
+    line = ["tmux", "-u", *(("-S", socket) if socket else ())]
+    for index, words in enumerate(commands):
+        if index:
+            line.append(";")
+        line += map(_as_data, words)
     try:
-        result = libtmux.Server(socket_path=socket or None).cmd(*words, timeout=TIMEOUT)
-    except (LibTmuxException, OSError, ValueError) as error:
-        raise TmuxError(str(error) or "tmux is not installed") from error
+        result = subprocess.run(line, input=stdin, capture_output=True, timeout=TIMEOUT)
+    except FileNotFoundError:
+        raise TmuxError("tmux is not installed, or is not on the PATH") from None
+    except subprocess.TimeoutExpired:
+        raise TmuxTimeout("tmux did not answer") from None
+    except (OSError, ValueError) as error:
+        raise TmuxError(f"tmux could not be run: {error}") from error
     if result.returncode:
-        raise TmuxError(" ".join(result.stderr))
-    return result.stdout
+        raise TmuxError(" ".join(result.stderr.decode(errors="replace").split()) or "tmux failed")
+    output = result.stdout.decode(errors="replace")
+    return output.removesuffix("\n").split("\n") if output else []
+
+
+def _as_data(word: str) -> str:
+    """tmux ends a command at any word that ends in a semicolon, unless that is escaped."""
+    return f"{word[:-1]}\\;" if word.endswith(";") else word

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -42,6 +42,29 @@ class Description(NamedTuple):
     """False if the host would refuse, as Codex does for an archived thread."""
 
 
+class Viewer(NamedTuple):
+    """A process through which a person can see a conversation. See also `AgentTerminal`."""
+
+    process: Process
+    prompt: str = ""
+    """Identifies the question that the host says is open there, if one is. It is never shown."""
+    role: str = ""
+    takes_keys: bool = True
+    is_certain: bool = True
+
+
+class Reach(NamedTuple):
+    """The ways to a live conversation."""
+
+    viewers: Sequence[Viewer] = ()
+    attach: tuple[str, ...] = ()
+    """A command that opens a terminal on it, and starts no second agent."""
+
+
+TitleOf = Callable[[Process], str]
+"""Gives the title of a process's terminal, or an empty string if that is not known."""
+
+
 class Observer(ABC):
     """Follows a host's processes and small files, and judges conversations by them."""
 
@@ -74,6 +97,18 @@ class Observer(ABC):
 
     @abstractmethod
     def watched(self) -> Watch: ...
+
+    def reach(self, conversation: "Conversation", title_of: TitleOf) -> Reach:
+        """Return the ways to a live conversation.
+
+        It is called before each key that is sent to the agent. So it must be quick, change nothing,
+        and read afresh whatever says that a process has moved on to another conversation.
+        """
+        return Reach()
+
+    def files_of(self, conversation: "Conversation") -> Iterable[Path]:
+        """Return the small files that could say that a conversation has a new process, or none."""
+        return ()
 
     def detail(self, key: Key, section: str) -> Detail:
         return Detail()

@@ -96,6 +96,16 @@ class Monitor(SharedReader):
             for listener in list(self.listeners):
                 listener(None if affects_all else placements)
 
+    def refresh_conversation(self, root: str, now: float) -> None:
+        """Read one conversation's files and check the processes, without waiting for events."""
+        with self.lock:
+            conversation = self.threads.conversation(root)
+            paths = {Path(transcript.path) for transcript in conversation.transcripts}
+            paths.update(self.observer.files_of(conversation))
+        if paths:
+            self.refresh(paths, now)
+        self.refresh(set(), now)
+
     def watched(self) -> Watch:
         with self.lock:
             observed = self.observer.watched()

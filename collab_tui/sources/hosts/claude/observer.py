@@ -8,7 +8,7 @@ from pathlib import Path
 from collab_tui.model.records import ByPid, Detail, Key, Record
 from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.hosts import HostType, entries
-from collab_tui.sources.hosts.claude import schedules, states, teammates, workflows
+from collab_tui.sources.hosts.claude import schedules, states, teammates, viewers, workflows
 from collab_tui.sources.hosts.claude.jobs import JOB, Job
 from collab_tui.sources.hosts.claude.names import is_made_from_a_prompt
 from collab_tui.sources.hosts.claude.paths import slug
@@ -16,10 +16,18 @@ from collab_tui.sources.hosts.claude.registry import RegisteredProcess, Registry
 from collab_tui.sources.hosts.claude.tasks import TaskLists
 from collab_tui.sources.hosts.claude.teammates import Teammates
 from collab_tui.sources.hosts.claude.teams import Teams
-from collab_tui.sources.hosts.host import POLL_INTERVAL, Description, Observer
+from collab_tui.sources.hosts.host import (
+    POLL_INTERVAL,
+    Description,
+    Observer,
+    Reach,
+    TitleOf,
+    Viewer,
+)
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.subfolders import FilePerSubfolder
 from collab_tui.sources.hosts.threads import Conversation, Threads
+from collab_tui.system import files, processes
 from collab_tui.system.processes import NamedProcesses, Process
 
 _REGISTRATION_TIMEOUT = 5.0
@@ -99,6 +107,47 @@ class ClaudeObserver(Observer):
 
     def detail(self, key: Key, section: str) -> Detail:
         return self._tasks.detail(key[1], section) if key[0] == "runs" else Detail()
+
+    def files_of(self, conversation: Conversation) -> Iterable[Path]:
+        paths = self._registry.paths_of(conversation.threads)
+        if conversation.id in self._jobs:
+            paths.add(self._job_files.folder / self._jobs[conversation.id][0] / "state.json")
+        return paths
+
+    def reach(self, conversation: Conversation, title_of: TitleOf) -> Reach:
+        if unregistered := self._unregistered.get(conversation.id):
+            process = processes.describe(unregistered.pid, ())
+            if process is None or files.signature(self._registry.folder / f"{process.pid}.json"):
+                return Reach()
+            return Reach([Viewer(process, prompt="start-up")])
+        live = self._registry.alive_now(conversation.threads)
+        teammate_pids = {
+            member.agent_id: self._teams.pids[member.agent_id]
+            for team in self._teams.led_by(conversation.threads).values()
+            for member in team.members
+            if member.agent_id in self._teams.pids
+        }
+        found = [*viewers.of_sessions(live), *viewers.of_teammates(teammate_pids)]
+        worker = next((each.registration for each in live if each.registration.job_id), None)
+        job_id, job = self._jobs.get(conversation.id, ("", None))
+        if worker:
+            job_id, name, prompt = worker.job_id, worker.name, viewers.prompt_of(worker)
+        elif job and job.is_blocked and not live:
+            name, prompt = job.name, ""
+        else:
+            return Reach(found)
+        if any(other.name == name for key, other in self._jobs.values() if key != job_id):
+            name = ""
+        found += viewers.of_job(job_id, name, prompt, self._job_clients(), title_of)
+        return Reach(found, ("claude", "attach", job_id) if job_id.isalnum() else ())
+
+    def _job_clients(self) -> list[int]:
+        """Return the pids of the terminals that can show a job."""
+        return self._registry.parked_pids + [
+            process.pid
+            for process in self._processes.last_found
+            if process.arguments[1:2] in (("attach",), ("agents",)) and self.uses_same_home(process)
+        ]
 
     def _live_sessions(self) -> set[str]:
         sessions = self._registry.by_session.items()

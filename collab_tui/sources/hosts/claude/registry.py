@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -30,6 +31,7 @@ class Registration(Struct, rename="camel"):
     session_id: str = ""
     cwd: str = ""
     kind: str = ""
+    entrypoint: str = ""
     name: str = ""
     name_source: str = ""
     status: str = ""
@@ -145,11 +147,36 @@ class Registry:
                         self._read(path, changed, probe)
         return self._regroup()
 
+    @property
+    def parked_pids(self) -> list[int]:
+        """The terminals whose conversation has moved to a job."""
+        parked = (each for each in self._processes.values() if each.registration.parked_job_id)
+        return [each.pid for each in parked if each.pid and each.is_alive]
+
+    def paths_of(self, sessions: Collection[str]) -> set[Path]:
+        """Return the files of these sessions, and those that have not been read yet."""
+        listed: set[Path] = set()
+        with suppress(files.Unreadable):  # a full scan reports it
+            listed = {self.folder / name for name in files.names_in(self.folder)}
+        return (listed - self._files.keys()) | {
+            path for path, each in self._processes.items() if _session_of(path, each) in sessions
+        }
+
+    def alive_now(self, sessions: Collection[str]) -> list[RegisteredProcess]:
+        """Read these sessions' files again, and return the processes that are still on them."""
+        found, probe = [], pids.Prober()
+        for path, known in self._processes.items():
+            if known.is_alive and _session_of(path, known) in sessions:
+                file = CachedFile(path, _REGISTRATION.file, files.MIB)
+                _refresh(file, None)
+                process = file.value and self._judge(file.value, path, file.modified_at, probe)
+                if process and process.is_alive and _session_of(path, process) in sessions:
+                    found.append(process)
+        return found
+
     def _read(self, path: Path, changed: Changed, probe: pids.Prober) -> None:
         file = self._files.setdefault(path, CachedFile(path, _REGISTRATION.file, files.MIB))
-        if file.refresh(changed) and file.problem:
-            time.sleep(_REWRITE_PAUSE)  # it is rewritten in place, and is empty for a moment
-            file.refresh(None)
+        _refresh(file, changed)
         if file.value:
             self._processes[path] = self._judge(file.value, path, file.modified_at, probe)
         else:
@@ -193,12 +220,24 @@ class Registry:
             process.pid for process in self._processes.values() if process.pid and process.is_alive
         }
         for path, process in self._processes.items():
-            # A parked terminal's status is frozen: its conversation has moved to a job.
-            if not process.registration.spare and not process.registration.parked_job_id:
-                session = process.registration.session_id or f"pid-{path.stem}"
+            if session := _session_of(path, process):
                 self.by_session.setdefault(session, []).append(process)
         names = before.keys() | self.by_session.keys()
         return {name for name in names if before.get(name) != self.by_session.get(name)}
+
+
+def _refresh(file: CachedFile[Registration], changed: Changed) -> None:
+    if file.refresh(changed) and file.problem:
+        time.sleep(_REWRITE_PAUSE)  # it is rewritten in place, and is empty for a moment
+        file.refresh(None)
+
+
+def _session_of(path: Path, process: RegisteredProcess) -> str:
+    """Return the session that a process is on, or an empty string if it is on none."""
+    # A parked terminal's status is frozen: its conversation has moved to a job.
+    if process.registration.spare or process.registration.parked_job_id:
+        return ""
+    return process.registration.session_id or f"pid-{path.stem}"
 
 
 def _recorded_start(text: str, pid: int, probe: pids.Prober) -> float | None:

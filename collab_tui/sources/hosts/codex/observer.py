@@ -7,7 +7,7 @@ send and record. So it is never asked.
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -24,8 +24,16 @@ from collab_tui.sources.hosts.codex import holders, states, terminals
 from collab_tui.sources.hosts.codex.holders import Holder
 from collab_tui.sources.hosts.codex.parser import CodexSummary
 from collab_tui.sources.hosts.codex.terminals import Terminal
+from collab_tui.sources.hosts.codex.viewers import HeldThread, viewers_of
 from collab_tui.sources.hosts.decoder import Decoder, is_complete_line
-from collab_tui.sources.hosts.host import POLL_INTERVAL, Description, Observer
+from collab_tui.sources.hosts.host import (
+    POLL_INTERVAL,
+    Description,
+    Observer,
+    Reach,
+    TitleOf,
+    Viewer,
+)
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.threads import Conversation, Threads
 from collab_tui.sources.hosts.transcript import Transcript
@@ -114,6 +122,68 @@ class CodexObserver(Observer):
         pids = self._holder_pids() | {process.pid for process in self._processes}
         return Watch(paths, frozenset(pids), self._polled_at + POLL_INTERVAL)
 
+    def files_of(self, conversation: Conversation) -> Iterable[Path]:
+        return [self.home / holders.LOCKS_FOLDER / f"{conversation.id}.lock"]
+
+    def reach(self, conversation: Conversation, title_of: TitleOf) -> Reach:
+        held = list(self._held_threads())
+        thread = next((each for each in held if each.id == conversation.id), None)
+        if thread is None:
+            lockless = self._unprompted.get(conversation.id)
+            process = lockless and processes.describe(lockless.process.pid, ())
+            return Reach([Viewer(process)] if process else [])
+        holder = processes.describe(thread.holder.pid, ())
+        if holder is None:
+            return Reach()
+        is_daemon = "--managed-daemon" in holder.arguments
+        if is_daemon:
+            holding = self._holder_pids()
+            clients = (
+                processes.describe(each.pid, ())
+                for each in self._processes
+                if each.pid not in holding and terminals.is_a_client(each)
+            )
+            candidates = list(filter(None, clients))
+        elif terminals.is_terminal(holder):
+            candidates = [holder]
+        else:
+            return Reach([Viewer(holder, takes_keys=False)])
+        calls = [
+            each for rollout in conversation.transcripts for each in rollout.summary.calls.items()
+        ]
+        viewers = viewers_of(
+            thread,
+            held,
+            [Terminal(process, title_of(process)) for process in candidates],
+            open_calls=" ".join(call_id for call_id, _ in calls),
+            has_a_question=any(
+                call.name == states.QUESTION_TOOL and call.at >= thread.holder.since
+                for _, call in calls
+            ),
+        )
+        found = list(viewers)
+        # With a daemon, `codex resume` is one more client of it. The daemon stays the only writer.
+        can_attach = is_daemon and thread.is_prompted and not any(each.is_certain for each in found)
+        return Reach(found, ("codex", "resume", thread.id) if can_attach else ())
+
+    def _held_threads(self) -> Iterator[HeldThread]:
+        for thread, holder in self._holders.items():
+            rollout, terminal = self.threads.current_file(thread), self._unprompted.get(thread)
+            if rollout and not rollout.summary.parent:
+                folder, likely_terminal = rollout.summary.folder, None
+            elif terminal:
+                folder, likely_terminal = terminal.folder, terminal.process.pid
+            else:
+                continue
+            yield HeldThread(
+                id=thread,
+                name=self._names.get(thread, ""),
+                folder=folder,
+                holder=holder,
+                is_prompted=rollout is not None,
+                likely_terminal=likely_terminal,
+            )
+
     def _holder_pids(self) -> set[int]:
         return {holder.pid for holder in self._holders.values()}
 
@@ -165,7 +235,7 @@ class CodexObserver(Observer):
 
     def _terminals(self) -> list[Terminal]:
         shown = filter(terminals.is_terminal, self._processes)
-        return [Terminal(process, self._panes.of(process)) for process in shown]
+        return [Terminal.of(process, self._panes) for process in shown]
 
     def _find_unprompted(self, now: float) -> set[str]:
         """Match the terminals that have had no prompt to their threads, and return those affected.
@@ -294,7 +364,7 @@ class CodexObserver(Observer):
     ) -> list[Terminal]:
         """Return the holder's own terminal, or else the daemon's clients that may show it."""
         if own_terminals:
-            return [Terminal(own_terminals[0], self._panes.of(own_terminals[0]))]
+            return [Terminal.of(own_terminals[0], self._panes)]
         holding = self._holder_pids()
         clients = (
             terminal for terminal in self._terminals() if terminal.process.pid not in holding
@@ -346,5 +416,5 @@ def _summary(rollout: Transcript) -> CodexSummary:
 
 
 def _place(showing: list[Terminal]) -> str:
-    panes = [terminal.pane.name for terminal in showing if terminal.pane]
+    panes = [terminal.pane_name for terminal in showing if terminal.pane_name]
     return f"tmux pane {' or '.join(panes[:3])}" if panes else ""

@@ -9,6 +9,7 @@ from collab_tui.sources.hosts.summary import Call
 
 HELPER_PREFIXES = ("codex",)
 """Codex starts helper programs of its own during a turn. Their names begin like this."""
+QUESTION_TOOL = "request_user_input"
 _SETTLE_TIME = 1.0
 """How long a call takes to start its command, and a turn to write its context."""
 
@@ -33,7 +34,7 @@ def of_thread(
             )
         return states.between_turns_status(summary, holder.since)
     for call in summary.calls.values():
-        if call.name == "request_user_input":
+        if call.name == QUESTION_TOOL:
             return Status("waiting", "question", "it has asked a question", since_at=call.at)
     since = summary.began_at or None
     if summary.calls:

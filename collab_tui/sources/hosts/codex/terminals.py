@@ -4,8 +4,8 @@ import os
 from itertools import pairwise
 from typing import NamedTuple
 
-from collab_tui.model.terminals import Pane
 from collab_tui.system.processes import Process
+from collab_tui.system.tmux import Panes
 
 _OTHER_SUBCOMMANDS = {
     *("app-server", "exec", "e", "review", "mcp", "mcp-server", "login", "logout"),
@@ -18,15 +18,18 @@ class Terminal(NamedTuple):
     """A Codex process with a user interface, and its tmux pane if it has one."""
 
     process: Process
-    pane: Pane | None
+    title: str
+    """It is empty if the terminal is in no tmux pane."""
+    pane_name: str = ""
+
+    @classmethod
+    def of(cls, process: Process, panes: Panes) -> "Terminal":
+        pane = panes.of(process)
+        return cls(process, pane.title, pane.name) if pane else cls(process, "")
 
     @property
     def folder(self) -> str:
         return folder_of(self.process)
-
-    @property
-    def title(self) -> str:
-        return self.pane.title if self.pane else ""
 
     @property
     def needs_action(self) -> bool:
@@ -42,18 +45,31 @@ class Terminal(NamedTuple):
         """Whether the title is only the project's name, as it is until a thread has one."""
         return bool(self.title) and self.title in self.folder.split(os.sep)
 
-    def may_show(self, name: str, folder: str) -> bool:
-        """Return whether it could be showing this thread. Titles have no id, and may be cut."""
-        if folder != self.folder:
-            return False
-        if not name or _SEPARATOR not in self.title:
-            return True
+    @property
+    def has_own_title(self) -> bool:
+        """Whether Codex wrote the title. It can be told not to."""
+        return self.shows_no_thread or self.is_spinning or self.needs_action
+
+    @property
+    def thread_name(self) -> str:
+        """The name in the title, which may be cut, or an empty string if it has none."""
         shown = self.title.rpartition(_SEPARATOR)[0]
         if self.needs_action:
             shown = shown.partition(_SEPARATOR)[2]
         elif self.is_spinning:
             shown = shown[1:]
-        return name.startswith(shown.strip().rstrip(".…"))
+        return shown.strip()
+
+    def names(self, name: str) -> bool:
+        """Return whether the title has this thread's name. Titles have no id."""
+        shown = self.thread_name
+        if shown.endswith(("...", "…")):
+            return name.startswith(shown.rstrip(".…"))
+        return shown == name.strip()
+
+    def may_show(self, name: str, folder: str) -> bool:
+        """Return whether it could be showing the thread with this name and folder."""
+        return folder == self.folder and (not name or not self.thread_name or self.names(name))
 
 
 def is_terminal(process: Process) -> bool:
@@ -68,6 +84,11 @@ def is_terminal(process: Process) -> bool:
         and not is_helper
         and _OTHER_SUBCOMMANDS.isdisjoint(process.arguments[1:])
     )
+
+
+def is_a_client(process: Process) -> bool:
+    """Return whether a Codex process is a terminal that can show the daemon's threads."""
+    return is_terminal(process) and "--no-daemon" not in process.arguments
 
 
 def folder_of(process: Process) -> str:
