@@ -1,5 +1,6 @@
 """Finds the terminals that show a live session."""
 
+import os
 import zlib
 
 from collab_tui.model.launch import Launch
@@ -25,8 +26,11 @@ def whereabouts_of(monitor: Monitor, session_id: str, now: float) -> Whereabouts
     # A terminal that is asking something is the one to go to.
     viewers = [viewer for viewer in reach.viewers if viewer.prompt] or reach.viewers
     terminals = tuple(filter(None, (_terminal(viewer, panes) for viewer in viewers)))
-    attach = Launch(reach.attach, session.folder) if session and reach.attach else None
-    return Whereabouts(terminals, attach)
+    if session is None or not reach.attach:
+        return Whereabouts(terminals)
+    variable = monitor.host_type.variable
+    environment = ((variable, str(monitor.host_type.home()) if os.environ.get(variable) else ""),)
+    return Whereabouts(terminals, Launch(reach.attach, session.folder, environment))
 
 
 def prompt_on(monitor: Monitor, session_id: str, terminal: AgentTerminal) -> str | None:

@@ -258,7 +258,11 @@ class ClaudeObserver(Observer):
         records = tuple(self._records(conversation, title, status, live, team, now))
         if live:
             self._folders[root] = self._folders_of(conversation, live)
-        return Description(status=status, folder=folder, title=title, records=records)
+        # A supervisor restarts a job that is not over, and an unreadable file could be this one's.
+        can_resume = not (job and not job.is_over) and not self._unreadable_pids
+        return Description(
+            status=status, folder=folder, title=title, records=records, can_resume=can_resume
+        )
 
     def _unregistered_status(self, process: Process) -> Status:
         if not self._registry.exists and self.threads.files:
