@@ -13,7 +13,7 @@ from collab_tui.system.files import Unreadable
 if TYPE_CHECKING:
     from collab_tui.model.conversation import ConversationPage
     from collab_tui.model.launch import Launch
-    from collab_tui.model.terminals import Whereabouts
+    from collab_tui.model.terminals import AgentTerminal, Whereabouts
     from collab_tui.snapshot.conversation_requests import ConversationRequest
     from collab_tui.snapshot.request import Request
 
@@ -122,6 +122,13 @@ class Source(ABC):
     def whereabouts(self, session_id: str, now: float) -> "Whereabouts":
         """Where a session can be reached, probed afresh. Raises Refused."""
         raise Refused("its source does not know of a terminal")
+
+    def prompt_on(self, session_id: str, terminal: "AgentTerminal") -> str | None:
+        """What identifies the question that is open on one of a session's terminals, if any is.
+
+        None says that the terminal no longer shows the session. It is asked before each key.
+        """
+        return None
 
     def resume_command(self, key: Key, now: float) -> "Launch":
         """The command that resumes a session or a run, once a fresh probe shows that nothing

@@ -16,7 +16,7 @@ from collab_tui.model.records import (
     Usage,
 )
 from collab_tui.model.target import Target
-from collab_tui.model.terminals import Whereabouts
+from collab_tui.model.terminals import AgentTerminal, Whereabouts
 from collab_tui.model.times import parse_time
 from collab_tui.model.usage import ESTIMATE
 from collab_tui.sources.base import FLUSH, Changed, Part, Source, Watch, failed
@@ -195,6 +195,11 @@ class HostSource(Source):
         from collab_tui.sources.hosts.whereabouts import whereabouts_of
 
         return whereabouts_of(self._monitor, session_id, now)
+
+    def prompt_on(self, session_id: str, terminal: AgentTerminal) -> str | None:
+        from collab_tui.sources.hosts.whereabouts import prompt_on
+
+        return prompt_on(self._monitor, session_id, terminal)
 
     def resume_command(self, key: Key, now: float) -> Launch:
         from collab_tui.sources.hosts.resuming import resume_command
