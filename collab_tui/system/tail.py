@@ -5,7 +5,11 @@ import sys
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from io import BufferedIOBase
 from pathlib import Path
+from types import ModuleType
 from typing import BinaryIO, NamedTuple
 
 from collab_tui.system import files
@@ -88,20 +92,16 @@ class Tail:
             self._restart()
             self._signature = self.modified_at = None
             return
-        try:
-            with open(descriptor, "rb", buffering=0) as file:
-                is_compressed = self.path.suffix == ".zst"
-                if self._inode != status.st_ino or is_compressed or not self._ends_as_before(file):
-                    self._restart()
-                self._inode = status.st_ino
-                if is_compressed:
-                    yield from self._decompressed_lines(file)
-                else:
-                    yield from self._new_lines(file, status)
-        except OSError as error:
-            raise files.Unreadable(
-                self.path, files.reason_of(error), code=files.code_of(error)
-            ) from error
+        with read_errors(self.path), open(descriptor, "rb", buffering=0) as file:
+            is_compressed = self.path.suffix == ".zst"
+            if self._inode != status.st_ino or is_compressed or not self._ends_as_before(file):
+                self._restart()
+            self._inode = status.st_ino
+            if is_compressed:
+                with decompressed(file) as data:
+                    yield from self._whole_lines(data.read1, sys.maxsize)
+            else:
+                yield from self._new_lines(file, status)
         self._signature, self.modified_at = files.signature_of(status), status.st_mtime
         if self._skipped:
             limit = f"{self._line_limit / files.MIB:g} MiB"
@@ -125,19 +125,6 @@ class Tail:
             self._ending = _ending_at(file, self._offset)
         file.seek(self._offset)
         return self._whole_lines(file.read, status.st_size - self._offset)
-
-    def _decompressed_lines(self, file: BinaryIO) -> Iterator[bytes]:
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-        try:
-            with zstd.ZstdFile(file) as lines:
-                yield from self._whole_lines(lines.read1, sys.maxsize)
-        except (zstd.ZstdError, EOFError) as error:
-            raise files.Unreadable(
-                self.path, "torn or invalid compressed data", code="zstd_invalid"
-            ) from error
 
     def _whole_lines(self, read: Callable[[int], bytes], left: int) -> Iterator[bytes]:
         """Read up to `left` bytes, and give them in pieces that end at a line break."""
@@ -177,6 +164,31 @@ class Tail:
             self.restarts += 1
         self._offset, self._checksum, self._ending = 0, 0, b""
         self._inside_a_line = self._skipped = False
+
+
+def decompressed(file: BinaryIO) -> BufferedIOBase:
+    """The data in an open `.zst` file."""
+    data: BufferedIOBase = _zstd().ZstdFile(file)
+    return data
+
+
+def _zstd() -> ModuleType:
+    """It is imported only when a compressed file is met."""
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+
+
+@contextmanager
+def read_errors(path: files.AnyPath) -> Iterator[None]:
+    """Turn the errors of reading a file, and of decompressing it, into Unreadable."""
+    is_compressed = os.fspath(path).endswith(".zst")
+    bad_data = (_zstd().ZstdError, EOFError) if is_compressed else ()
+    try:
+        yield
+    except OSError as error:
+        raise files.Unreadable(path, files.reason_of(error), code=files.code_of(error)) from error
+    except bad_data as error:
+        reason = "torn or invalid compressed data"
+        raise files.Unreadable(path, reason, code="zstd_invalid") from error
 
 
 def _ending_at(file: BinaryIO, offset: int) -> bytes:

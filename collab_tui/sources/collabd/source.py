@@ -37,6 +37,9 @@ from collab_tui.sources.parsing import parser
 from collab_tui.system import files, folders, pids
 
 if TYPE_CHECKING:
+    from collab_tui.model.conversation import ConversationPage
+    from collab_tui.snapshot.conversation_requests import ConversationRequest
+    from collab_tui.sources.collabd.conversation import Conversations
     from collab_tui.sources.collabd.credits import Credits
     from collab_tui.sources.collabd.handoffs import Handoffs
     from collab_tui.sources.collabd.schedules import Schedules
@@ -58,6 +61,7 @@ class CollabdSource(Source):
         self._inputs = ChangeDetector()
         self._past_sessions = sessions.PastSessions()
         self._slow_readers: _SlowReaders | None = None
+        self._conversations: Conversations | None = None
         self._daemon_pid: int | None = None
         self._named_config_problem: Problem | None = None
         self._is_outdated = True
@@ -136,6 +140,16 @@ class CollabdSource(Source):
         if kind in ("sessions", "usage"):
             return self._slow_readers.credits.detail(record_id, self._workspace.host)
         return Detail()
+
+    def conversation(self, request: "ConversationRequest") -> "ConversationPage":
+        from collab_tui.sources.collabd.conversation import Conversations
+
+        if self._workspace is None:
+            raise Refused("it has not been read yet")
+        host = self._workspace.paths.host
+        if self._conversations is None or self._conversations.host != host:
+            self._conversations = Conversations(host)
+        return self._conversations.read_page(request)
 
     def _refresh_workspace(self, changed: Changed, now: float) -> WorkspaceState:
         """Refresh the config, the inbox and the claims. Raises Unreadable."""

@@ -1,10 +1,79 @@
-"""Reads a page of a conversation from its transcript."""
+"""Answers a request about a session's conversation, from its transcripts."""
 
-from collab_tui.model.conversation import ConversationPage
+from collab_tui.model.conversation import ConversationPage, Subagent, SubagentState
 from collab_tui.model.permission import Refused
+from collab_tui.model.text import short_id
 from collab_tui.snapshot.conversation_requests import ConversationRequest
+from collab_tui.sources.conversations import pages
+from collab_tui.sources.hosts.activity import foremost_call, process_start
+from collab_tui.sources.hosts.histories import messages_of, segment_finder
+from collab_tui.sources.hosts.last_turn import LastTurn, last_turn
 from collab_tui.sources.hosts.monitor import Monitor
+from collab_tui.sources.hosts.summary import TurnState
+from collab_tui.sources.hosts.threads import Conversation
+from collab_tui.sources.hosts.transcript import Transcript
+from collab_tui.system.files import Unreadable
+
+_MAX_SUBAGENTS = 100
+_LINE_LENGTH = 200
+_STATE_OF_TURN: dict[TurnState, SubagentState] = {
+    "": "unknown",
+    "done": "done",
+    "interrupted": "stopped",
+    "failed": "failed",
+}
 
 
 def read_page(monitor: Monitor, request: ConversationRequest) -> ConversationPage:
-    raise Refused("not built yet")
+    """Raises Refused or Unreadable. The request's thread is only ever looked up in its session."""
+    with monitor.lock:
+        conversation = monitor.threads.conversation(request.session_id)
+    subagents = {file.name.thread: file for file in conversation.subthreads if file.name.is_agent}
+    if request.wants == "subagents":
+        recent = sorted(subagents.values(), key=lambda file: -file.modified_at)[:_MAX_SUBAGENTS]
+        live_since = _live_since(monitor, conversation)
+        return ConversationPage(
+            subagents=tuple(_subagent(monitor, file, live_since) for file in recent)
+        )
+    transcript = subagents.get(request.thread) if request.thread else conversation.main
+    if transcript:
+        return pages.answer(transcript.path, segment_finder(monitor, transcript), request)
+    if request.thread:
+        raise Refused("the session has no such subagent")
+    return ConversationPage(is_restarted=bool(request.version))  # it has not been prompted
+
+
+def _live_since(monitor: Monitor, conversation: Conversation) -> float | None:
+    """Return the time before which an open turn has been cut off, or None if that is unknown."""
+    session = monitor.session(conversation.id)
+    if session is None or session.state == "unknown":
+        return None
+    return float("inf") if session.state == "ended" else process_start(monitor, conversation)
+
+
+def _subagent(monitor: Monitor, transcript: Transcript, live_since: float | None) -> Subagent:
+    with monitor.lock:
+        name, turn_state = transcript.summary.agent, transcript.summary.turn
+    facts = messages_of(monitor).subagent_facts(transcript.path)
+    try:
+        turn = last_turn(monitor, transcript)
+    except (FileNotFoundError, Unreadable):
+        turn, turn_state = LastTurn(), ""
+    state: SubagentState
+    if turn_state != "open":
+        state = _STATE_OF_TURN[turn_state]
+    elif facts.is_finished:
+        state = "done"
+    elif live_since is None:
+        state = "unknown"
+    else:
+        state = "working" if transcript.modified_at >= live_since else "stopped"
+    call = foremost_call(list(turn.open_calls))
+    return Subagent(
+        thread=transcript.name.thread,
+        name=name or short_id(transcript.name.thread),
+        state=state,
+        task=pages.shortened(facts.task, _LINE_LENGTH),
+        activity=pages.shortened(call.doing if call else turn.reply, _LINE_LENGTH),
+        active_at=transcript.modified_at,
+    )

@@ -1,4 +1,4 @@
-"""Reads the `.meta.json` beside a subagent's transcript, except for its conversation text."""
+"""Reads the `.meta.json` beside a subagent's transcript."""
 
 from msgspec import Struct
 
@@ -12,16 +12,30 @@ class Meta(Struct, rename="camel"):
     finished: bool = False
 
 
-_META = Decoder(Meta)
+class _Task(Struct):
+    description: str = ""
+
+
+_META, _TASK = Decoder(Meta), Decoder(_Task)
 
 
 def meta_of(transcript: str) -> Meta:
-    """Return a transcript's metadata. It is optional, so an unreadable file counts as empty."""
+    """Return a transcript's metadata, which has no conversation text."""
+    return _META.one(_meta_file(transcript)) or Meta()
+
+
+def task_of(transcript: str) -> str:
+    """Return what the subagent was asked to do. That is conversation text."""
+    return (_TASK.one(_meta_file(transcript)) or _Task()).description
+
+
+def _meta_file(transcript: str) -> bytes:
+    """The file is optional, so an unreadable one counts as empty."""
     try:
         data, _ = files.read(transcript.removesuffix(".jsonl") + ".meta.json", files.MIB)
     except (FileNotFoundError, files.Unreadable):
-        return Meta()
-    return _META.one(data) or Meta()
+        return b"{}"
+    return data
 
 
 def name_of(transcript: str) -> str:

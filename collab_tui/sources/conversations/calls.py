@@ -1,0 +1,86 @@
+"""A tool call's arguments as text."""
+
+import json
+import shlex
+from typing import Any
+
+from collab_tui.sources.conversations.events import ToolCall
+
+_MAIN_ARGUMENTS = (
+    *("command", "cmd", "file_path", "notebook_path", "pattern", "url", "query"),
+    *("subject", "description", "prompt", "skill", "task_name", "plan"),
+)
+_OUTSIDE_TOOL_PREFIX = "mcp__"
+"""Nothing says which argument of such a tool matters most, so all of them are shown."""
+
+
+def main_argument(call: ToolCall) -> str:
+    """The argument that says what a call does, or all of them if that is not known."""
+    arguments = call.arguments
+    if isinstance(arguments, str):
+        return arguments
+    if not call.tool.startswith(_OUTSIDE_TOOL_PREFIX):
+        if questions := _questions(arguments):
+            return " ".join(map(_question_text, questions))
+        for name in _MAIN_ARGUMENTS:
+            if name in arguments:
+                return _argument_text(name, arguments[name])
+    return _json(arguments) if arguments else ""
+
+
+def all_arguments(call: ToolCall) -> str:
+    """Each argument under its name, with its line breaks."""
+    if isinstance(call.arguments, str):
+        return call.arguments
+    lines = []
+    for name, value in call.arguments.items():
+        text = _argument_text(name, value)
+        lines.append(f"{name}:\n{text}" if "\n" in text else f"{name}: {text}")
+    return "\n".join(lines)
+
+
+def question_of(call: ToolCall) -> str:
+    """What a call asks the user: its questions with their options, its plan, or its reason."""
+    if isinstance(call.arguments, str):
+        return ""
+    lines = []
+    for question in _questions(call.arguments):
+        lines.append(_question_text(question))
+        options = question.get("options")
+        for number, option in enumerate(options if isinstance(options, list) else (), 1):
+            lines.append(f"{number}. {_option_text(option)}")
+    other = call.arguments.get("plan") or call.arguments.get("justification")
+    return "\n".join(lines) or (other if isinstance(other, str) else "")
+
+
+def has_questions(call: ToolCall) -> bool:
+    return not isinstance(call.arguments, str) and bool(_questions(call.arguments))
+
+
+def _questions(arguments: dict[str, Any]) -> list[dict[str, Any]]:
+    listed = arguments.get("questions")
+    return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+
+
+def _question_text(question: dict[str, Any]) -> str:
+    return str(question.get("question") or question.get("title") or "")
+
+
+def _option_text(option: Any) -> str:
+    if not isinstance(option, dict):
+        return str(option)
+    return ": ".join(str(option[name]) for name in ("label", "description") if option.get(name))
+
+
+def _argument_text(name: str, value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    is_words = isinstance(value, list) and all(isinstance(word, str) for word in value)
+    return shlex.join(value) if is_words and name in ("command", "cmd") else _json(value)
+
+
+def _json(value: Any) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False)
+    except RecursionError:
+        return "(nested too deeply to show)"

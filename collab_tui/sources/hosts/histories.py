@@ -1,0 +1,53 @@
+"""Finds the lines of a thread's conversation, through its host's `messages` module."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Protocol
+
+from collab_tui.sources import hosts
+from collab_tui.sources.conversations.history import Segment
+from collab_tui.sources.conversations.pages import Opener, SegmentFinder
+from collab_tui.sources.hosts.monitor import Monitor
+from collab_tui.sources.hosts.text import SubagentFacts, ThreadFiles
+from collab_tui.sources.hosts.transcript import Transcript
+from collab_tui.system.line_file import LineFile
+
+
+class Messages(Protocol):
+    """The module `messages` in a host's package. It is imported only when text is asked for."""
+
+    def segments(self, thread: ThreadFiles) -> Sequence[Segment]:
+        """Return the parts of a thread's conversation, the oldest first."""
+
+    def subagent_facts(self, path: str) -> SubagentFacts: ...
+
+
+def messages_of(monitor: Monitor) -> Messages:
+    return import_module(f"{hosts.__name__}.{monitor.host_type.name}.messages")
+
+
+def segment_finder(monitor: Monitor, transcript: Transcript) -> SegmentFinder:
+    def find_segments(file: LineFile, open_file: Opener) -> Sequence[Segment]:
+        def open_earlier(is_wanted: Callable[[str], bool]) -> LineFile | None:
+            path = _earlier_path(monitor, transcript, is_wanted)
+            try:
+                return open_file(path) if path else None
+            except FileNotFoundError:
+                return None
+
+        thread = ThreadFiles(file, bool(transcript.name.parent), open_earlier)
+        return messages_of(monitor).segments(thread)
+
+    return find_segments
+
+
+def _earlier_path(monitor: Monitor, later: Transcript, is_wanted: Callable[[str], bool]) -> str:
+    """A fork's origin counts only if it ran in the same folder, and so in the same workspace."""
+    with monitor.lock:
+        for path, earlier in monitor.threads.files.items():
+            if is_wanted(path) and (
+                earlier.name.thread == later.name.thread
+                or earlier.summary.folder == later.summary.folder
+            ):
+                return path
+    return ""
