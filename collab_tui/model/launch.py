@@ -30,3 +30,5 @@ class Plan(NamedTuple):
 
 THIS_WORKSPACE = "{workspace}"
 """In the words for `Source.terminal_command`, it stands for the workspace's path over there."""
+FOLLOW_UP_PANEL = "released"
+"""The id of the panel by which a source says that `Source.follow_up` has something to run."""

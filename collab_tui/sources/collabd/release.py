@@ -12,8 +12,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from collab_tui.model.blocks import Cell, prose
+from collab_tui.model.launch import FOLLOW_UP_PANEL, Launch
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import Claim, Command, Panel, Verdict
+from collab_tui.model.records import Claim, Panel, Verdict
 from collab_tui.model.times import parse_time
 from collab_tui.sources.base import Receipt
 from collab_tui.sources.caching import first_problem
@@ -65,7 +66,8 @@ def release(
             )
         raise Refused("the claim was retaken at that instant, and has been put back")
     writing.sync_folder(paths.claims)
-    commands, note = _next_steps(workspace, [claim_id])
+    steps, note = _next_steps(workspace, [claim_id])
+    commands = tuple(map(scripts.to_copy, steps))
     message = f"Released {claim_id}. It waits for the next round"
     return Outcome("done", f"{message}. {note}" if note else message, commands)
 
@@ -109,8 +111,8 @@ def undo(workspace: WorkspaceState, receipt: Receipt) -> Outcome:
     return Outcome("done", f"Restored the claim on {claim_id}")
 
 
-def awaiting_round_panels(workspace: WorkspaceState) -> Iterator[Panel]:
-    """Yield a panel for the claims that anyone has released since the last round, if any."""
+def _awaiting_round(workspace: WorkspaceState) -> list[str]:
+    """Return the ids of the claims that anyone has released since the last round."""
     last_round_at = int(workspace.inbox.last_round_at or 0)
     matches = (_RELEASED_NAME.fullmatch(name) for name in workspace.claims.stale_names)
     names = {
@@ -118,21 +120,38 @@ def awaiting_round_panels(workspace: WorkspaceState) -> Iterator[Panel]:
         for match in matches
         if match and (parse_time(match["time"]) or 0) > last_round_at
     }
-    if waiting := sorted(names - workspace.claims.held.keys()):
-        commands, note = _next_steps(workspace, waiting)
+    return sorted(names - workspace.claims.held.keys())
+
+
+def follow_up(workspace: WorkspaceState) -> tuple[tuple[Launch, ...], str]:
+    """Return the reports and the round that the released claims wait for. Raises Refused."""
+    if not (waiting := _awaiting_round(workspace)):
+        return (), ""
+    if reason := scripts.why_not_runnable(workspace.paths, scripts.DAEMON):
+        raise Refused(reason)
+    scripts.check_is_hosts_own(workspace.paths, scripts.DAEMON)
+    steps, note = _next_steps(workspace, waiting)
+    warning = "Once a round has run, the release cannot be undone."
+    return steps, f"{note}. {warning}" if note else warning
+
+
+def awaiting_round_panels(workspace: WorkspaceState) -> Iterator[Panel]:
+    """Yield a panel for the claims that wait for the next round, if there are any."""
+    if waiting := _awaiting_round(workspace):
+        steps, note = _next_steps(workspace, waiting)
         yield Panel(
-            id="released",
+            id=FOLLOW_UP_PANEL,
             view="Claims",
             title=f"Released {join_limited(waiting)}",
             summary="waits for the next round",
             tone="warn",
             blocks=(prose("", Cell(f"{note}.", "muted")),) if note else (),
-            commands=commands,
+            commands=tuple(map(scripts.to_copy, steps)),
             order=40,
         )
 
 
-def _next_steps(workspace: WorkspaceState, claim_ids: list[str]) -> tuple[tuple[Command, ...], str]:
+def _next_steps(workspace: WorkspaceState, claim_ids: list[str]) -> tuple[tuple[Launch, ...], str]:
     """Return the commands to run after a release, and a note on any that cannot be offered."""
     paths, inbox = workspace.paths, workspace.inbox
     if reason := scripts.why_not_runnable(paths, scripts.DAEMON):
@@ -141,8 +160,8 @@ def _next_steps(workspace: WorkspaceState, claim_ids: list[str]) -> tuple[tuple[
             "Where collabd runs, use its --report <id> --state pending, and then --once"
         )
 
-    def daemon_command(label: str, *arguments: str) -> Command:
-        return scripts.command(paths, label, scripts.DAEMON, *arguments)
+    def daemon_command(label: str, *arguments: str) -> Launch:
+        return scripts.launch(paths, label, scripts.DAEMON, *arguments)
 
     run_round = daemon_command("run a round now", "--once")
     if inbox.ledger.problem or inbox.ledger.path in inbox.files_with_bom:
@@ -151,9 +170,14 @@ def _next_steps(workspace: WorkspaceState, claim_ids: list[str]) -> tuple[tuple[
     done = workspace.plan.done | {
         name for name, entry in inbox.entries.items() if entry.state == "done"
     }
+    to_report = [name for name in claim_ids if name not in done]
+    like_options = [name for name in to_report if name.startswith("-")]
     reports = [
         daemon_command(f"tell the ledger of {name}", "--report", name, "--state", "pending")
-        for name in claim_ids
-        if name not in done
+        for name in to_report
+        if name not in like_options
     ]
+    if like_options:
+        note = f"No report is offered for {join_limited(like_options)}: it looks like an option"
+        return (*reports, run_round), note
     return (*reports, run_round), ""

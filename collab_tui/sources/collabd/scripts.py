@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 
 from collab_tui.model.blocks import Cell, prose
+from collab_tui.model.launch import Launch
+from collab_tui.model.permission import Refused
 from collab_tui.model.records import Command, Panel
 from collab_tui.sources.collabd import host_home
 from collab_tui.sources.collabd.paths import Paths
@@ -26,14 +28,31 @@ def why_not_runnable(paths: Paths, script: str) -> str:
         return str(error)
 
 
-def command(paths: Paths, label: str, script: str, *arguments: str) -> Command:
-    """Return a command that runs a script on this workspace."""
+def launch(paths: Paths, label: str, script: str, *arguments: str) -> Launch:
+    """Return the launch that runs a script on this workspace. Its name is the label."""
     variables = {"COLLABD_WORKSPACE": str(paths.root), "COLLABD_CONFIG": str(paths.config_path)}
     if paths.host != host_home():
         variables["CODEBUDDY_CONFIG_DIR"] = str(paths.host)
     interpreter = _python() if script.endswith(".py") else "bash"
-    words = (interpreter, str(_path(paths, script)), *arguments)
-    return Command(label, with_environment(variables, words))
+    return Launch(
+        words=(interpreter, str(_path(paths, script)), *arguments),
+        folder=str(paths.root),
+        environment=tuple(variables.items()),
+        name=label,
+    )
+
+
+def to_copy(script: Launch) -> Command:
+    """Return a script's launch as a command that the operator can paste in any folder."""
+    return Command(script.name, with_environment(dict(script.environment), script.words))
+
+
+def check_is_hosts_own(paths: Paths, script: str) -> None:
+    """Raise Refused if the script is in the workspace, where any agent could have written it."""
+    from collab_tui.system.programs import is_inside_workspace
+
+    if is_inside_workspace(_path(paths, script), paths.root):
+        raise Refused(f"{_path(paths, script)} is inside the workspace, so it is not run")
 
 
 def locks_panel(paths: Paths) -> Panel:
@@ -48,7 +67,7 @@ def locks_panel(paths: Paths) -> Panel:
     if why_not_runnable(paths, _LOCK_GUARD):
         advice = Cell(f"collabd's {_LOCK_GUARD} --status lists them.", "muted")
         return panel._replace(blocks=(prose("", advice),))
-    return panel._replace(commands=(command(paths, "list them", _LOCK_GUARD, "--status"),))
+    return panel._replace(commands=(to_copy(launch(paths, "list them", _LOCK_GUARD, "--status")),))
 
 
 def _path(paths: Paths, script: str) -> Path:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from collab_tui.model.launch import Launch
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import ByPid, Claim, Detail, Key, Problem, Record, Verdict
 from collab_tui.model.target import Target
@@ -322,3 +323,6 @@ class CollabdSource(Source):
 
     def undo(self, receipt: Receipt, now: float) -> Outcome:
         return release.undo(self._read_for_action(now), receipt)
+
+    def follow_up(self, now: float) -> tuple[tuple[Launch, ...], str]:
+        return release.follow_up(self._read_for_action(now))
