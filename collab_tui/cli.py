@@ -18,7 +18,10 @@ _COMMANDS = {
     "release": "Release a stale claim. Exits 0 if released, 1 if refused.",
     "doctor": "Which config is in effect, what was found where, and what could not be read.",
     "undo": "Undo a workspace's last release. Exits 0 if undone, 1 if refused.",
+    "jump": "Go to an agent's terminal. Exits 1 if nothing waits, or it cannot be reached.",
+    "resume": "Resume an ended session or a suspended run. Exits 0 if resumed, 1 if refused.",
 }
+_ACTS_ON_ONE_TARGET = ("release", "undo", "resume")
 _TARGET_HELP = (
     "a folder, a snapshot file, an http(s):// URL or ssh://host/path; NAME=TARGET names it"
 )
@@ -27,6 +30,8 @@ commands:
   collab-tui [TARGET ...]             the dashboard
   collab-tui demo                     the dashboard on live, throwaway workspaces
   collab-tui status [TARGET ...]      one reading, as text or JSON
+  collab-tui jump [SESSION]           go to an agent's tmux pane, or to the longest wait
+  collab-tui resume TARGET ID         resume an ended session or a suspended run
   collab-tui release TARGET CLAIM_ID  release a stale claim
   collab-tui undo TARGET [CLAIM_ID]   undo the last release, or that claim's
   collab-tui doctor [TARGET ...]      what was found where, and what could not be read
@@ -50,15 +55,34 @@ def _parser(command: str) -> _Parser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    if command in ("release", "undo"):
+    if command in _ACTS_ON_ONE_TARGET:
         add("targets", nargs=1, metavar="TARGET", help=_TARGET_HELP)
         add("--yes", action="store_true", help="do not ask for confirmation")
+    elif command == "jump":
+        session_help = "an id, the end of one, or a name; the default is the longest wait"
+        add("session", nargs="?", default="", metavar="SESSION", help=session_help)
+        target_help = "look only here, and not in every project; it can be repeated"
+        add(
+            "--target",
+            dest="targets",
+            action="append",
+            default=[],
+            metavar="TARGET",
+            help=target_help,
+        )
+        add("--pid", type=int, help="if several panes fit, take the one that has this process")
     elif command != "demo":
         add("targets", nargs="*", metavar="TARGET", help=_TARGET_HELP)
         add("--all", action="store_true", help="add every project with activity in the last week")
     if command == "release":
         add("claim", metavar="CLAIM_ID", help="its id or its name, as `status` lists it")
         add("--force", action="store_true", help="also if the holder is not known to be gone")
+    if command == "resume":
+        add("id", metavar="ID", help="a session's or a run's id, the end of one, or a name")
+    if command in ("jump", "resume"):
+        add(
+            "--expect", help=argparse.SUPPRESS
+        )  # the digest of the command that ssh's client showed
     if command == "undo":
         add("claim", nargs="?", default="", metavar="CLAIM_ID", help="undo this claim's release")
     if command == "status":
@@ -141,7 +165,8 @@ def main(argv: list[str] | None = None) -> int:
         read_only=options.read_only,
         all_projects=getattr(options, "all", False),
         private=getattr(options, "private", False),
-        counts_usage=command not in ("release", "undo") and not getattr(options, "line", False),
+        counts_usage=command not in (*_ACTS_ON_ONE_TARGET, "jump")
+        and not getattr(options, "line", False),
     )
     log.start(None if options.read_only or command == "demo" else invocation.state_folder)
     try:

@@ -79,6 +79,13 @@ GROUPS: dict[str, tuple[Action, ...]] = {
             "Undo the last release here; in Releases, the selected one",
             writes=True,
         ),
+        Action(
+            "follow_up",
+            ("X",),
+            "follow up",
+            "Run the commands that a release still waits for",
+            writes=True,
+        ),
         Action("mark", ("space",), "mark", "Mark a row, to release or dismiss several"),
         Action("mark_all", ("*",), "mark all", "Mark every row that is shown"),
         Action("dismiss", ("d",), "dismiss", "Dismiss an item until it changes, or restore it"),
@@ -103,22 +110,24 @@ ACTIONS = {action.id: action for group in GROUPS.values() for action in group}
 class Keymap:
     """The keys of every action.
 
-    A key belongs to one action. The user's bindings come first, then the dashboard's defaults,
-    then the sources' defaults.
+    A key belongs to one action. The user's bindings and commands come first, then the dashboard's
+    defaults, then the sources' defaults.
     """
 
     def __init__(
         self,
         rebound: Mapping[str, tuple[str, ...]] | None = None,
         source_actions: Iterable[Action] = (),
+        commands: Iterable[Action] = (),
     ) -> None:
-        self._rebound = rebound = rebound or {}
-        self.source_actions = tuple(source_actions)
-        self.actions = ACTIONS | {action.id: action for action in self.source_actions}
+        self.source_actions, self.commands = tuple(source_actions), tuple(commands)
+        self._rebound = rebound = {**(rebound or {}), **{it.id: it.keys for it in self.commands}}
+        self.actions = ACTIONS | {it.id: it for it in (*self.source_actions, *self.commands)}
+        names = {command.id: f"command {command.label}" for command in self.commands}
         self.owners: dict[str, str] = {}
         """The id of the action that each key runs."""
         self.warnings = [
-            f"keys.{action_id}: '{key}' {reason}"
+            f"{names.get(action_id, f'keys.{action_id}')}: '{key}' {reason}"
             for action_id, keys in rebound.items()
             for key in keys
             if (reason := why_unreliable(key))
@@ -152,4 +161,4 @@ class Keymap:
 
     def groups(self) -> dict[str, tuple[Action, ...]]:
         """Every action under its heading, for the help and the key reference."""
-        return GROUPS | {"Act": GROUPS["Act"] + self.source_actions}
+        return GROUPS | {"Act": GROUPS["Act"] + self.source_actions + self.commands}

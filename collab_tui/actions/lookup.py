@@ -1,21 +1,16 @@
 """Finding the claim to release, or the release to undo, that the operator means."""
 
 from collab_tui.actions.journal import UNDO_DAYS, Entry, releases_in_effect
-from collab_tui.model.header import NAME_WIDTH
+from collab_tui.actions.names import is_shown_as
 from collab_tui.model.permission import Refused
 from collab_tui.model.records import Release
-from collab_tui.model.text import one_line, scrub, truncate
+from collab_tui.model.text import scrub
 from collab_tui.model.verdict import JudgedClaim
 from collab_tui.system.files import Unreadable
 from collab_tui.wording.phrases import join_limited
 from collab_tui.workspace.workspace import Workspace
 
 _MAX_REASONS = 5
-
-
-def _is_shown_as(name: str, word: str) -> bool:
-    """Whether a typed word is this name, in full or as `status` shortens it."""
-    return bool(name) and word in (name, one_line(name), truncate(one_line(name), NAME_WIDTH))
 
 
 def find_claim(workspace: Workspace, word: str) -> JudgedClaim:
@@ -25,7 +20,7 @@ def find_claim(workspace: Workspace, word: str) -> JudgedClaim:
         return report.holders[word]
     named = [holder for name, holder in report.holders.items() if scrub(name) == word]
     for holders in (report.claims_shown, report.holders):
-        named = named or [it for it in holders.values() if _is_shown_as(it.claim.subject, word)]
+        named = named or [it for it in holders.values() if is_shown_as(it.claim.subject, word)]
     if len(named) == 1:
         return named[0]
     if named:
@@ -36,7 +31,7 @@ def find_claim(workspace: Workspace, word: str) -> JudgedClaim:
 
 def _why_no_claim(workspace: Workspace, word: str) -> str:
     report = workspace.report
-    if word in report.runs or any(_is_shown_as(run.name, word) for run in report.runs.values()):
+    if word in report.runs or any(is_shown_as(run.name, word) for run in report.runs.values()):
         return "this run has no lease to release"
     for problem in report.problems.values():
         if word in problem.path or not report.holders:
@@ -51,7 +46,7 @@ def _why_no_claim(workspace: Workspace, word: str) -> str:
 
 def is_meant(release: Entry | Release, word: str) -> bool:
     """Whether a word is the id of a release, or the id or name of its claim."""
-    return word in (release.id, release.claim) or _is_shown_as(release.subject, word)
+    return word in (release.id, release.claim) or is_shown_as(release.subject, word)
 
 
 def find_release(workspace: Workspace, entries: list[Entry], word: str) -> tuple[Entry, list[str]]:

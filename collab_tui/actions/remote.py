@@ -3,17 +3,19 @@
 from typing import TypeVar
 
 from collab_tui.actions.lookup import is_meant
+from collab_tui.model.launch import Launch
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Release
 from collab_tui.snapshot.messages import ActionRequest, UndoableRequest
 from collab_tui.snapshot.request import Request
 from collab_tui.sources.base import NoReply
+from collab_tui.workspace.reader import Reader
 from collab_tui.workspace.workspace import Workspace
 
 Result = TypeVar("Result")
 
 
-def act(workspace: Workspace, request: Request[Outcome]) -> Outcome:
+def act(workspace: Workspace, request: Request[Outcome], look_at: str = "") -> Outcome:
     """Have the remote machine make a change. Without an answer, the outcome is uncertain."""
     try:
         return forward(workspace, request)
@@ -21,15 +23,12 @@ def act(workspace: Workspace, request: Request[Outcome]) -> Outcome:
         return Outcome("refused", str(refusal))
     except NoReply as error:
         where = "the record" if isinstance(request, ActionRequest) else "the claim and at Releases"
-        return Outcome("uncertain", f"{error}; look at {where} before trying again")
+        return Outcome("uncertain", f"{error}; look at {look_at or where} before trying again")
 
 
 def undoable(workspace: Workspace, which: str) -> Release:
     """The newest release there that can be undone, of those that `which` names. Raises Refused."""
-    try:
-        release = forward(workspace, UndoableRequest(which))
-    except NoReply as error:
-        raise Refused(str(error)) from error
+    release = ask(workspace, UndoableRequest(which))
     if which and not is_meant(release, which):  # 0.1.0 always answers with the last release
         raise Refused(
             "collab-tui on the remote machine can undo only the last release; upgrade it there"
@@ -39,7 +38,25 @@ def undoable(workspace: Workspace, which: str) -> Release:
 
 def forward(workspace: Workspace, request: Request[Result]) -> Result:
     """Send a request to the remote machine, and return its result. Raises Refused or NoReply."""
+    return _reader_of(workspace).call(lambda source: source.forward(request))
+
+
+def ask(workspace: Workspace, request: Request[Result]) -> Result:
+    """As `forward`, for a request that changes nothing: a lost answer is only a refusal."""
+    try:
+        return forward(workspace, request)
+    except NoReply as error:
+        raise Refused(str(error)) from error
+
+
+def terminal_command(workspace: Workspace, words: tuple[str, ...]) -> Launch:
+    """The command that runs collab-tui there with these arguments. Raises Refused."""
+    # It opens a connection of its own, so it need not hold up the reading of the first.
+    return _reader_of(workspace).call(lambda source: source).terminal_command(words)
+
+
+def _reader_of(workspace: Workspace) -> Reader:
     reader = next(iter(workspace.readers.values()), None)  # an ssh workspace has only the one
     if reader is None:
         raise Refused("it is not connected")
-    return reader.call(lambda source: source.forward(request))
+    return reader

@@ -34,7 +34,7 @@ def run(invocation: Invocation, options: Namespace) -> int:
         f"collab-tui {__version__}, Python {platform.python_version()}, {platform.system()}",
         ("config", str(config) if files.exists(config) else f"none: there is no {config}"),
         ("stylesheet", _describe_stylesheet(settings.stylesheet) if settings.stylesheet else ""),
-        *(("keys", warning) for warning in Keymap(settings.keys).warnings),
+        *(("keys", warning) for warning in Keymap(settings.keys, (), settings.commands).warnings),
         ("state", _describe_state_folder(invocation)),
         ("", Dismissals(invocation.state_folder).fault),
         ("log", _describe_log(invocation.state_folder / log.NAME)),

@@ -47,12 +47,27 @@ class WorkspaceTable(_Table):
         }
 
 
+class CommandTable(_Table):
+    """One `[[command]]`. `config/commands.py` checks its values."""
+
+    model_config = ConfigDict(str_strip_whitespace=False)
+
+    key: str
+    label: str = ""
+    run: list[str]
+
+
 class Config(_Table):
     stylesheet: str = ""
     theme: Literal["dark", "light"] = "dark"
     notify: list[Literal["bell", "desktop"]] = []
     keys: dict[str, str | list[str]] = {}
     workspace: list[WorkspaceTable] = []
+    command: list[CommandTable] = []
+
+
+_TOP_LEVEL_VALUES = Config.model_fields.keys() - {"command", "keys"}
+_BELONGS_AT_THE_TOP = "; it belongs at the top of the file, before any table"
 
 
 def load(path: Path) -> Config:
@@ -157,8 +172,8 @@ def _explain(error: ValidationError) -> str:
         if message := _specific_message(fault):
             return message
     match faults[0]["loc"]:
-        case ("workspace", int(index), key):
-            return f"in [[workspace]] {index + 1}, {key}: {_reason(faults[0])}"
+        case ("workspace" | "command" as table, int(index), key):
+            return f"in [[{table}]] {index + 1}, {key}: {_reason(faults[0])}"
     return explain(error)
 
 
@@ -175,8 +190,13 @@ def _specific_message(fault: ErrorDetails) -> str:
             return f"unknown key '{key}' in [[workspace]] {index + 1}{_workspace_key_hint(key)}"
         case "extra_forbidden", (str(key),):
             return f"unknown key '{key}'{_top_level_key_hint(key)}"
-        case _, ("workspace",):
-            return "write each workspace as [[workspace]], with double brackets"
+        case "extra_forbidden", ("command", int(index), str(key)):
+            return f"unknown key '{key}' in [[command]] {index + 1}{_command_key_hint(key)}"
+        case _, ("workspace" | "command" as table,):
+            return f"write each {table} as [[{table}]], with double brackets"
+        case "list_type" | "string_type", ("command", int(index), "run", *_):
+            example = "['git', 'status']"
+            return f"in [[command]] {index + 1}, run must be a list of words, such as {example}"
         case _, ("workspace", int(), str(key), *_):
             option = _source_options().get(key)
             if option and option.must_be:
@@ -194,9 +214,15 @@ def _top_level_key_hint(key: str) -> str:
     return nearest(key, Config.model_fields)
 
 
+def _command_key_hint(key: str) -> str:
+    return (
+        _BELONGS_AT_THE_TOP if key in _TOP_LEVEL_VALUES else nearest(key, CommandTable.model_fields)
+    )
+
+
 def _workspace_key_hint(key: str) -> str:
     if key in Config.model_fields:
-        return "; it belongs at the top of the file, before any table"
+        return _BELONGS_AT_THE_TOP
     # The key may be an option of a plug-in that failed to load.
     load_errors = [each.load_error for each in source_types().values() if each.load_error]
     return nearest(key, _workspace_keys()) + "".join(f" (note: {it})" for it in load_errors)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from collab_tui.config import UsageError, targets
+from collab_tui.model.actions import Action
 from collab_tui.model.target import Target
 from collab_tui.sources.shared import Shared
 from collab_tui.system import files, folders
@@ -25,6 +26,8 @@ class Settings(NamedTuple):
     """The keys that the user has bound, by action."""
     theme: str = "dark"
     notify: tuple[str, ...] = ()
+    commands: tuple[Action, ...] = ()
+    """The user's own commands."""
 
 
 @dataclass
@@ -78,7 +81,7 @@ class Invocation:
         path = self.config_file
         if self.config is None and not files.exists(path):
             return Settings(self._choose_targets([]))
-        from collab_tui.config import file  # imports pydantic, which is slow
+        from collab_tui.config import commands, file  # imports pydantic, which is slow
 
         try:
             config = file.load(path)
@@ -88,12 +91,14 @@ class Invocation:
         except UsageError as error:
             raise Unreadable(path, str(error), code="target_invalid") from None
         stylesheet = folders.absolute(config.stylesheet, path.parent) if config.stylesheet else None
+        keys = file.rebound(config, path)
         return Settings(
             targets=self._choose_targets(configured),
             stylesheet=stylesheet,
-            keys=file.rebound(config, path),
+            keys=keys,
             theme=config.theme,
             notify=tuple(config.notify),
+            commands=commands.actions_of(config.command, keys, path),
         )
 
     def _choose_targets(self, configured: list[Target]) -> tuple[Target, ...]:

@@ -32,3 +32,5 @@ class Action(NamedTuple):
     """Does it, given the source and the record, off the UI thread. It may raise Refused."""
     whole_store: bool = False
     """Whether it acts on the record's whole store, and so runs once whatever is selected."""
+    words: tuple[str, ...] = ()
+    """For one of the user's own commands: its program and arguments, with placeholders."""

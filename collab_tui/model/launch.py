@@ -1,5 +1,6 @@
 """A program to run in a terminal."""
 
+import re
 from typing import NamedTuple
 
 
@@ -32,3 +33,8 @@ THIS_WORKSPACE = "{workspace}"
 """In the words for `Source.terminal_command`, it stands for the workspace's path over there."""
 FOLLOW_UP_PANEL = "released"
 """The id of the panel by which a source says that `Source.follow_up` has something to run."""
+
+
+def is_plain_id(text: str) -> bool:
+    """Whether a program would take this for an id, and not for an option or a path."""
+    return re.fullmatch(r"\w[\w:-]{0,199}", text) is not None

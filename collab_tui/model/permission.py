@@ -19,6 +19,8 @@ class Outcome(NamedTuple):
     state: Literal["done", "refused", "uncertain"]
     message: str
     commands: tuple[Command, ...] = ()
+    output: str = ""
+    """What the programs that it ran have printed."""
 
 
 def refusal_code(holder: JudgedClaim) -> RefusalCode | None:

@@ -5,7 +5,7 @@ The alert, the release dialog, its outcome and a refusal all use these, so they 
 
 from typing import Literal
 
-from collab_tui.model.records import FINISHED, Recovery, Run
+from collab_tui.model.records import FINISHED, Recovery, Run, Session
 from collab_tui.model.verdict import JudgedClaim
 
 Step = Literal[
@@ -20,6 +20,47 @@ Step = Literal[
     "declared_if_alive",
 ]
 """The last two stand for the source's own words in `Recovery.restart` and `Recovery.if_alive`."""
+
+ResumeRefusal = Literal[
+    "is_live",
+    "is_unknown",
+    "is_supervised",
+    "host_refuses",
+    "is_over",
+    "no_session",
+    "holder_alive",
+    "holder_unknown",
+    "holder_in_the_way",
+    "may_be_running",
+    "needs_operator",
+]
+
+
+def session_refusal(session: Session) -> ResumeRefusal | None:
+    """Why a session may not be resumed, or None if it may."""
+    if session.state != "ended":
+        return "is_unknown" if session.state == "unknown" else "is_live"
+    if session.next_step:  # its source advises something else in place of resuming it
+        return "is_supervised"
+    return None if session.commands else "host_refuses"
+
+
+def run_refusal(run: Run, holder: JudgedClaim | None) -> ResumeRefusal | None:
+    """Why opening a run's session would not resume it, or is not safe. None if it would."""
+    if run.status in FINISHED and run.status != "failed":
+        return "is_over"
+    if run.recovery is None or not run.session:
+        return "no_session"
+    if holder is not None:
+        verdict = holder.judgement.verdict
+        if verdict in ("alive", "unknown"):
+            return "holder_alive" if verdict == "alive" else "holder_unknown"
+        if steps_for_run(run, holder) != ("declared_restart",):
+            return "holder_in_the_way"
+    if run.status == "failed" or run.stopped_by_user:
+        return "needs_operator"
+    # An engine need not record its process, so only a pause shows that there is none.
+    return "may_be_running" if holder is None and run.status != "paused" else None
 
 
 def steps_for_run(run: Run, holder: JudgedClaim | None) -> tuple[Step, ...]:

@@ -1,19 +1,33 @@
-"""The requests about programs that are run in a terminal."""
+"""The requests about programs that are run for the operator.
 
-from collab_tui.model.launch import Launch
+None has a command in it. The server builds that itself, and runs it only if its digest is the one
+in the `Plan` that the operator confirmed.
+"""
+
+from collab_tui.model.launch import Plan
 from collab_tui.model.permission import Outcome
 from collab_tui.model.records import Key
 from collab_tui.snapshot.request import Request
 
 
-class ResumeCommandRequest(Request[Launch], frozen=True, tag="resume_command"):
-    result_type = Launch
+class ResumePlanRequest(Request[Plan], frozen=True, tag="resume_plan"):
+    result_type = Plan
     key: Key
 
 
 class ResumeRequest(Request[Outcome], frozen=True, tag="resume"):
     result_type = Outcome
     key: Key
+    digest: str
 
 
-LaunchRequest = ResumeCommandRequest | ResumeRequest
+class FollowUpPlanRequest(Request[Plan], frozen=True, tag="follow_up_plan"):
+    result_type = Plan
+
+
+class FollowUpRequest(Request[Outcome], frozen=True, tag="follow_up"):
+    result_type = Outcome
+    digest: str
+
+
+LaunchRequest = ResumePlanRequest | ResumeRequest | FollowUpPlanRequest | FollowUpRequest

@@ -45,6 +45,11 @@ class Started(NamedTuple):
     """Its pid, if it was still running when last seen."""
 
 
+def this_terminal() -> RunHere | None:
+    """For a command, whose terminal stays as the program leaves it. None if it has none."""
+    return foreground.run if os.isatty(0) and os.isatty(1) else None
+
+
 def own_socket() -> str:
     """The socket of the tmux server that we run in, or an empty string outside tmux."""
     return os.environ.get("TMUX", "").rsplit(",", 2)[0]
@@ -53,6 +58,13 @@ def own_socket() -> str:
 def can_open_window(has_terminal: bool) -> bool:
     """With no terminal to run a program on, as at the far end of ssh, any tmux will do."""
     return bool(shutil.which("tmux")) and (bool(own_socket()) or not has_terminal)
+
+
+def check(launch: Launch, workspace_folder: Path | None, has_terminal: bool) -> None:
+    """Raises Refused if `start` would not find the program or its folder."""
+    uses_default_server = can_open_window(has_terminal) and not own_socket()
+    server_path = _path_of_default_server() if uses_default_server else None
+    programs.prepare(launch, workspace_folder, server_path or "")
 
 
 def start(

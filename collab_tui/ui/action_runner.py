@@ -25,10 +25,12 @@ from collab_tui.views.view import Row, View
 from collab_tui.wording.releases import check_release
 from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.fleet import Fleet
+from collab_tui.workspace.reaching import source_has
 from collab_tui.workspace.workspace import Clock, Workspace
 
 if TYPE_CHECKING:
     from collab_tui.actions.service import ActionService
+    from collab_tui.ui.plan_runner import PlanRunner
 
 _LEFTOVER_ENTER_SECONDS = 3.0
 _TIME_TO_READ = 0.5
@@ -60,6 +62,13 @@ class ActionRunner:
         from collab_tui.actions.service import ActionService  # it imports pydantic
 
         return ActionService(self._invocation.state_folder, self._invocation.read_only)
+
+    @cached_property
+    def plans(self) -> "PlanRunner":
+        """The actions that run a command, once it has been shown."""
+        from collab_tui.ui.plan_runner import PlanRunner
+
+        return PlanRunner(self._app, self._invocation.state_folder, self._notices, self.writes)
 
     def _confirm(self, dialog: ConfirmDialog, on_yes: Callable[[], None]) -> None:
         self._app.push_screen(dialog, lambda confirmed: on_yes() if confirmed else None)
@@ -108,13 +117,17 @@ class ActionRunner:
             self.last_released_in = claims[-1][0]
             writes = [(workspace, partial(release_one, workspace, it)) for workspace, it in claims]
             self.writes.add(ConfirmedWrites(writes, "Released", "Not released"))
+            if dialog.wants_more:
+                self.plans.follow_up(self.last_released_in, needs_last_write=True)
 
         what = subject(claims[0][1]) if len(claims) == 1 else f"{len(claims)} claims"
         question = Question(
             f"Release {what}?", [*about_release(claims), prose("Left out", *left_out)]
         )
         word = "force" if force else ""
-        self._confirm(ConfirmDialog(question, "Release", self._clock, word), release_all)
+        more = "Release and follow up" if _may_need_follow_up(claims) else ""
+        dialog = ConfirmDialog(question, "Release", self._clock, word, more)
+        self._confirm(dialog, release_all)
 
     # Undo
 
@@ -199,6 +212,17 @@ class ActionRunner:
             title = f"{verb} {len(rows):,} items?"
         question = Question(title, about_action(action, [(name_of(row), row) for row in rows]))
         self._confirm(ConfirmDialog(question, verb, self._clock), run_all)
+
+
+def _may_need_follow_up(claims: list[tuple[Workspace, JudgedClaim]]) -> bool:
+    """Whether these are claims on nodes of one workspace, whose source has commands to run."""
+    workspace = claims[0][0]
+    return all(
+        owner is workspace
+        and claim.role == "node"
+        and source_has(workspace, workspace.source_of(("claims", claim.id)), "follow_up")
+        for owner, (claim, _) in claims
+    )
 
 
 def _rows_for(action: Action, chosen: list[Row], workspace: Workspace | None) -> list[Row]:

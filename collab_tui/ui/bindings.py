@@ -39,6 +39,12 @@ def bindings(*action_ids: str, namespace: str = "") -> list[BindingType]:
     return [binding(ACTIONS[name], prefix + _METHOD_NAMES.get(name, name)) for name in action_ids]
 
 
+def command_binding(command: Action) -> Binding:
+    """Only the keymap gives it a key, so it follows the config, and goes when its command does."""
+    call = f"user_command({command.id!r})"
+    return Binding(f"{_NO_KEY}-{command.id}", call, priority=True, id=command.id)
+
+
 def workspace_number_bindings() -> list[BindingType]:
     return [
         Binding(digit, f"app.go_to({digit})", priority=True, id=f"workspace-{digit}")
@@ -62,6 +68,8 @@ EDITING_BINDINGS = [
 
 def link_to(action: Action) -> Link:
     """The link that runs an action, for its hint and for the palette."""
+    if action.words:
+        return "user_command", action.id
     if action.run:
         return "source_action", action.id
     return (_METHOD_NAMES.get(action.id, action.id),)
@@ -72,7 +80,7 @@ def textual_keymap(keymap: Keymap) -> dict[str, str]:
     changed = {
         action.id: _textual_keys(keymap.keys[action.id])
         for action in keymap.actions.values()
-        if keymap.keys[action.id] != action.keys
+        if action.words or keymap.keys[action.id] != action.keys
     }
     taken_digits = keymap.owners.keys() & set(_WORKSPACE_NUMBERS)
     return changed | {f"workspace-{digit}": _NO_KEY for digit in taken_digits}

@@ -3,18 +3,20 @@
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 from functools import partial
 from pathlib import Path
 
-from textual.app import App, SuspendNotSupported
+from textual.app import App
 
 from collab_tui.model.blocks import fields, prose
+from collab_tui.model.permission import Refused
 from collab_tui.model.records import Panel
 from collab_tui.system import files, replies
-from collab_tui.ui import terminal
 from collab_tui.ui.dialogs.confirm import ConfirmDialog, Question
 from collab_tui.ui.notices import Notices
+from collab_tui.ui.suspending import while_suspended
 from collab_tui.workspace.workspace import Clock
 
 
@@ -61,20 +63,16 @@ def _run_editor(app: App[None], path: Path) -> None:
         or os.environ.get("EDITOR", "").strip()
         or ("notepad" if os.name == "nt" else "vi")
     )
-    fault: BaseException | None = None
     try:
-        with terminal.ignoring_interrupts(), app.suspend():
-            try:  # an exception must not leave this block, or the terminal stays suspended
-                program, *words = _words_of(editor)
-                # Windows does not find a script such as code.cmd by its bare name.
-                subprocess.run([shutil.which(program) or program, *words, str(path)], check=True)
-            except (OSError, ValueError, subprocess.CalledProcessError, KeyboardInterrupt) as error:
-                fault = error
-    except SuspendNotSupported as error:
-        fault = error
-    if isinstance(fault, subprocess.CalledProcessError) and fault.returncode > 0:
-        raise _EditorFailed(f"The editor ({editor}) failed with exit code {fault.returncode}.")
-    if isinstance(fault, subprocess.CalledProcessError | KeyboardInterrupt):
+        program, *words = _words_of(editor)
+        # Windows does not find a script such as code.cmd by its bare name.
+        command = [shutil.which(program) or program, *words, str(path)]
+        code = while_suspended(app, lambda: subprocess.run(command).returncode)
+    except KeyboardInterrupt:
+        code = -signal.SIGINT
+    except (OSError, ValueError, Refused) as error:
+        raise _EditorFailed(f"The editor ({editor}) failed: {error}") from error
+    if code > 0:
+        raise _EditorFailed(f"The editor ({editor}) failed with exit code {code}.")
+    if code < 0:
         raise _EditorFailed(f"The editor ({editor}) was interrupted.")
-    if fault:
-        raise _EditorFailed(f"The editor ({editor}) failed: {fault}") from fault

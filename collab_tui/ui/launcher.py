@@ -1,21 +1,112 @@
-"""The actions that run a program in a terminal: jump, resume and the user's own commands."""
+"""The actions that take the operator to another program: jump, and the user's own commands."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from textual.app import App
 
 from collab_tui.config.invocation import Invocation
+from collab_tui.model.actions import Action
+from collab_tui.model.permission import Refused
+from collab_tui.model.records import Key, Session
+from collab_tui.system.files import Unreadable
+from collab_tui.ui.dialogs.choose import ChoiceDialog
+from collab_tui.ui.dialogs.confirm import ConfirmDialog, Question
 from collab_tui.ui.notices import Notices
+from collab_tui.ui.offers import name_of
+from collab_tui.ui.suspending import run_here_for
+from collab_tui.views.confirmations import about_attach
 from collab_tui.views.view import Row
+from collab_tui.wording.phrases import phrase
+from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.fleet import Fleet
+from collab_tui.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from collab_tui.actions.jumping import Destination
+
+T = TypeVar("T")
 
 
 class Launcher:
     def __init__(
         self, app: App[None], invocation: Invocation, fleet: Fleet, notices: Notices
     ) -> None:
+        self._app = app
+        self._read_only = invocation.read_only
         self._notices = notices
 
-    def jump(self, row: Row) -> None:
-        self._notices.say("Not built yet.")
+    def jump(self, row: Row, on_leaving: Callable[[], None] = lambda: None) -> None:
+        """Go to a session's terminal. `on_leaving` is called once there is a way to it."""
+        from collab_tui.actions import jumping
 
-    def resume(self, row: Row) -> None:
-        self._notices.say("Not built yet.")
+        if not isinstance(row.record, Session):
+            self._notices.say("Cannot jump: it is not an agent's session.", "warn")
+            return
+        screen = self._app.screen
+
+        def go(destination: "Destination") -> None:
+            on_leaving()
+            run_here = run_here_for(self._app)
+            work = partial(
+                jumping.go, row.workspace, row.record, destination, self._read_only, run_here
+            )
+            self._in_thread("jump", work, self._notices.say)
+
+        def choose(found: list["Destination"]) -> None:
+            if self._app.screen is screen:  # else the operator has moved on to something else
+                self._choose(row, found, go)
+
+        look = partial(jumping.destinations, row.workspace, row.record, self._read_only)
+        self._in_thread("jump", look, choose)
+
+    def _choose(
+        self, row: Row, found: list["Destination"], go: Callable[["Destination"], None]
+    ) -> None:
+        """Ask which pane if several fit, and show a command before it is run."""
+        first = found[0]
+        if first.attach:
+            blocks = about_attach(row.workspace, first.attach)
+            dialog = ConfirmDialog(Question(f"Attach to {name_of(row)}?", blocks), "Attach")
+            self._app.push_screen(dialog, lambda confirmed: go(first) if confirmed else None)
+        elif len(found) > 1 or not first.is_certain:
+            by_label = {f"{each.label}  pid {each.pid}": each for each in found}
+            choice = ChoiceDialog("Which pane?", [("", label) for label in by_label])
+            self._app.push_screen(choice, lambda label: go(by_label[label]) if label else None)
+        else:
+            go(first)
+
+    def run_command(self, command: Action, workspace: Workspace | None, key: Key | None) -> None:
+        """Run one of the user's own commands on a record, or on the workspace alone."""
+        from collab_tui.actions.user_commands import launch_for
+        from collab_tui.system import launching
+
+        verb = f"run {command.label}"
+        try:
+            launch = launch_for(command, workspace, key)
+        except Refused as refusal:
+            self._notices.say(f"Cannot {verb}: {refusal}.", "warn")
+            return
+
+        def report(started: launching.Started) -> None:
+            template = "Ran {label} in tmux window {window}." if started.window else "Ran {label}."
+            self._notices.say(phrase(template, label=command.label, window=started.window))
+
+        folder, run_here = workspace.target.path if workspace else None, run_here_for(self._app)
+        self._in_thread(
+            verb, partial(launching.start, launch, folder, run_here, go_there=True), report
+        )
+
+    def _in_thread(self, verb: str, work: Callable[[], T], on_result: Callable[[T], None]) -> None:
+        """Do blocking work, and pass on its result or say why it was refused."""
+
+        async def run() -> None:
+            try:
+                result = await in_thread(work)
+            except (Refused, Unreadable) as refusal:
+                self._notices.say(f"Cannot {verb}: {refusal}.", "warn")
+            else:
+                on_result(result)
+
+        self._app.run_worker(run())

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from collab_tui.model.actions import Action
 from collab_tui.model.blocks import Block, Cell, fields, prose, table, when
-from collab_tui.model.permission import requires_force
+from collab_tui.model.launch import Launch, Plan
+from collab_tui.model.permission import Outcome, requires_force
 from collab_tui.model.records import Record, Release
 from collab_tui.model.verdict import JudgedClaim
+from collab_tui.system.shell import command_line
 from collab_tui.views.claims import subject, verdict_cell
 from collab_tui.views.view import Row
 from collab_tui.wording.releases import effects
@@ -84,3 +86,55 @@ def _record_field(name: str, record: Record) -> tuple[str, str]:
     if status := getattr(record, "status", "") or getattr(record, "state", ""):
         facts.append(status)
     return type(record).__name__.lower(), f"{name} ({', '.join(facts)})" if facts else name
+
+
+def about_resume(workspace: Workspace, name: str, plan: Plan) -> list[Block]:
+    """The command that resumes a session or a run, and where it will run."""
+    if not workspace.target.is_remote:
+        place = "in a new tmux window" if plan.has_window else "on this terminal, until it exits"
+    elif plan.has_window:
+        place = "in a new tmux window on the remote machine"
+    else:
+        place = "through ssh -t, since the remote machine has no tmux"
+    heading = ("workspace", workspace.target.name), ("resumes", name)
+    launch_fields = (pair for launch in plan.launches for pair in _launch_fields(launch))
+    return [fields("", *heading, *launch_fields, ("runs", place))]
+
+
+def about_attach(workspace: Workspace, launch: Launch) -> list[Block]:
+    """The command that opens a terminal on a session that has none."""
+    return [
+        fields("", ("workspace", workspace.target.name), *_launch_fields(launch)),
+        prose("", "It is running with no terminal. This opens one on it."),
+    ]
+
+
+def about_follow_up(workspace: Workspace, plan: Plan) -> list[Block]:
+    """The commands that a release waits for. They have the same folder and variables."""
+    setting = [pair for launch in plan.launches[:1] for pair in _setting_fields(launch)]
+    return [
+        fields("", ("workspace", workspace.target.name), *setting),
+        *(
+            prose(f"{number}. {launch.name}", command_line(launch.words))
+            for number, launch in enumerate(plan.launches, 1)
+        ),
+        prose("", plan.note),
+    ]
+
+
+def about_output(outcome: Outcome) -> list[Block]:
+    """How some commands ended, and what they printed."""
+    summary = f"{outcome.message[:1].upper()}{outcome.message[1:]}."
+    return [
+        prose("", Cell(summary, "good" if outcome.state == "done" else "bad")),
+        prose("", *outcome.output.splitlines()),
+    ]
+
+
+def _launch_fields(launch: Launch) -> list[tuple[str, Cell | str]]:
+    return [("command", Cell(command_line(launch.words), "strong")), *_setting_fields(launch)]
+
+
+def _setting_fields(launch: Launch) -> list[tuple[str, Cell | str]]:
+    variables = [("with", f"{name}={value}") for name, value in launch.environment if value]
+    return [("folder", launch.folder), *variables]

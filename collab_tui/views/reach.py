@@ -1,14 +1,27 @@
 """Which of the keys that reach an agent are worth offering for a row."""
 
-from collab_tui.model.records import Session
+from collab_tui.model.permission import Refused
+from collab_tui.model.records import Run, Session
 from collab_tui.views.view import Row
+from collab_tui.workspace import reaching
+
+
+def agent_row(row: Row) -> Row:
+    """The row of the session or run that does this row's work, or else the row itself."""
+    kind, record_id = key = reaching.agent_key(row.workspace, row.key)
+    return row if key == row.key else Row(row.workspace, key, row.report.tables[kind][record_id])
 
 
 def reach_actions(row: Row) -> list[str]:
     """The ids of those actions. Each checks again, with a fresh probe, when it is run."""
-    record = row.record
-    if not isinstance(record, Session) or not record.host or record.state == "unknown":
+    workspace, key, record = row = agent_row(row)
+    if isinstance(record, Session) and record.state not in ("ended", "unknown"):
+        can_be_found = reaching.source_has(workspace, workspace.source_of(key), "whereabouts")
+        return ["answer", "jump"] if record.host and can_be_found and not row.stale_note else []
+    if not isinstance(record, Session | Run):
         return []
-    if record.state == "ended":
-        return ["resume"] if record.commands else []
-    return ["answer", "jump"]
+    try:
+        reaching.check_resumable(workspace, key)
+    except Refused:
+        return []
+    return ["resume"]

@@ -22,6 +22,7 @@ def scratch_environment(home: Path):
         **{name: value for name, value in os.environ.items() if name.startswith(_KEPT)},
         **{name: str(home / folder) for name, folder in folders.items()},
         "HOME": str(home),
+        "TMUX_TMPDIR": str(home),
         "TZ": "UTC",
         "LANG": "C.UTF-8",
         "TERM": "xterm-256color",

@@ -1,10 +1,48 @@
 """The command that resumes a session that has ended."""
 
-from collab_tui.model.launch import Launch
+import os
+
+from collab_tui.model.launch import Launch, is_plain_id
 from collab_tui.model.permission import Refused
 from collab_tui.model.records import Key
+from collab_tui.sources.hosts import HostType
 from collab_tui.sources.hosts.monitor import Monitor
+from collab_tui.wording.phrases import phrase
+from collab_tui.wording.resuming import check_session
 
 
 def resume_command(monitor: Monitor, key: Key, now: float) -> Launch:
-    raise Refused("not built yet")
+    """Reads every file and process again first. Raises Refused unless the session has ended."""
+    kind, session_id = key
+    if kind != "sessions":
+        raise Refused("its session is not known")
+    monitor.refresh(None, now)
+    with monitor.lock:
+        session = monitor.session(session_id)
+        transcript = monitor.threads.current_file(session_id)
+        failure = monitor.failure or (
+            transcript and transcript.problem and transcript.problem.message
+        )
+    if failure:
+        raise Refused(phrase("its files cannot be read just now: {cause}", cause=failure))
+    if session is None:
+        raise Refused("it is gone")
+    check_session(session)
+    if transcript is None:
+        raise Refused("its transcript is gone")
+    if not is_plain_id(session.id):
+        raise Refused("its id would not be taken for an id")
+    if not session.folder:
+        raise Refused("its transcript names no folder")
+    words = (*monitor.host.resume, session.id)
+    return host_launch(monitor.host_type, words, session.folder, session.title)
+
+
+def host_launch(host_type: HostType, words: tuple[str, ...], folder: str, name: str) -> Launch:
+    """A launch of a host's program that uses the home folder that we watch.
+
+    A tmux window would otherwise get the server's value of the variable, which may be another.
+    """
+    is_moved = bool(os.environ.get(host_type.variable, "").strip())
+    home = str(host_type.home()) if is_moved else ""
+    return Launch(words=words, folder=folder, environment=((host_type.variable, home),), name=name)

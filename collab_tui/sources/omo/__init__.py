@@ -11,8 +11,11 @@ from collab_tui.model.records import Problem
 from collab_tui.model.target import Target
 from collab_tui.sources.base import Source, problem
 from collab_tui.sources.omo import config
+from collab_tui.sources.omo.options import RESUME_COMMAND
 from collab_tui.sources.project_search import ProjectSearch
 from collab_tui.system import files, folders
+
+OPTIONS = (RESUME_COMMAND,)
 
 _HASH_LENGTH = 12
 
@@ -21,6 +24,8 @@ class Location(NamedTuple):
     store: Path
     problems: tuple[Problem, ...] = ()
     """The OmO config files that could not be read."""
+    project: Path | None = None
+    """The folder in which the engine runs. A store by itself may not tell."""
 
 
 def places(target: Target) -> list[Path]:
@@ -38,20 +43,21 @@ def recognise(target: Target) -> Location | None:
     if folder is None or not files.is_folder(folder):
         return None
     if store := _store_itself(folder):
-        return Location(store)
+        is_in_project = store.parts[-2:] == (".omo", "senpi-task")
+        return Location(store, project=store.parents[1] if is_in_project else None)
     values, errors = config.configured(folder)
     stores = [_store_for(value, folder) for value in values]
     # Versions of the engine read different configs. The one in use wrote its store last.
     store = max(stores, key=lambda store: files.mtime(store / "dag/runs") or 0)
     if errors and not files.is_folder(store / "dag"):
         raise errors[0]  # the runs may be wherever that config says
-    return Location(store, tuple(map(problem, errors))) if files.is_folder(store) else None
+    return Location(store, tuple(map(problem, errors)), folder) if files.is_folder(store) else None
 
 
 def open(target: Target, location: Location) -> Source:
     from collab_tui.sources.omo.source import OmoSource
 
-    return OmoSource(target, location.store, location.problems)
+    return OmoSource(target, location.store, location.problems, location.project)
 
 
 def _store_itself(folder: Path) -> Path | None:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from collab_tui.model.permission import Outcome
+from collab_tui.model.launch import Launch
+from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import FINISHED, Claim, Detail, Key, Problem, Record, Run, Verdict
 from collab_tui.model.target import Target
 from collab_tui.sources.base import FLUSH, Changed, Part, Receipt, Source, Watch, failed
@@ -20,7 +21,10 @@ from collab_tui.system.files import Unreadable
 
 
 class OmoSource(Source):
-    def __init__(self, target: Target, root: Path, problems: tuple[Problem, ...]) -> None:
+    def __init__(
+        self, target: Target, root: Path, problems: tuple[Problem, ...], project: Path | None
+    ) -> None:
+        self._target, self._project = target, project
         self._store = Store(root)
         self._all_nodes = target.all_nodes
         self._basis = pids.verdict_basis(target, root)
@@ -194,6 +198,27 @@ class OmoSource(Source):
         if kind == "usage":
             return detail.of_cost(self._store, load_checkpoint(), self._task_index)
         return self._detail_cache.of(path, lambda: detail.of_run(load_checkpoint()))
+
+    def resume_command(self, key: Key, now: float) -> Launch:
+        from collab_tui.sources.omo.resuming import resume_command
+
+        run_id, task_files = key[1], TaskFiles(self._store, None)
+        path = self._store.checkpoint(run_id)
+        try:
+            data, status = files.read(path)
+        except FileNotFoundError:
+            raise Refused("the run is gone") from None
+        checkpoint = parse_checkpoint(Checkpoint, data, path)
+        if checkpoint.run_id != run_id:
+            raise Refused(
+                f"this file is a copy: the engine keeps the run in {checkpoint.run_id}.json"
+            )
+        run = run_of(run_id, checkpoint, {})
+        claim = claim_of(run, checkpoint, status.st_mtime, self._basis)
+        claim = claim or self._host_claim(run, checkpoint, task_files)
+        for fault in task_files.problems:  # such a file may name a live host
+            raise Refused(f"{fault.path} cannot be read: {fault.message}")
+        return resume_command(self._target, self._project, run, claim, now)
 
     def release(
         self,

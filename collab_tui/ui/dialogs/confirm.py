@@ -36,11 +36,13 @@ class WordField(TextField):
 class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
     """Returns True after `y` or, if there is a `word`, once that has been typed.
 
-    Cancel is the default, and the buttons stay in view however long the text is.
+    Cancel is the default, and the buttons stay in view however long the text is. With no
+    `verb` it only shows the text. `more` labels a second way to confirm, on `r`.
     """
 
     BINDINGS = [
         fixed("y,Y", "confirm"),
+        fixed("r", "confirm_with_more"),
         fixed("escape,n,N,q", "cancel"),
         fixed("enter", "press_focused"),
         fixed("tab,shift+tab,left,right", "app.focus_next"),
@@ -52,10 +54,18 @@ class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
     ]
 
     def __init__(
-        self, question: Question, verb: str, clock: Clock = time.time, word: str = ""
+        self,
+        question: Question,
+        verb: str,
+        clock: Clock = time.time,
+        word: str = "",
+        more: str = "",
     ) -> None:
         super().__init__()
         self._question, self._verb, self._word = question, verb, word
+        self._more = more
+        self.wants_more = False
+        """Whether it was confirmed in the second way."""
         self._box = Vertical(id="dialog")
         self._text = DetailPane(clock, id="question")
 
@@ -70,9 +80,11 @@ class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
                         )
                     )
                     yield WordField(id="word")
-                else:
+                elif self._verb:
                     yield Button(Content(f"y {one_line(self._verb)}"), id="yes", compact=True)
-                yield Button("esc Cancel", id="cancel", compact=True)
+                    if self._more:
+                        yield Button(Content(f"r {self._more}"), id="more", compact=True)
+                yield Button("esc Cancel" if self._verb else "esc Close", id="cancel", compact=True)
 
     def on_mount(self) -> None:
         self.ask(self._question)
@@ -86,7 +98,13 @@ class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
 
     @on(Button.Pressed, "#yes")
     def action_confirm(self) -> None:
-        if not self._word:
+        if self._verb and not self._word:
+            self._answer(True)
+
+    @on(Button.Pressed, "#more")
+    def action_confirm_with_more(self) -> None:
+        if self._more and not self._word:
+            self.wants_more = True
             self._answer(True)
 
     @on(Button.Pressed, "#cancel")
@@ -100,7 +118,9 @@ class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
             self._answer(True)
 
     def action_press_focused(self) -> None:
-        self._answer(self.focused is not None and self.focused.id == "yes")
+        button = self.focused.id if self.focused else None
+        self.wants_more = button == "more"
+        self._answer(button in ("yes", "more"))
 
     def action_scroll_text(self, lines: int, pages: int) -> None:
         self._text.scroll_lines(lines)

@@ -1,13 +1,23 @@
 """What the main screen and every page have in common."""
 
+from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from textual.screen import Screen
 
 from collab_tui.model.actions import Action
-from collab_tui.model.records import Command
+from collab_tui.model.launch import FOLLOW_UP_PANEL
+from collab_tui.model.permission import Refused
+from collab_tui.model.records import Command, Key
 from collab_tui.ui import clipboard, editor
-from collab_tui.ui.bindings import binding, bindings, link_to, workspace_number_bindings
+from collab_tui.ui.bindings import (
+    binding,
+    bindings,
+    command_binding,
+    link_to,
+    workspace_number_bindings,
+)
 from collab_tui.ui.context import Context
 from collab_tui.ui.messages import LinkClicked
 from collab_tui.ui.offers import offers_for
@@ -17,10 +27,11 @@ from collab_tui.ui.widgets.text_view import DetailPane
 from collab_tui.views.bars import Hint
 from collab_tui.views.lines import Link
 from collab_tui.views.panels import file_to_edit, footnotes
-from collab_tui.views.reach import reach_actions
+from collab_tui.views.reach import agent_row, reach_actions
 from collab_tui.views.view import Row, View
 from collab_tui.wording.phrases import plural_phrase
 from collab_tui.wording.releases import READ_ONLY
+from collab_tui.workspace.reaching import is_snapshot
 from collab_tui.workspace.workspace import Workspace
 
 
@@ -38,7 +49,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     BINDINGS = [
         *bindings("release", "undo", "dismiss", "copy_id", "copy_command", "edit", "reload"),
-        *bindings("answer", "jump", "resume"),
+        *bindings("answer", "jump", "resume", "follow_up"),
         # These are bound here and not on the app, where they would fire in dialogs too.
         *bindings(
             "overview", "palette", "help", "theme", "private", "suspend", "quit", namespace="app"
@@ -52,6 +63,19 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
         self.status_line = StatusLine(context.notices, id="foot")
         actions = context.keymap.source_actions
         add_bindings(self, (binding(each, f"source_action({each.id!r})") for each in actions))
+        self._bound_commands = 0
+        self._bind_new_commands()
+
+    def _bind_new_commands(self) -> None:
+        """The config can gain commands while a screen is open."""
+        if new := self.context.keymap.commands[self._bound_commands :]:
+            add_bindings(self, map(command_binding, new))
+            self._bound_commands += len(new)
+
+    def refresh_bindings(self) -> None:
+        """Textual calls this when the keymap has changed."""
+        self._bind_new_commands()
+        super().refresh_bindings()
 
     @property
     def selection(self) -> SelectedItem:
@@ -70,6 +94,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
         """Called each second, before a redraw."""
 
     def on_screen_resume(self) -> None:
+        self._bind_new_commands()
         self.redraw()
 
     def say(self, text: str, tone: str = "strong") -> None:
@@ -114,11 +139,39 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
         ]
         if row:
             action_ids[:0] = reach_actions(self.selection.view.subject(row))
-        if self._suggested_commands():
+        if commands := self._suggested_commands():
+            if self._can_follow_up(commands):
+                action_ids.append("follow_up")
             action_ids.append("copy_command")
         if file_to_edit(workspace, row)[0]:
             action_ids.append("edit")
-        return action_ids
+        return action_ids + self._usable_commands()
+
+    def _can_follow_up(self, suggested: tuple[Command, ...]) -> bool:
+        """Whether some of the suggested commands are those that a release waits for."""
+        workspace = self.workspace_to_undo_in()
+        if workspace is None or is_snapshot(workspace):
+            return False
+        panel = workspace.report.panels.get(FOLLOW_UP_PANEL)
+        return panel is not None and not set(panel.commands).isdisjoint(suggested)
+
+    def _usable_commands(self) -> list[str]:
+        """The ids of the user's commands for which the selection has every placeholder."""
+        usable = []
+        for command in self.context.keymap.commands:
+            from collab_tui.actions.user_commands import launch_for
+
+            with suppress(Refused):
+                launch_for(command, *self._command_target())
+                usable.append(command.id)
+        return usable
+
+    def _command_target(self) -> tuple[Workspace | None, Key | None]:
+        view, row, workspace = self.selection
+        if row is None:
+            return workspace, None
+        subject = view.subject(row)
+        return subject.workspace, subject.key
 
     def scroll_hint(self, pane: DetailPane) -> str:
         """The key that scrolls a pane, for its border, if it has more than fits."""
@@ -181,7 +234,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
         view, row, _ = self.selection
         if row is None:
             self.say("Nothing is selected.")
-        return view.subject(row) if row else None
+        return agent_row(view.subject(row)) if row else None
 
     def action_answer(self) -> None:
         from collab_tui.ui.screens.answer import start_answering
@@ -191,12 +244,28 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
 
     def action_jump(self) -> None:
         if row := self._subject():
-            self.context.seen.mark(row.workspace, row.key)
-            self.context.launcher.jump(row)
+            self.context.launcher.jump(row, partial(self.context.seen.mark, row.workspace, row.key))
 
     def action_resume(self) -> None:
         if self._is_allowed(self.context.keymap.actions["resume"]) and (row := self._subject()):
-            self.context.launcher.resume(row)
+            self.context.runner.plans.resume(row)
+
+    def action_follow_up(self) -> None:
+        if not self._is_allowed(self.context.keymap.actions["follow_up"]):
+            return
+        if workspace := self.workspace_to_undo_in():
+            self.context.runner.plans.follow_up(workspace)
+        else:
+            self.say("Cannot follow up: go to the workspace first.")
+
+    def action_user_command(self, action_id: str) -> None:
+        command = self.context.keymap.actions.get(action_id)
+        if command is None:  # the palette was open when the config changed
+            self.say("That command is no longer in the config.")
+        elif self.context.is_read_only:
+            self.say(f"Cannot run {command.label}: {READ_ONLY}.", "warn")
+        else:
+            self.context.launcher.run_command(command, *self._command_target())
 
     def action_source_action(self, action_id: str) -> None:
         action = self.context.keymap.actions[action_id]

@@ -1,0 +1,49 @@
+"""Finding the session or run that a typed word names."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from collab_tui.model.header import NAME_WIDTH
+from collab_tui.model.permission import Refused
+from collab_tui.model.records import Key
+from collab_tui.model.text import one_line, truncate
+from collab_tui.wording.phrases import join_limited, phrase
+from collab_tui.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+
+def is_shown_as(name: str, word: str) -> bool:
+    """Whether a typed word is this name, in full or as `status` shortens it."""
+    return bool(name) and word in (name, one_line(name), truncate(one_line(name), NAME_WIDTH))
+
+
+def records_called(word: str, records: Sequence[tuple[T, str, str]]) -> list[T]:
+    """Takes records with their ids and names. An id beats a name, which beats an id's end."""
+    ending = word.lstrip("….")
+    return (
+        [record for record, record_id, _ in records if record_id == word]
+        or [record for record, _, name in records if is_shown_as(name, word)]
+        or [record for record, record_id, _ in records if ending and record_id.endswith(ending)]
+    )
+
+
+def find_session_or_run(workspace: Workspace, word: str) -> tuple[Key, str]:
+    """The key and the name of the only one that a word names. Raises Refused."""
+    report = workspace.report
+    names = {("sessions", it.id): it.title for it in report.tables["sessions"].values()}
+    names |= {("runs", it.id): it.name for it in report.runs.values()}
+    keys = records_called(word, [(key, key[1], name) for key, name in names.items()])
+    if not any(key[1] == word for key in keys):  # a task list's id ends with its session's
+        keys = [key for key in keys if key[0] == "sessions"] or keys
+    if len(keys) == 1:
+        return keys[0], names[keys[0]]
+    if keys:
+        template = "{count} match {word}; give one of their ids: {ids}"
+        ids = join_limited([record_id for _, record_id in keys])
+        raise Refused(phrase(template, count=len(keys), word=word, ids=ids))
+    hint = "`collab-tui status` lists them"
+    if problem := next(iter(report.problems.values()), None):
+        hint = f"{problem.path}: {problem.message}"
+    template = "no session or run {word} in {workspace}; {hint}"
+    raise Refused(phrase(template, word=word, workspace=workspace.target.name, hint=hint))

@@ -1,0 +1,20 @@
+"""OmO's key in the config's `[[workspace]]` table."""
+
+from collab_tui.sources.options import Option
+
+
+def _names_the_session(words: tuple[str, ...]) -> tuple[str, ...]:
+    from collab_tui.model import placeholders
+
+    placeholders.check(words, ["session"])
+    if not placeholders.names_in(words):
+        raise ValueError("it needs {session}, as in ['omo', '--session', '{session}']")
+    return words
+
+
+RESUME_COMMAND: Option[tuple[str, ...]] = Option(
+    key="omo_resume_command",
+    value_type=list[str],
+    default=("omo", "--session", "{session}"),
+    validate=_names_the_session,
+)

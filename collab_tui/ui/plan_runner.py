@@ -1,0 +1,116 @@
+"""The actions that show a command and then run it: resuming, and following up a release."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from textual.app import App
+
+from collab_tui.actions import follow_up, resuming
+from collab_tui.model.blocks import Block, Cell, prose
+from collab_tui.model.launch import Plan
+from collab_tui.model.permission import Outcome, Refused
+from collab_tui.system.files import Unreadable
+from collab_tui.ui.dialogs.confirm import ConfirmDialog, Question
+from collab_tui.ui.notices import Notices
+from collab_tui.ui.offers import name_of
+from collab_tui.ui.suspending import run_here_for
+from collab_tui.ui.write_queue import ConfirmedWrites, WriteQueue
+from collab_tui.views.confirmations import about_follow_up, about_output, about_resume
+from collab_tui.views.view import Row
+from collab_tui.workspace.reaching import check_resumable
+from collab_tui.workspace.workspace import Workspace
+
+_Lookup = asyncio.Future[Plan]
+
+
+class PlanRunner:
+    """Making a plan takes a moment. Its dialog opens at once, so that it gets a `y` typed ahead."""
+
+    def __init__(
+        self, app: App[None], state_folder: Path, notices: Notices, writes: WriteQueue
+    ) -> None:
+        self._app = app
+        self._state_folder = state_folder
+        self._notices = notices
+        self._writes = writes
+
+    def resume(self, row: Row) -> None:
+        workspace, key, state_folder = row.workspace, row.key, self._state_folder
+        try:
+            check_resumable(workspace, key)
+        except Refused as refusal:
+            self._notices.say(f"Cannot resume: {refusal}.", "warn")
+            return
+        name, run_here = name_of(row), run_here_for(self._app)
+        lookup = self._writes.after_earlier_writes(
+            partial(resuming.plan, workspace, key, state_folder, has_terminal=True)
+        )
+
+        def resume(shown: Plan) -> Outcome:
+            return resuming.resume(workspace, key, shown, state_folder, run_here)
+
+        def queue() -> None:
+            write = partial(_with_plan, lookup, resume)
+            self._writes.add(ConfirmedWrites([(workspace, write)], "Resumed", "Not resumed"))
+
+        describe = partial(about_resume, workspace, name)
+        self._ask(f"Resume {name}?", "Resume", lookup, describe, queue)
+
+    def follow_up(self, workspace: Workspace, needs_last_write: bool = False) -> None:
+        """Offer what a release waits for. With `needs_last_write`, only if that one was made."""
+
+        def plan() -> Plan:
+            if needs_last_write and self._writes.did_last_write_fail:
+                raise Refused("the release was not made")
+            return follow_up.plan(workspace)
+
+        lookup = self._writes.after_earlier_writes(plan)
+        output = ConfirmDialog(Question("Running", [_waiting("Running...")]), verb="")
+
+        def run() -> Outcome:
+            outcome = _with_plan(lookup, lambda shown: follow_up.run(workspace, shown.digest))
+            self._app.call_from_thread(output.ask, Question("Output", about_output(outcome)))
+            return outcome
+
+        def queue() -> None:
+            self._app.push_screen(output)
+            self._writes.add(ConfirmedWrites([(workspace, run)], "Run", "Not run"))
+
+        describe = partial(about_follow_up, workspace)
+        self._ask("Run what the release waits for?", "Run", lookup, describe, queue)
+
+    def _ask(
+        self,
+        title: str,
+        verb: str,
+        lookup: _Lookup,
+        describe: Callable[[Plan], list[Block]],
+        on_yes: Callable[[], None],
+    ) -> None:
+        dialog = ConfirmDialog(Question(title, [_waiting("Checking...")]), verb)
+
+        async def fill_in_dialog() -> None:
+            try:
+                plan = await lookup
+            except (Refused, Unreadable) as refusal:
+                if dialog.is_active:
+                    dialog.dismiss(False)
+                    self._notices.say(f"Cannot {verb.lower()}: {refusal}.", "warn")
+            else:
+                dialog.ask(Question(title, describe(plan)))
+
+        self._app.push_screen(dialog, lambda confirmed: on_yes() if confirmed else None)
+        self._app.run_worker(fill_in_dialog())
+
+
+def _with_plan(lookup: _Lookup, run: Callable[[Plan], Outcome]) -> Outcome:
+    """It is queued behind the lookup, which has therefore ended."""
+    if refusal := lookup.exception():
+        return Outcome("refused", str(refusal))
+    return run(lookup.result())
+
+
+def _waiting(text: str) -> Block:
+    return prose("", Cell(text, "muted"))
