@@ -139,7 +139,7 @@ class Dashboard(textual_compat.PlainCrashApp):
             self.action_set_theme(f"textual-{settings.theme}")
         self._settings = settings
         self._notifier.channels = settings.notify
-        keymap = Keymap(settings.keys, source_actions())
+        keymap = Keymap(settings.keys, source_actions(), settings.commands)
         if keymap.warnings and keymap.warnings != context.keymap.warnings:
             context.notices.say(f"{'; '.join(keymap.warnings)}.", "warn")
         context.keymap = keymap
