@@ -21,6 +21,14 @@ class Pane(NamedTuple):
     """The process that tmux started in it."""
 
 
+class ProcessIdentity(NamedTuple):
+    """The fields of an `AgentTerminal` that tell its process from every other."""
+
+    pid: int
+    start_time: float
+    program: int
+
+
 class AgentTerminal(NamedTuple):
     """A process that shows a session on a terminal."""
 
@@ -42,6 +50,15 @@ class AgentTerminal(NamedTuple):
     tmux_failure: str = ""
     """If it has no pane, why a tmux server that may have one could not be asked."""
 
+    @property
+    def identity(self) -> ProcessIdentity:
+        return ProcessIdentity(self.pid, self.start_time, self.program)
+
+    @property
+    def is_on_its_pane(self) -> bool:
+        """Whether keys for its pane would reach it, and not a program that it runs inside."""
+        return self.pane is not None and self.pane.device == self.device
+
 
 class Whereabouts(NamedTuple):
     """The ways to a session, as just probed. There are none if it is not live."""
@@ -50,3 +67,8 @@ class Whereabouts(NamedTuple):
     """If there are several, any of them could be showing it."""
     attach: Launch | None = None
     """A command that opens a terminal on the running session, if its host has one."""
+
+    @property
+    def in_panes(self) -> list[AgentTerminal]:
+        """The terminals that can be read and typed into."""
+        return [terminal for terminal in self.terminals if terminal.is_on_its_pane]

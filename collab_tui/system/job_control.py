@@ -10,6 +10,7 @@ import psutil
 from collab_tui.system.processes import proc_folder
 
 _MOST_ANCESTORS = 64
+_EDITORS = {"vi", "vim", "nvim", "nano", "pico", "emacs", "hx", "kak", "micro", "less"}
 
 
 class Standing(NamedTuple):
@@ -96,3 +97,60 @@ def unix_sockets(pid: int) -> set[str]:
         paths = {str(each.laddr) for each in process.net_connections("unix") if each.laddr}
         return {os.path.join(process.cwd(), path) for path in paths}
     return set()
+
+
+def has_lent_terminal(agent: Standing, device: str) -> bool:
+    """Whether a program that a process started, such as an editor, is reading its terminal.
+
+    Such a child usually stays in its parent's group, so the foreground group does not tell.
+    """
+    try:
+        children = psutil.Process(agent.pid).children(recursive=True)
+    except psutil.Error:
+        return False
+    for child in children:
+        with suppress(OSError, psutil.Error):
+            if _reads_terminal(child, device, agent.group):
+                return True
+    return False
+
+
+def _reads_terminal(child: psutil.Process, device: str, group: int) -> bool:
+    if sys.platform == "win32":
+        return False
+    if os.getpgid(child.pid) != group:
+        return False
+    if sys.platform != "linux":  # nothing quick tells a process's input there
+        return child.name() in _EDITORS
+    folder = f"/proc/{child.pid}/fd"
+    try:
+        if os.readlink(f"{folder}/0") == device:
+            return True
+        return any(os.readlink(f"{folder}/{name}") == "/dev/tty" for name in os.listdir(folder))
+    except PermissionError:
+        return True  # such as sudo, which may be asking for a password
+
+
+class InputState(NamedTuple):
+    unread: int
+    """How many typed bytes no program has read yet."""
+    is_raw: bool
+    """Whether keys are passed on one by one, as a program with a user interface asks."""
+
+
+def input_state(device: str) -> InputState:
+    """The state of a terminal's input. Nothing is read from it. Raises OSError."""
+    if sys.platform == "win32":
+        raise OSError("Windows has no such terminals")
+    import fcntl
+    import termios
+
+    descriptor = os.open(device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+    try:
+        unread = fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4))
+        local_modes = termios.tcgetattr(descriptor)[3]
+    except termios.error as error:
+        raise OSError(*error.args) from error
+    finally:
+        os.close(descriptor)
+    return InputState(int.from_bytes(unread, sys.byteorder), not local_modes & termios.ICANON)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from rich.text import Text
+from textual import _time
 from textual.app import App
 from textual.binding import Binding, BindingsMap
 from textual.css.stylesheet import Stylesheet
@@ -50,6 +51,11 @@ def without_files(stylesheet: Stylesheet, paths: Iterable[Path]) -> Stylesheet:
     copy, names = stylesheet.copy(), set(map(str, paths))
     copy.source = {where: text for where, text in copy.source.items() if where[0] not in names}
     return copy
+
+
+def event_clock() -> float:
+    """The time now, on the clock that gives each event its `time`."""
+    return _time.get_time()
 
 
 def name_of_character(character: str) -> str:

@@ -1,0 +1,29 @@
+"""Turns Textual's key and paste events into the strokes that are sent to an agent."""
+
+from textual import events
+from textual.keys import key_to_character
+
+from collab_tui.model.answering import Stroke
+
+_MODIFIER_KEYS = ("shift", "control", "alt", "super", "hyper", "meta", "lock")
+
+
+def stroke_of(event: events.Key | events.Paste) -> Stroke | None:
+    """The stroke for an event, or None for a modifier that was pressed by itself."""
+    if isinstance(event, events.Paste):
+        return Stroke("paste", event.text)
+    return stroke_named(event.key, event.character)
+
+
+def stroke_named(key: str, character: str | None = None) -> Stroke | None:
+    """The stroke for a key, by its name in Textual or in the keymap."""
+    *modifiers, base = ["+"] if key == "+" else key.split("+")
+    if not character and base.rpartition("_")[2] in _MODIFIER_KEYS:
+        return None
+    if base != "space" and (written := key_to_character(base)) and written.isprintable():
+        base = written  # Textual names punctuation in words
+    if not set(modifiers) - {"shift"}:
+        text = character or (" " if base == "space" else base)
+        if len(text) == 1 and text >= " " and not "\x7f" <= text <= "\x9f":
+            return Stroke("text", text.upper() if modifiers and not character else text)
+    return Stroke("key", "+".join([*modifiers, base]))

@@ -1,0 +1,65 @@
+"""The words around an agent's pane in answer mode, and why that mode may not open."""
+
+from collections.abc import Sequence
+
+from collab_tui.keys import Keymap
+from collab_tui.model.records import Session
+from collab_tui.model.terminals import AgentTerminal
+from collab_tui.model.text import one_line
+from collab_tui.views.view import Row
+from collab_tui.wording.phrases import phrase
+from collab_tui.wording.releases import READ_ONLY
+
+
+def why_not(row: Row, keymap: Keymap, is_read_only: bool, is_private: bool) -> str:
+    """Why a row cannot be answered, as far as is known without a probe, and what would help."""
+
+    def with_help(cause: str, action_id: str, effect: str) -> str:
+        key = keymap.label(action_id)
+        template = "{cause}; {key} {effect}"
+        return phrase(template, cause=cause, key=key, effect=effect) if key else cause
+
+    session = row.record
+    if is_read_only:
+        return READ_ONLY
+    if not isinstance(session, Session) or not session.host:
+        return "this is not the session of an agent in a terminal"
+    if is_private:
+        return with_help("conversation text is hidden", "private", "shows it")
+    if row.stale_note:
+        return phrase("this is {note}", note=row.stale_note)
+    if session.state == "ended":
+        cause = "it has ended"
+        return with_help(cause, "resume", "resumes it") if session.commands else cause
+    if session.state == "unknown":
+        return "it cannot be told from here whether it is running"
+    return ""
+
+
+def title(row: Row, is_blocked: bool) -> str:
+    """Names the agent, and its state as it is now."""
+    current = row.report.tables["sessions"].get(row.key[1])
+    session = current or row.record
+    state = f"{session.state} {session.reason}".strip() if current else "no longer listed"
+    template = "{workspace} › {name} · {state}"
+    name = phrase(
+        template, workspace=row.workspace.target.name, name=session.title or session.id, state=state
+    )
+    return one_line(name if is_blocked else phrase("Answering {name}", name=name))
+
+
+def subtitle(terminal: AgentTerminal, is_cropped: bool, leave_key: str) -> str:
+    parts = [
+        terminal.role,
+        phrase("tmux pane {pane}", pane=terminal.pane.name) if terminal.pane else "",
+        "cropped to fit" if is_cropped else "",
+        phrase("{key} leaves", key=leave_key),
+    ]
+    return one_line(" · ".join(filter(None, parts)))
+
+
+def pane_name(terminal: AgentTerminal, among: Sequence[AgentTerminal]) -> str:
+    """A name for a terminal's pane that no other of these has. Two servers can share one."""
+    name = terminal.pane.name if terminal.pane else ""
+    is_shared = sum(each.pane is not None and each.pane.name == name for each in among) > 1
+    return phrase("{name} on {device}", name=name, device=terminal.device) if is_shared else name

@@ -1,0 +1,213 @@
+"""Answer mode as the operator meets it."""
+
+import os
+import signal
+
+import pytest
+
+from collab_tui.model.answering import LONGEST_PASTE
+from tests.answering.screens import (
+    LEAVE,
+    answering,
+    is_answering,
+    menu,
+    open_sessions,
+    paste,
+    receives,
+    takes_keys,
+    type_ahead,
+)
+from tests.support.claude import Claude
+from tests.support.driving import operate, until
+
+
+@pytest.fixture
+def session(claude):
+    return claude.open().prompt()
+
+
+@pytest.fixture
+def agent(session):
+    return session.process
+
+
+@pytest.fixture
+def long_bursts(monkeypatch):
+    """However slow the machine is, the test's keys count as one burst."""
+    monkeypatch.setattr("collab_tui.model.key_gate.REPEAT_GAP", 600)
+
+
+async def test_a_prompt_on_the_overview_is_answered_in_two_keys(session, agent, project):
+    session.ask_permission(command="make deploy")
+    agent.draw(menu("make deploy"))
+    async with operate(project) as operator:
+        await operator.press("0")
+        await operator.settled()
+        await operator.press("a")
+        await operator.sees("Answering shop", "waiting permission", "❯ 1. Yes", "ctrl+] leaves")
+        await takes_keys(operator)
+        await operator.press("1")
+        await receives(agent, b"1")
+        await operator.press(LEAVE)
+        assert not is_answering(operator)
+
+
+async def test_keys_typed_ahead_of_the_screen_are_dropped(agent, project):
+    async with operate(project) as operator:
+        await open_sessions(operator)
+        type_ahead(operator, "a", "q", "y")
+        await operator.sees("Dropped 2 keys: typed before this screen was shown", "ready>")
+        await takes_keys(operator)
+        await operator.press("z")
+        await receives(agent, b"z")
+
+
+async def test_keys_typed_just_before_leaving_still_arrive(agent, project):
+    async with answering(project) as operator:
+        type_ahead(operator, "o", "k", "enter", LEAVE)
+        await receives(agent, b"ok\r")
+        assert not is_answering(operator)
+
+
+@pytest.mark.parametrize(("change", "said"), [("exit", "has gone"), ("suspend", "is suspended")])
+async def test_keys_are_swallowed_once_the_agent_has_left(agent, project, change, said):
+    async with answering(project) as operator:
+        agent.order("leave") if change == "exit" else os.kill(agent.pid, signal.SIGTSTP)
+        await until(lambda: agent.shell.show("pane_current_command") == "bash")
+        type_ahead(operator, "l", "s", "enter")
+        await operator.sees(said, "keys are not sent")
+        await operator.press("q", "escape", "ctrl+c", "enter")
+        assert is_answering(operator) and operator.app.is_running
+        assert "shell>" not in operator.text
+        await operator.press(LEAVE)
+        assert not is_answering(operator)
+    assert agent.shell.has_had_no_keys()
+
+
+async def test_keys_flow_again_after_copy_mode(agent, project, tmux):
+    async with answering(project) as operator:
+        tmux.run("copy-mode")
+        await operator.press("x")
+        await operator.sees("is in copy mode")
+        tmux.run("send-keys", "-X", "cancel")
+        await operator.no_longer_sees("is in copy mode")
+        await takes_keys(operator)
+        await operator.press("z")
+        await receives(agent, b"z")
+
+
+async def test_a_held_key_does_not_answer_the_next_prompt(session, agent, project, long_bursts):
+    session.ask_permission()
+    agent.draw(menu("ls"))
+    agent.order("react", ["draw", menu("rm -r build")])
+    async with answering(project) as operator:
+        await operator.press("enter")
+        await operator.sees("rm -r build")
+        await takes_keys(operator)
+        await operator.press("enter", "enter")
+        await operator.sees("Dropped 2 keys: typed before this prompt was shown")
+        await operator.press("down")
+        await receives(agent, b"\r\x1b[B")
+
+
+async def test_a_doubled_a_does_not_answer_a_prompt(session, agent, project, long_bursts):
+    agent.draw(menu("ls"))
+    async with answering(project) as operator:
+        await operator.press("a")
+        await operator.sees("Dropped 1 key")
+    assert agent.received == b""
+
+
+@pytest.mark.parametrize("is_bracketed", [True, False])
+async def test_a_paste_cannot_end_its_own_bracket(agent, project, is_bracketed):
+    agent.draw("\x1b[?2004h" if is_bracketed else "")
+    async with answering(project) as operator:
+        paste(operator, "one;\n\t日本\x1b[201~\x9b201~\x03")
+        text = "one;\n\t日本[201~201~".encode()
+        await receives(agent, b"\x1b[200~" + text + b"\x1b[201~" if is_bracketed else text)
+
+
+async def test_a_paste_has_a_limit(agent, project):
+    async with answering(project) as operator:
+        paste(operator, "x" * (LONGEST_PASTE + 1))
+        await operator.sees("Nothing was pasted")
+        paste(operator, "y" * LONGEST_PASTE)
+        type_ahead(operator, "z")
+        await receives(agent, b"y" * LONGEST_PASTE + b"z")
+
+
+async def test_a_large_pane_keeps_its_prompt_in_view_and_its_size(claude, project):
+    claude.options = {"size": (160, 50)}
+    agent = claude.open().prompt().process
+    agent.draw("top\n" + "line\n" * 38 + menu(f"echo {'x' * 120} && rm -r build"))
+    async with answering(project, size=(80, 24)) as operator:
+        await operator.sees("&& rm -r build", "❯ 1. Yes", "cropped to fit")
+        assert "top" not in operator.text
+    assert (agent.shell.show("pane_width"), agent.shell.show("pane_height")) == ("160", "50")
+
+
+async def test_the_key_that_chooses_a_terminal_is_not_sent(session, project, long_bursts):
+    teammate = session.tmux_teammate("ada").process
+    async with operate(project) as operator:
+        await open_sessions(operator)
+        await operator.press("a")
+        await operator.sees("Which terminal", "teammate ada")
+        type_ahead(operator, "2", "2")
+        await takes_keys(operator)
+        await operator.press("2", "z")
+        await receives(teammate, b"z")
+        await operator.press(LEAVE, "a")
+        await operator.sees("Which terminal")
+        await operator.press("escape")
+        await until(lambda: len(operator.app.screen_stack) == 1)
+    assert session.process.received == b""
+
+
+@pytest.mark.parametrize(("keys", "label"), [("[]", "ctrl+]"), ('["f9"]', "f9")])
+async def test_there_is_always_a_key_that_leaves(agent, project, config_file, keys, label):
+    config_file.write_text(f"[keys]\nleave_answer = {keys}\n")
+    async with answering(project) as operator:
+        await operator.sees(f"{label} leaves")
+        await operator.press(LEAVE if label == "ctrl+]" else label)
+        assert not is_answering(operator)
+
+
+async def says_why_not(project, said, **options):
+    """`a` is refused, the `q` behind it does not quit, and the dashboard then takes keys again."""
+    async with operate(project, **options) as operator:
+        await open_sessions(operator)
+        type_ahead(operator, "a", "q")
+        await until(lambda: said in " ".join(operator.text.split()), lambda: operator.text)
+        await until(lambda: not is_answering(operator))
+        await operator.press("?")
+        await operator.sees("Go to")
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [({"read_only": True}, "--read-only is on"), ({"private": True}, "hidden; P shows it")],
+)
+async def test_a_mode_can_rule_it_out(agent, project, options, said):
+    await says_why_not(project, said, **options)
+    assert agent.received == b""
+
+
+async def test_an_ended_session_points_to_resuming(session, project):
+    session.finish().exit()
+    await says_why_not(project, "it has ended; O resumes it")
+
+
+async def test_a_job_points_to_jumping(claude, project):
+    claude.open_job()
+    await says_why_not(project, "in no tmux pane; J opens one")
+
+
+async def test_a_session_outside_tmux_names_its_terminal(home, project, stand_in):
+    Claude(home / "claude", project, stand_in).open(on_a_terminal=True).prompt()
+    await says_why_not(project, "it is on /dev/pts/")
+
+
+async def test_a_missing_tmux_is_named(agent, project, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(project))
+        await says_why_not(project, "tmux is not installed")
