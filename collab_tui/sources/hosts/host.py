@@ -1,4 +1,4 @@
-"""The interface that a host's package must provide."""
+"""The interface that a host's package must provide. `histories.py` describes its `messages`."""
 
 import os
 from abc import ABC, abstractmethod
@@ -10,7 +10,6 @@ from collab_tui.model.records import ByPid, Detail, Key, Problem, Record
 from collab_tui.sources.base import Changed, Watch
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.summary import Parser
-from collab_tui.sources.hosts.text import Activity
 from collab_tui.system.processes import Process
 
 if TYPE_CHECKING:
@@ -146,5 +145,3 @@ class Host(NamedTuple):
     """Takes the parts of a folder's path in the same way, and says whether to search it."""
     parser: type[Parser[Any]]
     observer: type[Observer]
-    activity_of: Callable[[list[bytes]], Activity]
-    """Takes a transcript's last lines, and returns what the agent is doing."""

@@ -1,6 +1,6 @@
 """Claude Code as a host."""
 
-from collab_tui.sources.hosts.claude import paths, text
+from collab_tui.sources.hosts.claude import paths
 from collab_tui.sources.hosts.claude.observer import ClaudeObserver
 from collab_tui.sources.hosts.claude.parser import ClaudeParser
 from collab_tui.sources.hosts.host import Host
@@ -15,5 +15,4 @@ HOST = Host(
     may_hold_transcripts=paths.may_hold_transcripts,
     parser=ClaudeParser,
     observer=ClaudeObserver,
-    activity_of=text.activity_of,
 )

@@ -1,6 +1,6 @@
 """Codex as a host. Its transcripts are called rollouts."""
 
-from collab_tui.sources.hosts.codex import paths, text
+from collab_tui.sources.hosts.codex import paths
 from collab_tui.sources.hosts.codex.observer import CodexObserver
 from collab_tui.sources.hosts.codex.parser import CodexParser
 from collab_tui.sources.hosts.host import Host
@@ -15,5 +15,4 @@ HOST = Host(
     may_hold_transcripts=lambda parts: len(parts) <= 3,
     parser=CodexParser,
     observer=CodexObserver,
-    activity_of=text.activity_of,
 )
