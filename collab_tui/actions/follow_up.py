@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 
 from collab_tui.actions import remote
-from collab_tui.actions.plans import CHANGED, digest_of, reporting_refusals
+from collab_tui.actions.plans import CHANGED, ask_source, digest_of, reporting_refusals
 from collab_tui.model.launch import Plan
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.snapshot.launch_requests import FollowUpPlanRequest, FollowUpRequest
@@ -28,7 +28,7 @@ def plan(workspace: Workspace) -> Plan:
         return remote.ask(workspace, FollowUpPlanRequest())
     for name, reader in list(workspace.readers.items()):
         if source_has(workspace, name, "follow_up"):
-            launches, note = reader.call(lambda source: source.follow_up(workspace.clock()))
+            launches, note = ask_source(reader, lambda source: source.follow_up(workspace.clock()))
             if launches:
                 return Plan(launches=launches, digest=digest_of(launches), note=note)
     raise Refused("no release here waits for a command")

@@ -20,7 +20,7 @@ from collab_tui.wording.releases import READ_ONLY
 from collab_tui.workspace.reaching import is_snapshot
 from collab_tui.workspace.workspace import Workspace
 
-_HINT_MILLISECONDS = "4000"
+_MESSAGE_MILLISECONDS = "2500"
 
 
 class Destination(NamedTuple):
@@ -67,7 +67,7 @@ def destinations(workspace: Workspace, session: Session, read_only: bool) -> lis
     if found.attach:
         return [Destination(attach=found.attach)]
     if session.state == "ended":
-        raise Refused("it has ended")
+        raise Refused("it has ended; resume it instead")
     if session.state == "unknown":
         raise Refused(phrase("its process is not known ({evidence})", evidence=session.evidence))
     raise Refused(phrase("it has no terminal; it works in {folder}", folder=session.folder or "?"))
@@ -104,6 +104,16 @@ def go(
         raise Refused(f"tmux: {error}") from error
 
 
+def message_command(socket: str, text: str) -> list[str]:
+    """The tmux command that shows text on the status line, as it is and for long enough to read."""
+    command = ["display-message", "-d", _MESSAGE_MILLISECONDS]
+    try:
+        tmux_server.run(socket, *command, "-p", "")
+    except TmuxError:  # tmux before 3.2 has no -d
+        command = ["display-message"]
+    return [*command, "--", text.replace("#", "##").replace("%", "%%")]
+
+
 def _is_our_server(socket: str) -> bool:
     ours = launching.own_socket()
     return bool(ours) and os.path.realpath(ours) == os.path.realpath(socket)
@@ -126,8 +136,8 @@ def _switch_to(pane: Pane) -> str:
     tmux_server.run(pane.socket, "switch-client", "-t", pane.id)
     key = "L" if session != their_session else "l" if window != their_window else ";"
     way_back = phrase("{prefix} {key} comes back.", prefix=prefix, key=key)
-    with suppress(TmuxError):  # tmux before 3.2 has no -d
-        tmux_server.run(pane.socket, "display-message", "-d", _HINT_MILLISECONDS, way_back)
+    with suppress(TmuxError):
+        tmux_server.run(pane.socket, *message_command(pane.socket, way_back))
     return phrase("Went to tmux pane {pane}. {way_back}", pane=pane.name, way_back=way_back)
 
 
@@ -139,7 +149,7 @@ def _attach_to_server(pane: Pane, workspace: Workspace, run_here: RunHere | None
     way_back = phrase("{keys} d comes back.", keys=f"{prefix} {prefix}" if is_taken else prefix)
     words = (
         *("tmux", "-S", pane.socket, "attach-session", "-t", pane.id),
-        *(";", "display-message", "-d", _HINT_MILLISECONDS, way_back),
+        *(";", *message_command(pane.socket, way_back)),
     )
     launch = Launch(words=words, folder="", environment=(("TMUX", ""),), name=pane.name)
     return _attach(launch, workspace, run_here, way_back)

@@ -3,13 +3,17 @@
 import hashlib
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import ParamSpec
+from typing import ParamSpec, TypeVar
 
 from collab_tui.model.launch import Launch
 from collab_tui.model.permission import Outcome, Refused
+from collab_tui.sources.base import Source
+from collab_tui.system import log
 from collab_tui.system.files import Unreadable
+from collab_tui.workspace.reader import Reader
 
 P = ParamSpec("P")
+T = TypeVar("T")
 
 CHANGED = "its command is no longer the one that was shown; ask again to see it"
 
@@ -20,6 +24,19 @@ def digest_of(launches: Iterable[Launch]) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
 
+def ask_source(reader: Reader, question: Callable[[Source], T]) -> T:
+    """Ask something that changes nothing. Raises Refused for any failure, even a plug-in's bug."""
+    try:
+        return reader.call(question)
+    except Refused:
+        raise
+    except (Unreadable, OSError) as error:
+        raise Refused(str(error)) from error
+    except Exception as error:
+        log.failure(f"the {reader.name} source", error)
+        raise Refused(f"its source failed: {type(error).__name__}: {error}") from error
+
+
 def reporting_refusals(action: Callable[P, Outcome]) -> Callable[P, Outcome]:
     """Make an action return a refusal as its outcome, in place of raising it."""
 
@@ -27,7 +44,7 @@ def reporting_refusals(action: Callable[P, Outcome]) -> Callable[P, Outcome]:
     def run(*arguments: P.args, **keywords: P.kwargs) -> Outcome:
         try:
             return action(*arguments, **keywords)
-        except (Refused, Unreadable) as refusal:
+        except Refused as refusal:
             return Outcome("refused", str(refusal))
 
     return run

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from collab_tui.actions import remote
-from collab_tui.actions.plans import CHANGED, digest_of, reporting_refusals
+from collab_tui.actions.plans import CHANGED, ask_source, digest_of, reporting_refusals
 from collab_tui.actions.resume_marks import ResumeMarks
 from collab_tui.model.launch import THIS_WORKSPACE, Launch, Plan
 from collab_tui.model.permission import Outcome, Refused
@@ -57,7 +57,8 @@ def _probe(workspace: Workspace, key: Key) -> Launch:
     reader, record = workspace.own_record(key)
     if isinstance(record, Run):
         check_session_is_closed(workspace, record)
-    return reader.call(lambda source: source.resume_command((key[0], record.id), workspace.clock()))
+    own_key = key[0], record.id
+    return ask_source(reader, lambda source: source.resume_command(own_key, workspace.clock()))
 
 
 def _session_of(workspace: Workspace, key: Key) -> tuple[str, float | None]:

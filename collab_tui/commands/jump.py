@@ -149,6 +149,5 @@ def _mark_as_seen(invocation: Invocation, workspace: Workspace, session: Session
 def _report_failure(line: str, has_terminal: bool) -> None:
     print(line, file=sys.stderr)
     if not has_terminal and (socket := launching.own_socket()):  # run-shell drops standard error
-        text = line.replace("#", "##").replace("%", "%%")  # tmux would expand these
         with suppress(tmux_server.TmuxError):
-            tmux_server.run(socket, "display-message", "-d", "4000", text)
+            tmux_server.run(socket, *jumping.message_command(socket, line))

@@ -8,7 +8,6 @@ from collab_tui.actions.plans import CHANGED
 from collab_tui.commands.prompt import confirm, print_outcome
 from collab_tui.config.invocation import Invocation
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.system.files import Unreadable
 from collab_tui.system.launching import this_terminal
 from collab_tui.views.confirmations import about_resume
 from collab_tui.wording.releases import READ_ONLY
@@ -29,7 +28,7 @@ def run(invocation: Invocation, options: Namespace) -> int:
             raise Refused(CHANGED)
         confirm(about_resume(workspace, name, plan), options.yes)
         return print_outcome(resuming.resume(workspace, key, plan, state_folder, run_here))
-    except (Refused, Unreadable) as refusal:
+    except Refused as refusal:
         return print_outcome(Outcome("refused", str(refusal)))
     finally:
         workspace.close()

@@ -13,13 +13,15 @@ from collab_tui.system.foreground import Program
 from collab_tui.wording.phrases import phrase
 
 _SET_FOR_OUR_OWN_USE = ("PYDANTIC_DISABLE_PLUGINS", "TEXTUAL_FPS")
+_NOT_PASSABLE = re.compile(r"[\0\ud800-\udc7f\udd00-\udfff]")
+"""Null, and the lone surrogates that do not stand for a path's undecodable bytes."""
 _BATCH_FILE_SYNTAX = re.compile(r'[&|<>^%!"()\r\n]')
 
 
 def prepare(launch: Launch, workspace_folder: Path | None, more_path: str = "") -> Program:
     """The program to run. `more_path` is searched after our own PATH. Raises Refused."""
-    if any("\0" in word for word in (*launch.words, launch.folder)):
-        raise Refused("its command holds a null character")
+    if any(map(_NOT_PASSABLE.search, (*launch.words, launch.folder))):
+        raise Refused("its command holds a character that no program can be given")
     if launch.folder:
         _check_folder(launch.folder)
     # A relative entry would be looked up in the workspace, by us or by a `#!/usr/bin/env` line.

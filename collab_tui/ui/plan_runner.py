@@ -11,7 +11,6 @@ from collab_tui.actions import follow_up, resuming
 from collab_tui.model.blocks import Block, Cell, prose
 from collab_tui.model.launch import Plan
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.system.files import Unreadable
 from collab_tui.ui.dialogs.confirm import ConfirmDialog, Question
 from collab_tui.ui.notices import Notices
 from collab_tui.ui.offers import name_of
@@ -94,7 +93,7 @@ class PlanRunner:
         async def fill_in_dialog() -> None:
             try:
                 plan = await lookup
-            except (Refused, Unreadable) as refusal:
+            except Refused as refusal:
                 if dialog.is_active:
                     dialog.dismiss(False)
                     self._notices.say(f"Cannot {verb.lower()}: {refusal}.", "warn")
