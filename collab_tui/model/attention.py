@@ -3,6 +3,7 @@
 Each returns an `AttentionItem`, which has a code and facts. `wording.alerts` puts it in words.
 """
 
+import math
 import zlib
 from typing import NamedTuple
 
@@ -13,7 +14,6 @@ from collab_tui.model.records import (
     Alert,
     Key,
     Problem,
-    Proposal,
     Run,
     Schedule,
     Session,
@@ -37,6 +37,8 @@ _SEVERITY_OF_REASON: dict[str, Severity] = {
 }
 """The values of `Session.reason` for which an open session needs attention."""
 _BAD_ENDINGS = ("died", "error")
+_KINDS_THAT_CAN_WAIT = ("lessons", "proposals")
+"""An alert about one of these holds up no agent, so it shows only in that record's own view."""
 
 
 class RunFacts(NamedTuple):
@@ -59,7 +61,7 @@ class AttentionItem(NamedTuple):
     severity: Severity
     code: str
     """What is wrong. It changes with neither the wording nor any count."""
-    facts: RunFacts | JudgedClaim | Session | Schedule | Proposal | Problem | Alert
+    facts: RunFacts | JudgedClaim | Session | Schedule | Problem | Alert
     kind: str
     about: str
     """With `kind`, the record that the operator should look at."""
@@ -77,9 +79,9 @@ def origin_of(item_id: str) -> Key:
     return kind, record_id
 
 
-def rank(item: AttentionItem) -> tuple[int, int, float]:
-    """The sort key, worst first: by severity, then by how much work waits, then the newest."""
-    return _SEVERITIES.index(item.severity), -item.holds_up, -(item.since_at or 0)
+def rank(item: AttentionItem) -> tuple[int, float, int]:
+    """The sort key, worst first: by severity, then the longest wait, then how much work waits."""
+    return _SEVERITIES.index(item.severity), item.since_at or math.inf, -item.holds_up
 
 
 def fingerprint(item: AttentionItem) -> str:
@@ -253,21 +255,10 @@ def for_schedule(schedule: Schedule) -> AttentionItem | None:
     )
 
 
-def for_proposal(proposal: Proposal) -> AttentionItem:
-    return AttentionItem(
-        id=f"proposals/{proposal.id}",
-        severity="info",
-        code="proposal_changed" if proposal.status == "needs_reapproval" else "proposal_open",
-        facts=proposal,
-        kind="proposals",
-        about=proposal.id,
-        since_at=proposal.created_at,
-        occurrence="" if proposal.created_at else proposal.action,
-    )
-
-
-def for_alert(alert: Alert) -> AttentionItem:
+def for_alert(alert: Alert) -> AttentionItem | None:
     """The item for a source's own alert. Its code defaults to its id, up to the first slash."""
+    if alert.kind in _KINDS_THAT_CAN_WAIT:
+        return None
     has_only_words = not (alert.code or alert.since_at or alert.occurrence)
     return AttentionItem(
         id=f"alerts/{alert.id}",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from collab_tui.model import attention, header
 from collab_tui.model.attention import AttentionItem
@@ -15,12 +15,12 @@ from collab_tui.model.records import (
     Node,
     Panel,
     Problem,
-    Proposal,
     ReportedVerdict,
     Run,
     Schedule,
     Session,
 )
+from collab_tui.model.seen import Seen
 from collab_tui.model.verdict import (
     STALE,
     Grounds,
@@ -32,13 +32,17 @@ from collab_tui.model.verdict import (
 )
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
-_KINDS_WITHOUT_ALERTS = frozenset({"usage", "memories", "lessons", "rules", "panels", "releases"})
+_KINDS_WITHOUT_ALERTS = frozenset(
+    {"usage", "memories", "lessons", "rules", "proposals", "panels", "releases"}
+)
 
 
 class _CacheEntry(NamedTuple):
     kinds: frozenset[str]
     """A change to a record of one of these kinds drops the entry."""
+    arguments: tuple[object, ...]
     value: Any
 
 
@@ -62,6 +66,7 @@ class Report:
         self.dismissed_alerts: dict[str, AttentionItem] = {}
         self.dismissed_fingerprints: dict[str, str] = {}
         """By item id, the fingerprint that the item must still have to stay dismissed."""
+        self.seen = Seen()
         self.cache: dict[object, _CacheEntry] = {}
         """The results of `derived_from` functions."""
         self.stale: dict[Key, float] = {}
@@ -123,6 +128,20 @@ class Report:
             self._invalidate_cache({"attention"})
         return {("attention", item_id) for item_id in item_ids}
 
+    def set_seen(self, seen: Seen) -> set[Key]:
+        """Replace what has been seen. Returns a `seen` key for each record that this changes."""
+        before, self.seen = self.seen, seen
+        if before.watched_since == seen.watched_since:
+            keys = [(kind, name) for kind, name, _ in seen.finishes ^ before.finishes]
+        else:
+            keys = [(kind, name) for kind in ("sessions", "runs") for name in self.tables[kind]]
+        records = ((key, self.tables.get(key[0], {}).get(key[1])) for key in keys)
+        return {
+            ("seen", "/".join(key))
+            for key, record in records
+            if before.is_unseen(key, record) != seen.is_unseen(key, record)
+        }
+
     def _invalidate_cache(self, kinds: set[str]) -> None:
         self.cache = {
             function: entry
@@ -177,8 +196,6 @@ class Report:
                 return attention.for_session(record, now)
             case Schedule():
                 return attention.for_schedule(record)
-            case Proposal():
-                return attention.for_proposal(record)
             case Problem():
                 return attention.for_problem(record)
             case Alert():
@@ -216,17 +233,21 @@ class Report:
             self.deadlines[key] = at
 
 
-def derived_from(*kinds: str) -> Callable[[Callable[[Report], T]], Callable[[Report], T]]:
-    """Cache a function's result for a report until a record of one of these kinds changes."""
+_Derivation = Callable[Concatenate[Report, P], T]
 
-    def decorate(function: Callable[[Report], T]) -> Callable[[Report], T]:
+
+def derived_from(*kinds: str) -> Callable[[_Derivation[P, T]], _Derivation[P, T]]:
+    """Cache a function's last result for a report until a record of one of these kinds changes."""
+
+    def decorate(function: _Derivation[P, T]) -> _Derivation[P, T]:
         @wraps(function)
-        def cached(report: Report) -> T:
-            if function not in report.cache:
-                report.cache[function] = _CacheEntry(frozenset(kinds), function(report))
-            value: T = report.cache[function].value
-            return value
+        def cached(report: Report, *arguments: Any) -> Any:
+            entry = report.cache.get(function)
+            if entry is None or entry.arguments != arguments:
+                value = cast("Callable[..., T]", function)(report, *arguments)
+                entry = report.cache[function] = _CacheEntry(frozenset(kinds), arguments, value)
+            return entry.value
 
-        return cached
+        return cast("_Derivation[P, T]", cached)
 
     return decorate

@@ -34,6 +34,12 @@ def local(seconds: float, form: str = "%Y-%m-%d %H:%M:%S") -> str:
     return datetime.fromtimestamp(seconds).strftime(form)
 
 
+def midnight_before(seconds: float) -> float:
+    """When the local day that holds this time began."""
+    day = datetime.fromtimestamp(seconds)
+    return day.replace(hour=0, minute=0, second=0, microsecond=0, fold=0).timestamp()
+
+
 def _day(timestamp: str) -> str:
     at = parse_time(timestamp)
     return UNDATED if at is None else local(at, "%Y-%m-%d")

@@ -97,7 +97,8 @@ class AlertNotifier:
         )
 
     def _notify(self, workspace: Workspace, alert: AttentionItem, suffix: str = "") -> None:
-        text = truncate(one_line(f"{workspace.target.name} › {message(alert)}"), 200) + suffix
+        words = message(alert, on_screen=True)
+        text = truncate(one_line(f"{workspace.target.name} › {words}"), 200) + suffix
         self._app.notify(
             text, severity="error" if alert.severity == "critical" else "warning", markup=False
         )

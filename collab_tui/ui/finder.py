@@ -9,14 +9,19 @@ from typing import NamedTuple, Protocol, cast
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 
+from collab_tui.model.header import judged_status
 from collab_tui.model.text import one_line, truncate
 from collab_tui.ui.bindings import link_to
 from collab_tui.ui.context import Context
+from collab_tui.views.catalogue import SESSIONS
 from collab_tui.views.lines import Link
+from collab_tui.views.view import Row
+from collab_tui.wording.sessions import state_words
 from collab_tui.workspace.workspace import Workspace
 
 _MOST_RESULTS = 30
 _NAME_WIDTH = 100
+_ACTION_GROUPS = ("Reach an agent", "Act", "Find", "Other")
 
 
 class _Screen(Protocol):
@@ -31,7 +36,8 @@ class _Entry(NamedTuple):
     place: str
     """Shown beside the name: its workspace, or an action's key."""
     link: Link
-    record_id: str = ""
+    terms: str = ""
+    """What else it is found by, such as its id and its state."""
 
 
 class Finder(Provider):
@@ -58,7 +64,7 @@ class Finder(Provider):
     def _index(self) -> list[tuple[str, _Entry]]:
         """The text that is searched, and the entry, for each entry."""
         return [
-            (f"{entry.kind} {entry.name} {entry.place} {entry.record_id}".casefold(), entry)
+            (f"{entry.kind} {entry.name} {entry.place} {entry.terms}".casefold(), entry)
             for entry in self._entries()
         ]
 
@@ -70,8 +76,9 @@ class Finder(Provider):
         for view in tab.views:
             yield _Entry("view", view.title, tab.name, ("show_view", view))
         groups = keymap.groups()
-        for action in (*groups["Act"], *groups["Find"], *groups["Other"]):
-            yield _Entry("action", action.description, keymap.label(action.id), link_to(action))
+        for action in (action for group in _ACTION_GROUPS for action in groups[group]):
+            if action.id != "leave_answer":  # the palette cannot open while that applies
+                yield _Entry("action", action.description, keymap.label(action.id), link_to(action))
         for workspace in context.fleet.workspaces:
             yield from _records_of(workspace)
         for name in self.app.available_themes:
@@ -81,20 +88,23 @@ class Finder(Provider):
 def _records_of(workspace: Workspace) -> Iterator[_Entry]:
     report = workspace.report
 
-    def entry(label: str, kind: str, record_id: str, name: str) -> _Entry:
+    def entry(label: str, kind: str, record_id: str, name: str, terms: str) -> _Entry:
         link = "reveal", workspace, (kind, record_id)
-        return _Entry(label, name or record_id, workspace.target.name, link, record_id)
+        return _Entry(label, name or record_id, workspace.target.name, link, f"{record_id} {terms}")
 
-    for claim, _ in report.claims_shown.values():
-        yield entry("claim", "claims", claim.id, claim.subject)
+    for claim, judgement in report.claims_shown.values():
+        yield entry("claim", "claims", claim.id, claim.subject, judgement.verdict)
     for run in report.runs.values():
-        yield entry("run", "runs", run.id, run.name)
+        status = judged_status(run, report.holder_of(run))
+        yield entry("run", "runs", run.id, run.name, status)
     for session in report.tables["sessions"].values():
-        yield entry("session", "sessions", session.id, session.title)
+        terms = SESSIONS.searchable(Row(workspace, ("sessions", session.id), session))
+        found = entry("session", "sessions", session.id, session.title, terms)
+        yield found._replace(place=f"{found.place} · {state_words(session)}")
 
 
 def _score(query: str, entry: _Entry) -> float:
-    """A match in the name beats one in the id or kind alone."""
+    """A match in the name beats one in the kind, id or state alone."""
     name = entry.name.casefold()
     if name == query:
         return 1.0

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from collab_tui.model.groups import Group
 from collab_tui.model.records import Key
+from collab_tui.views.agent_listing import AgentListing
+from collab_tui.views.agents import AGENTS
 from collab_tui.views.catalogue import RUNS, locate, views_of
 from collab_tui.views.listing import Listing
-from collab_tui.views.overview import DISMISSED, NEEDS, WORKSPACES
+from collab_tui.views.overview import DISMISSED, WORKSPACES
 from collab_tui.views.view import View
 from collab_tui.workspace.workspace import Workspace
 
@@ -19,7 +22,7 @@ class Tab:
         self.workspaces = list(workspaces)
         self._chosen_view: View | None = None
         self._pending: dict[Workspace, set[Key]] = {}
-        self._listings = {self.first_view: Listing(self.first_view, workspaces)}
+        self._listings: dict[View, Listing] = {RUNS: Listing(RUNS, workspaces)}
 
     @property
     def workspace(self) -> Workspace | None:
@@ -81,38 +84,54 @@ class Tab:
         while self._pending:
             workspace, keys = self._pending.popitem()
             for listing in self._listings.values():
-                listing.update(workspace, [key for key in keys if key[0] == listing.view.kind])
+                listing.update(workspace, keys)
 
 
 class OverviewTab(Tab):
     """The tab that covers every workspace."""
 
-    first_view = NEEDS
+    first_view = AGENTS
     name = "Overview"
     workspace = None
+
+    def __init__(self) -> None:
+        super().__init__([])
+        self.agents = AgentListing([])
+        self._listings = {AGENTS: self.agents}
 
     @property
     def views(self) -> list[View]:
         if self._chosen_view is DISMISSED or self.count(DISMISSED):
-            return [NEEDS, WORKSPACES, DISMISSED]
-        return [NEEDS, WORKSPACES]
+            return [AGENTS, WORKSPACES, DISMISSED]
+        return [AGENTS, WORKSPACES]
+
+    def count(self, view: View) -> int | None:
+        if view is AGENTS:
+            return self.agents.total - self.agents.counts[Group.ENDED]
+        return super().count(view)
+
+    def apply_pending(self) -> None:
+        if self.workspaces:
+            self.agents.follow_clock(self.workspaces, self.workspaces[0].clock())
+        super().apply_pending()
 
     def set_workspaces(self, workspaces: Sequence[Workspace]) -> None:
         self.apply_pending()
         before, self.workspaces = self.workspaces, list(workspaces)
-        removed = [each for each in before if each not in workspaces]
-        added = [each for each in workspaces if each not in before]
-        for workspace in removed + added:
-            for view, listing in self._listings.items():
-                keys = [(view.kind, name) for name in view.records(workspace.report)]
-                listing.update(workspace, keys, present=workspace in added)
+        for listing in self._listings.values():
+            for workspace in before:
+                if workspace not in workspaces:
+                    listing.drop(workspace)
+            for workspace in workspaces:
+                if workspace not in before:
+                    listing.add(workspace)
 
 
 class TabSet:
     """The overview, which is number 0, and then a tab for each workspace."""
 
     def __init__(self) -> None:
-        self.overview = OverviewTab([])
+        self.overview = OverviewTab()
         self.all: list[Tab] = [self.overview]
         self.number = 0
         self._is_launching = True

@@ -26,6 +26,7 @@ class ViewLabel(NamedTuple):
     view: View
     key: str
     row_count: int | None
+    badge: Span
 
 
 class Hint(NamedTuple):
@@ -85,10 +86,11 @@ def _view_tab(label: ViewLabel, is_current: bool, with_count: bool) -> Line:
     link, text = ("show_view", label.view), label.view.title
     if with_count and label.row_count is not None:
         text += f" {label.row_count:,}"
+    mark = [span(f"{label.badge.text} ", label.badge.tone, link)] if label.badge.text else []
     if is_current:
-        return [span(f" {label.key}", "chosen", link), span(f" {text} ", "chosen", link)]
+        return [span(f" {label.key}", "chosen", link), span(f" {text} ", "chosen", link), *mark]
     tone = "bad" if label.view.kind == "problems" else "plain"
-    return [span(f" {label.key}", "key", link), span(f" {text} ", tone, link)]
+    return [span(f" {label.key}", "key", link), span(f" {text} ", tone, link), *mark]
 
 
 def _scrolled_to(tabs: Sequence[Line], current: int, width: int) -> Line:
@@ -118,6 +120,20 @@ def hint_bar(hints: tuple[Hint, ...], position: str, width: int) -> Line:
     """The key hints, and the cursor's position at the right edge."""
     right = [span(f"{position} " if position else "", "muted")]
     return spread(_hints(hints, width - width_of(right) - 2), right, width)
+
+
+def key_lines(hints: tuple[Hint, ...], width: int) -> list[Line]:
+    """Hints for the end of the detail pane, after a blank line and on as many as they need."""
+    lines: list[Line] = [[], []] if hints else []
+    for hint in hints:
+        words = [span(hint.key, "key", hint.link), span(f" {hint.label}", "muted", hint.link)]
+        if not lines[-1]:
+            lines[-1] = words
+        elif width_of([*lines[-1], *words]) + 3 <= width:
+            lines[-1] += [span("   "), *words]
+        else:
+            lines.append(words)
+    return lines
 
 
 @lru_cache(maxsize=8)

@@ -37,6 +37,8 @@ _LAST: tuple[View, ...] = (Releases(), PROBLEMS)
 SHARED = _FIRST + _LAST
 """The views that any source can fill. Views of panels go between the first and the last."""
 _SHARED_IDS = frozenset(view.id for view in SHARED)
+_PAGE_ACTIONS = ("next_match", "previous_match")
+"""These work only on a page, so their keys are free on the main screen."""
 
 
 @lru_cache(maxsize=256)
@@ -76,7 +78,8 @@ def view_keys(views: list[View], keymap: Keymap) -> dict[View, str]:
         if view.action:
             keys[view] = keymap.label(view.action)
             continue
-        taken = {*keymap.owners, *keys.values(), "y"}  # a stray `y` is an answer to a dialog
+        bound = (key for key, owner in keymap.owners.items() if owner not in _PAGE_ACTIONS)
+        taken = {*bound, *keys.values(), "y"}  # a stray `y` is an answer to a dialog
         letters = (c for c in view.id.lower() + ascii_lowercase if c in ascii_lowercase)
         keys[view] = next((letter for letter in letters if letter not in taken), "")
     return keys

@@ -1,10 +1,12 @@
 """The Lessons view: what agents keep getting wrong."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from collab_tui.model.blocks import Block, Cell, fields, prose, when
-from collab_tui.model.records import Detail, Lesson
+from collab_tui.model.records import Alert, Detail, Key, Lesson
+from collab_tui.model.report import Report, derived_from
 from collab_tui.views.lines import Line, Span, span, wrap
 from collab_tui.views.view import Column, Row, View, age_span
 from collab_tui.wording.phrases import phrase
@@ -15,6 +17,13 @@ _STATUS_SPANS = {
     "resolved": Span("✓ resolved", "good"),
     "muted": Span("⊘ muted", "muted"),
 }
+
+
+@derived_from("alerts")
+def _alerts_by_lesson(report: Report) -> dict[str, Alert]:
+    """What the sources say about lessons, such as that one has come back. No other view has it."""
+    alerts = report.tables["alerts"].values()
+    return {alert.about: alert for alert in alerts if alert.kind == "lessons"}
 
 
 class Lessons(View):
@@ -61,8 +70,21 @@ class Lessons(View):
         hint = phrase("filter by {prefixes}", prefixes="status: category: project:")
         return wrap(span(f"{text} · {hint}", "muted"), width)
 
+    def badge(self, report: Report) -> Span:
+        count = len(_alerts_by_lesson(report))
+        return Span(f"▲{count}" if count else "", "warn")
+
+    def affected(self, report: Report, keys: Iterable[Key]) -> Iterable[str]:
+        keys = list(keys)
+        names = set(super().affected(report, keys))
+        return names.union(self.names(report)) if any(it == "alerts" for it, _ in keys) else names
+
     def order(self, row: Row) -> Any:
-        return row.record.rank
+        return row.key[1] not in _alerts_by_lesson(row.report), row.record.rank
+
+    def notes(self, row: Row) -> list[str]:
+        alert = _alerts_by_lesson(row.report).get(row.key[1])
+        return [alert.cause, alert.step] if alert else []
 
     def searchable(self, row: Row) -> str:
         """Its text, and terms such as `status:active`. A project matches by path or name."""

@@ -6,26 +6,26 @@
 from collections.abc import Sequence
 
 from collab_tui.model.blocks import Cell, prose
+from collab_tui.views.agent_listing import AgentListing
+from collab_tui.views.agent_table import summary_strip
+from collab_tui.views.agents import AGENTS
 from collab_tui.views.blocks import document
 from collab_tui.views.empty import nothing_found
-from collab_tui.views.lines import Line, indented, span
+from collab_tui.views.lines import Line, fit, indented, span
 from collab_tui.views.listing import Listing
-from collab_tui.views.overview import NEEDS, WORKSPACES, summary_line
+from collab_tui.views.overview import summary_line
 from collab_tui.views.panels import footnote_lines, footnotes
 from collab_tui.views.view import View
 from collab_tui.workspace.workspace import Workspace
 
-_LEAST_HEIGHT_FOR_SUMMARIES = 8
+_MOST_SUMMARIES = 50
+_HEIGHT_FOR_A_RULE = 26
+_LINES_BESIDE_ROWS = 8
+"""The overview's strip, the rule below it, and the groups' headings."""
 _NO_PROJECTS = "No project has had activity in the last week. One that does will get a tab."
 
 
 def lines_above(
-    listing: Listing, workspace: Workspace | None, width: int, height: int
-) -> list[Line]:
-    return listing.view.summary(workspace, width)[: height // 3] if workspace else []
-
-
-def lines_below(
     listing: Listing,
     workspace: Workspace | None,
     workspaces: Sequence[Workspace],
@@ -33,24 +33,18 @@ def lines_below(
     height: int,
     now: float,
 ) -> list[Line]:
-    if workspace:
-        return footnote_lines(footnotes(workspace.report, listing.view), width, now)[: height // 2]
-    if listing.view is not NEEDS or height < _LEAST_HEIGHT_FOR_SUMMARIES:
-        return []
-    room = height // 2 - 1 if len(listing) > 2 else height - _LEAST_HEIGHT_FOR_SUMMARIES
-    return [[span("─" * width, "muted")], *_summaries(workspaces, width, room)]
+    if isinstance(listing, AgentListing) and workspaces and height > 2:
+        strip = summary_strip(listing, workspaces, width, now)
+        has_room = height >= _HEIGHT_FOR_A_RULE or listing.stops + _LINES_BESIDE_ROWS <= height
+        return [strip, [span("─" * width, "muted")]] if has_room else [strip]
+    return listing.view.summary(workspace, width)[: height // 3] if workspace else []
 
 
-def _summaries(workspaces: Sequence[Workspace], width: int, room: int) -> list[Line]:
-    """A line for each workspace, or for as many as there is room for."""
-    shown = workspaces if len(workspaces) <= room else workspaces[: max(room - 1, 0)]
-    lines = [
-        [part._replace(link=("go_to", number)) for part in summary_line(workspace, width)]
-        for number, workspace in enumerate(shown, 1)
-    ]
-    if left_out := len(workspaces) - len(shown):
-        lines.append([span(f"+{left_out} more in Workspaces", "muted", ("show_view", WORKSPACES))])
-    return lines
+def lines_below(
+    listing: Listing, workspace: Workspace | None, width: int, height: int, now: float
+) -> list[Line]:
+    panels = footnotes(workspace.report, listing.view) if workspace else []
+    return footnote_lines(panels, width, now)[: height // 2]
 
 
 def empty_list_lines(
@@ -69,6 +63,17 @@ def empty_list_lines(
         blocks = [prose("", _NO_PROJECTS)]
     elif workspace and (view is None or is_loading):
         blocks = nothing_found(workspace)
+    elif isinstance(listing, AgentListing):
+        return indented(_no_agents(workspaces, is_loading, width - 4))
     else:
         blocks = [prose("", Cell("Loading..." if is_loading else listing.view.empty, "muted"))]
     return indented(document(blocks, width - 4, now))
+
+
+def _no_agents(workspaces: Sequence[Workspace], is_loading: bool, width: int) -> list[Line]:
+    """What each workspace does hold, so that an empty overview is not a blank one."""
+    lines = [] if is_loading else [fit([span(AGENTS.empty, "muted")], width), []]
+    for number, workspace in enumerate(workspaces[:_MOST_SUMMARIES], 1):
+        line = summary_line(workspace, width)
+        lines.append([part._replace(link=("go_to", number)) for part in line])
+    return lines

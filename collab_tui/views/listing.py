@@ -5,16 +5,18 @@ All of these follow a row's id and not its number. An update costs time only for
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from collab_tui.model.records import Key
 from collab_tui.views.view import Row, View
 from collab_tui.workspace.workspace import Workspace
 
-RowId = tuple[str, str]
-"""A workspace's name and a record's id."""
+T = TypeVar("T")
 
-_Entry = tuple[Any, RowId, Row]
+RowId = tuple[str, str]
+"""A workspace's name and a row's name, which in most views is its record's id."""
+
+Entry = tuple[Any, RowId, Row]
 """A sort key, an id and a row, in that order, so that entries sort as plain tuples."""
 
 FOLLOW_SECONDS = 60.0
@@ -33,18 +35,18 @@ class Listing:
         self.is_touched = False
         """Whether the operator has ever moved the cursor or scrolled."""
         self._sort_key: Callable[[Row], Any] = view.order
-        self._entries: dict[RowId, _Entry] = {}
+        self._entries: dict[RowId, Entry] = {}
         self._search_texts: dict[RowId, str] = {}
         self._filter_words: list[str] = []
-        self._all: list[_Entry] = []
-        self._shown = self._all  # the very same list, while there is no filter
+        self._all: list[Entry] = []
+        self._shown: list[Entry] = []
         self._selected: RowId | None = None
         self._top: RowId | None = None
         self._has_just_moved = False
         self._follow_until = 0.0
-        self._cache: dict[object, int] = {}
+        self._cache: dict[object, Any] = {}
         for workspace in workspaces:
-            self.update(workspace, [(view.kind, name) for name in view.records(workspace.report)])
+            self.add(workspace)
 
     def __len__(self) -> int:
         return len(self._shown)
@@ -60,70 +62,111 @@ class Listing:
         """How many rows there are without the filter."""
         return len(self._all)
 
-    def cached(self, name: object, compute: Callable[[], int]) -> int:
+    @property
+    def stops(self) -> int:
+        """How many places the cursor can be in."""
+        return len(self._shown)
+
+    def cached(self, name: object, compute: Callable[[], T]) -> T:
         """A figure that is computed again only after the rows have changed."""
         if name not in self._cache:
             self._cache[name] = compute()
-        return self._cache[name]
+        value: T = self._cache[name]
+        return value
 
     # Rows
 
-    def update(self, workspace: Workspace, keys: Iterable[Key], present: bool = True) -> None:
-        """Take in changed rows. If the selected row goes, the one in its place is selected."""
-        view, name = self.view, workspace.target.name
-        records = view.records(workspace.report) if present else {}
+    def add(self, workspace: Workspace) -> None:
+        """Take in all of a workspace's rows."""
+        self._update_rows(workspace, self.view.names(workspace.report))
+
+    def drop(self, workspace: Workspace) -> None:
+        """Remove all of a workspace's rows."""
+        names = [row_id[1] for _, row_id, row in self._all if row.workspace is workspace]
+        self._update_rows(workspace, names, is_present=False)
+
+    def update(self, workspace: Workspace, keys: Iterable[Key]) -> None:
+        """Take in changed records. If the selected row goes, the one in its place is selected."""
+        self._update_rows(workspace, self.view.affected(workspace.report, keys))
+
+    def _update_rows(
+        self, workspace: Workspace, names: Iterable[str], is_present: bool = True
+    ) -> None:
+        row_ids = [(workspace.target.name, name) for name in names]
+        if not row_ids:
+            return
         old_index, old_top = self.index, self.top
-        added, has_top_changed = [], False
-        for key in keys:
-            row_id = name, key[1]
-            has_top_changed = has_top_changed or row_id == self._top
-            self._cache.clear()
+        added = []
+        for row_id in row_ids:
             self._remove(row_id)
-            if (record := records.get(key[1])) is None:
+            if is_present and (entry := self._make_entry(workspace, row_id)):
+                self._entries[row_id] = entry
+                added.append(entry)
+            else:
                 self.marks.discard(row_id)
-                continue
-            row = Row(workspace, key, record)
-            entry = self._entries[row_id] = self._sort_key(row), row_id, row
-            added.append(entry)
         _insert(self._all, added)
-        if self._filter_words:
-            _insert(self._shown, self._matching(added))
+        self._show(self._showing(added))
+        self._keep_selection(old_index)
+        if self._top in row_ids:  # it may have moved far away, and the view must not go with it
+            self.set_top(old_top)
+
+    def _make_entry(self, workspace: Workspace, row_id: RowId) -> Entry | None:
+        row = self.view.row(workspace, row_id[1])
+        return None if row is None else (self._key_of(row_id, row), row_id, row)
+
+    def _key_of(self, row_id: RowId, row: Row) -> object:
+        return self._sort_key(row)
+
+    def _keep_selection(self, old_index: int) -> None:
         if self._selected is not None and self._index_of(self._selected) is None:
             self._set_selection(old_index)
-        if has_top_changed:  # it may have moved far away, and the view must not go with it
-            self.set_top(old_top)
 
     def _remove(self, row_id: RowId) -> None:
         if entry := self._entries.pop(row_id, None):
             self._search_texts.pop(row_id, None)
-            for entries in (self._all, self._shown):
-                if (index := _find(entries, entry)) is not None:
-                    del entries[index]
+            _delete(self._all, entry)
+            self._hide(entry)
+
+    def _show(self, entries: list[Entry]) -> None:
+        if entries:
+            _insert(self._shown, entries)
+        self._cache.clear()
+
+    def _hide(self, entry: Entry) -> None:
+        _delete(self._shown, entry)
+        self._cache.clear()
 
     def sort(self, title: str, descending: bool) -> None:
         self.sorted_by, self.descending = title, descending
         self._sort_key = self.view.sorts().get(title, self.view.order)
-        self._all = sorted((self._sort_key(row), row_id, row) for _, row_id, row in self._all)
+        self._all = sorted((self._key_of(row_id, row), row_id, row) for _, row_id, row in self._all)
         self._entries = {entry[1]: entry for entry in self._all}
         self.set_filter(self.filter)
 
     def set_filter(self, text: str) -> None:
         self.filter, self._filter_words = text, text.lower().split()
-        self._shown = self._matching(self._all)
+        self._shown = self._showing(self._all)
         self._cache.clear()
         self._top = None
         if self._index_of(self._selected) is None:
             self._set_selection(0)
         self.request_scroll_to_selection()
 
-    def prepare_search(self, entries: list[_Entry] | None = None) -> None:
+    def prepare_search(self, entries: list[Entry] | None = None) -> None:
         """Build each row's search text now, so that the first keystroke is fast."""
-        texts, searchable = self._search_texts, self.view.searchable
+        texts = self._search_texts
         for _, row_id, row in self._all if entries is None else entries:
             if row_id not in texts:
-                texts[row_id] = searchable(row).lower()
+                texts[row_id] = self._search_text(row_id, row).lower()
 
-    def _matching(self, entries: list[_Entry]) -> list[_Entry]:
+    def _search_text(self, row_id: RowId, row: Row) -> str:
+        return self.view.searchable(row)
+
+    def _showing(self, entries: list[Entry]) -> list[Entry]:
+        """Those of these entries that are to be shown, as a new list."""
+        return list(self._matching(entries))
+
+    def _matching(self, entries: list[Entry]) -> list[Entry]:
         if self._filter_words:
             self.prepare_search(entries)
         texts = self._search_texts
@@ -132,7 +175,7 @@ class Listing:
             entries = [
                 entry
                 for entry in entries
-                if word in texts[entry[1]] or (in_ids_too and word in entry[1][1].lower())
+                if word in texts[entry[1]] or (in_ids_too and word in entry[2].key[1].lower())
             ]
         return entries
 
@@ -145,7 +188,8 @@ class Listing:
 
     @property
     def selected(self) -> Row | None:
-        return self[self.index] if self._shown else None
+        index = self.index
+        return self[index] if index < len(self) else None
 
     def select(self, index: int) -> None:
         self._set_selection(index)
@@ -168,19 +212,21 @@ class Listing:
         self._set_selection(0)
 
     def _set_selection(self, index: int) -> None:
-        self._selected = self.id_at(max(min(index, len(self) - 1), 0)) if self._shown else None
+        self._selected = self.id_at(max(min(index, self.stops - 1), 0)) if self.stops else None
+
+    def shown_marks(self) -> set[RowId]:
+        return {mark for mark in self.marks if self._index_of(mark) is not None}
 
     def marked(self) -> list[Row]:
         """The marked rows that the filter shows."""
-        shown = (mark for mark in self.marks if self._index_of(mark) is not None)
-        return [entry[2] for entry in sorted(self._entries[mark] for mark in shown)]
+        return [entry[2] for entry in sorted(self._entries[mark] for mark in self.shown_marks())]
 
     def toggle_mark(self) -> None:
-        if self._shown:
+        if self.selected:
             self.marks ^= {self.id_at(self.index)}
 
     def unmark_shown(self) -> None:
-        self.marks = {mark for mark in self.marks if self._index_of(mark) is None}
+        self.marks -= self.shown_marks()
 
     def mark_all(self) -> None:
         """Mark every row that the filter shows, or unmark them if they all are marked."""
@@ -213,7 +259,7 @@ class Listing:
             self._has_just_moved, self._follow_until = False, now + FOLLOW_SECONDS
         return now < self._follow_until
 
-    def _entry_at(self, index: int) -> _Entry:
+    def _entry_at(self, index: int) -> Entry:
         return self._shown[-1 - index if self.descending else index]
 
     def _index_of(self, row_id: RowId | None) -> int | None:
@@ -222,12 +268,17 @@ class Listing:
         return len(self) - 1 - index if index is not None and self.descending else index
 
 
-def _find(entries: list[_Entry], entry: _Entry) -> int | None:
+def _find(entries: list[Entry], entry: Entry) -> int | None:
     index = bisect_left(entries, entry[:2])
     return index if index < len(entries) and entries[index] is entry else None
 
 
-def _insert(entries: list[_Entry], added: list[_Entry]) -> None:
+def _delete(entries: list[Entry], entry: Entry) -> None:
+    if (index := _find(entries, entry)) is not None:
+        del entries[index]
+
+
+def _insert(entries: list[Entry], added: list[Entry]) -> None:
     if len(added) * 20 > len(entries):  # for many, one sort is quicker
         entries += added
         entries.sort()

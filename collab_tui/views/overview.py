@@ -1,49 +1,34 @@
-"""The overview: what needs a human in any workspace, and a line on each workspace."""
+"""The overview's lesser views, of the dismissed items and of the workspaces, and the badges."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from collab_tui.model import attention
-from collab_tui.model.attention import AttentionItem
-from collab_tui.model.blocks import Block, Cell, fields, prose
-from collab_tui.model.permission import releasable
-from collab_tui.model.records import FINISHED, Command, Detail
+from collab_tui.model.blocks import Block, fields
+from collab_tui.model.records import FINISHED, Detail
 from collab_tui.model.report import Report, derived_from
 from collab_tui.model.text import one_line, truncate
-from collab_tui.model.verdict import STALE, JudgedClaim
-from collab_tui.views.catalogue import locate
-from collab_tui.views.lines import Line, Span, fit, indented, pad, span, spread, width_of, wrap
-from collab_tui.views.view import UNBOUNDED, Row, View, noted
+from collab_tui.model.verdict import STALE
+from collab_tui.views.agent_cells import SEVERITY_MARKS
+from collab_tui.views.agents import SubjectView
+from collab_tui.views.lines import Line, Span, fit, pad, span, spread, width_of
+from collab_tui.views.view import Row, View, noted
 from collab_tui.wording.alerts import alert_text, message
 from collab_tui.wording.durations import age
 from collab_tui.wording.phrases import clauses, phrase, plural_phrase
 from collab_tui.workspace.workspace import Workspace
 
-_SEVERITY_MARKS = {
-    "critical": Span("●", "bad"),
-    "warning": Span("▲", "warn"),
-    "info": Span("○", "muted"),
-}
-"""The worst comes first."""
 
+class Dismissed(SubjectView):
+    """The attention items that the operator has dismissed. Each is its row's record."""
 
-def subject_of(row: Row) -> tuple[View, Row] | None:
-    """The view and the row of the record that an attention item is about."""
-    return locate(row.workspace, (row.record.kind, row.record.about))
-
-
-class Needs(View):
-    """The attention items that are not dismissed. Each row's record is an `AttentionItem`."""
-
-    id = "Needs you"
-    title = "Needs you"
-    action = ""
-    kind = "attention"
-    empty = "Nothing needs you."
+    id = "Dismissed"
+    title = "Dismissed"
+    empty = "Nothing is dismissed."
 
     def records(self, report: Report) -> Mapping[str, Any]:
-        return report.open_alerts
+        return report.dismissed_alerts
 
     def order(self, row: Row) -> Any:
         return attention.rank(row.record)
@@ -58,88 +43,16 @@ class Needs(View):
         return f"{row.workspace.target.name} {row.record.severity} {message(row.record)}"
 
     def lines(self, row: Row, width: int, now: float) -> list[Line]:
-        """The subject and age, with the cause beside them if it fits, and then the next step."""
-        item: AttentionItem = row.record
-        text = alert_text(item)
+        item, text = row.record, alert_text(row.record)
         item_age = [span("" if item.since_at is None else age(now - item.since_at), "muted")]
-        room = width - width_of(item_age) - 2
-        first = [
-            _SEVERITY_MARKS[item.severity],
+        line = [
+            SEVERITY_MARKS[item.severity],
             span(f" {truncate(one_line(row.workspace.target.name), 16)} › ", "muted"),
             span(truncate(one_line(text.subject), 40), "strong"),
+            span(f": {one_line(text.cause)}"),
         ]
-        cause = span(f": {one_line(text.cause)}")
-        below = []
-        if width_of([*first, cause]) <= room:
-            first.append(cause)
-        else:
-            below = wrap(span(truncate(one_line(text.cause), 2 * width - 16)), width - 2)
-        if next_step := self._next_step(row, text.step):
-            below.append(fit(next_step, width - 2))
-        top = noted(spread(fit(first, room), item_age, width), [self._stale_note(row)], width)
-        return [*top, *indented(below)]
-
-    def _next_step(self, row: Row, step: str) -> Line:
-        """The step, and a hint if a release is possible but is not already the advice."""
-        line = [span(f"→ {step}", "muted")] if step else []
-        holder = self.holder(row)
-        can_release = holder and holder.judgement.verdict in STALE and releasable(holder)
-        if can_release and not row.record.advises_release:
-            line.append(span(" · can be released", "key"))
-        return line
-
-    def _stale_note(self, row: Row) -> str:
-        since = row.report.stale_since(row.record)
-        if since is None:
-            return ""
-        return phrase("last good data, {age} old", age=age(row.workspace.clock() - since))
-
-    def printed(self, row: Row, now: float) -> list[Line]:
-        item: AttentionItem = row.record
-        text = f"{item.severity:<8} {row.workspace.target.name}: {message(item)}"
-        if item.since_at is not None:
-            text += f" ({age(now - item.since_at)})"
-        return noted([span(text)], [self._stale_note(row)], UNBOUNDED)
-
-    def name(self, row: Row) -> str:
-        return alert_text(row.record).subject
-
-    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
-        if subject := subject_of(row):
-            view, subject_row = subject
-            return view.describe(subject_row, None)
-        text = alert_text(row.record)
-        return [prose("", text.cause, Cell(text.step, "strong"))]
-
-    def holder(self, row: Row) -> JudgedClaim | None:
-        if subject := subject_of(row):
-            view, subject_row = subject
-            return view.holder(subject_row)
-        return None
-
-    def commands(self, row: Row) -> tuple[Command, ...]:
-        if subject := subject_of(row):
-            view, subject_row = subject
-            return view.commands(subject_row)
-        return ()
-
-    def subject(self, row: Row) -> Row:
-        found = subject_of(row)
-        return found[1] if found else row
-
-    def identifier(self, row: Row) -> str:
-        return str(row.record.about or row.record.id)
-
-
-class Dismissed(Needs):
-    """The attention items that the operator has dismissed."""
-
-    id = "Dismissed"
-    title = "Dismissed"
-    empty = "Nothing is dismissed."
-
-    def records(self, report: Report) -> Mapping[str, Any]:
-        return report.dismissed_alerts
+        line = spread(fit(line, width - width_of(item_age) - 2), item_age, width)
+        return noted(line, [row.stale_note], width)
 
 
 @derived_from("runs", "claims", "sessions", "lessons", "memories", "problems")
@@ -184,7 +97,7 @@ def _count(singular: str, plural: str, total: int, subtotals: dict[str, int]) ->
 def badge(report: Report) -> Span:
     """How many items in a workspace need a human, with the mark of the worst."""
     present = {item.severity for item in report.open_alerts.values()}
-    for severity, mark in _SEVERITY_MARKS.items():
+    for severity, mark in SEVERITY_MARKS.items():
         if severity in present:
             return mark._replace(text=f"{mark.text}{len(report.open_alerts)}")
     return Span("")
@@ -260,4 +173,4 @@ class Workspaces(View):
         return [fields("", ("target", row.workspace.target.address))]
 
 
-NEEDS, DISMISSED, WORKSPACES = Needs(), Dismissed(), Workspaces()
+DISMISSED, WORKSPACES = Dismissed(), Workspaces()

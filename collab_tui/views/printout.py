@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 
+from collab_tui.model import attention
+from collab_tui.model.attention import AttentionItem
 from collab_tui.model.text import one_line
 from collab_tui.views.blocks import document
 from collab_tui.views.catalogue import views_of
@@ -11,8 +13,10 @@ from collab_tui.views.empty import nothing_found
 from collab_tui.views.lines import Line, span, text_of
 from collab_tui.views.listing import Listing
 from collab_tui.views.nodes import MAX_WIDTH
-from collab_tui.views.overview import DISMISSED, NEEDS
 from collab_tui.views.panels import footnote_lines, footnotes
+from collab_tui.views.view import UNBOUNDED, Row, noted
+from collab_tui.wording.alerts import message
+from collab_tui.wording.durations import age
 from collab_tui.wording.phrases import clauses, phrase, plural_phrase
 from collab_tui.workspace.workspace import Workspace
 
@@ -68,12 +72,22 @@ def as_text(workspaces: list[Workspace], now: float) -> str:
 
 
 def _attention_lines(workspaces: list[Workspace], now: float) -> Iterator[Line]:
-    needs = Listing(NEEDS, workspaces)
-    heading = f"{NEEDS.title} ({len(needs):,})" if len(needs) else NEEDS.empty
-    if dismissed := len(Listing(DISMISSED, workspaces)):
+    rows = [
+        Row(workspace, ("attention", item.id), item)
+        for workspace in workspaces
+        for item in workspace.report.open_alerts.values()
+    ]
+    rows.sort(key=lambda row: (attention.rank(row.record), row.workspace.target.name, row.key))
+    heading = phrase("Needs you ({count:,})", count=len(rows)) if rows else "Nothing needs you."
+    if dismissed := sum(len(each.report.dismissed_alerts) for each in workspaces):
         heading = phrase("{heading} ({count:,} dismissed)", heading=heading, count=dismissed)
     yield [span(heading)]
-    yield from _rows(needs, now)
+    for row in rows:
+        item: AttentionItem = row.record
+        text = f"{item.severity:<8} {row.workspace.target.name}: {message(item)}"
+        if item.since_at is not None:
+            text += f" ({age(now - item.since_at)})"
+        yield from noted([span(text)], [row.stale_note], UNBOUNDED)
     yield []
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from collab_tui.model.blocks import Block, Cell, fields, prose
 from collab_tui.model.records import Command, Detail, Proposal
+from collab_tui.model.report import Report
 from collab_tui.model.text import one_line, truncate
 from collab_tui.views.lines import Span, span
 from collab_tui.views.panels import command_block
@@ -54,6 +55,10 @@ class Proposals(View):
             right=True,
         ),
     )
+
+    def badge(self, report: Report) -> Span:
+        """Every proposal that is listed waits for a review."""
+        return Span("▲" if self.records(report) else "", "warn")
 
     def order(self, row: Row) -> Any:
         return row.record.created_at or 0

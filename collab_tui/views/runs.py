@@ -144,11 +144,19 @@ class Runs(View):
             blocks.append(_node_table(_nodes_of(run, detail), row.workspace.clock()))
         return [*blocks, prose("", Cell(run.id, "muted"))]
 
-    def _facts(self, row: Row) -> Block:
+    def facts(self, row: Row) -> list[Block]:
+        run: Run = row.record
+        return [
+            self._facts(row, with_step=f"runs/{run.id}" not in row.report.attention),
+            _node_table(run.nodes or (), row.workspace.clock()),
+            prose("", Cell(run.id, "muted")),
+        ]
+
+    def _facts(self, row: Row, with_step: bool = True) -> Block:
         run: Run = row.record
         holder = self.holder(row)
         has_lease = holder is not None and holder.claim.role == "lease"
-        step = _next_step(row, holder)
+        step = _next_step(row, holder) if with_step else ""
         return fields(
             "",
             ("lease", "none" if run.session and not has_lease else ""),

@@ -2,10 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from collab_tui.model.attention import AttentionItem
 from collab_tui.model.blocks import Block
 from collab_tui.model.records import Command, Detail, Key
 from collab_tui.model.report import Report
@@ -36,7 +37,10 @@ class Row(NamedTuple):
     @property
     def stale_note(self) -> str:
         """How old the record is if its source cannot be read now, and otherwise empty."""
-        since = self.report.stale.get(self.key)
+        if isinstance(self.record, AttentionItem):
+            since = self.report.stale_since(self.record)
+        else:
+            since = self.report.stale.get(self.key)
         if since is None:
             return ""
         return phrase("last good data, {age} old", age=age(self.workspace.clock() - since))
@@ -73,16 +77,36 @@ class View(ABC):
     kind: str
     """The table of the report that it lists."""
     columns: tuple[Column, ...] = ()
+    printed_columns: tuple[Column, ...] = ()
+    """The columns of `status`, if they are not the same."""
     empty = "Nothing here."
     has_pane = True
     """Whether the selected row's details show in a pane."""
     loads_detail = False
     """Whether `describe` needs a `Detail` from the record's source."""
+    shows_activity = False
+    """Whether its sessions' rows show conversation text, which is loaded while they are in view."""
     in_status = True
     """Whether `status` prints its rows, and not only its summary."""
 
     def records(self, report: Report) -> Mapping[str, Any]:
         return report.tables[self.kind]
+
+    def names(self, report: Report) -> Iterable[str]:
+        """The names of a workspace's rows. In most views they are the records' ids."""
+        return self.records(report)
+
+    def affected(self, report: Report, keys: Iterable[Key]) -> Iterable[str]:
+        """The names of the rows that may have changed, come or gone, now that these keys have."""
+        return [name for kind, name in keys if kind == self.kind]
+
+    def row(self, workspace: Workspace, name: str) -> Row | None:
+        record = self.records(workspace.report).get(name)
+        return None if record is None else Row(workspace, (self.kind, name), record)
+
+    def badge(self, report: Report) -> Span:
+        """What to show after the title, if some rows are worth a look but raise no alert."""
+        return Span("")
 
     def count(self, report: Report) -> int | None:
         """The number to show beside the title, or None for no number."""
@@ -127,7 +151,7 @@ class View(ABC):
         if not self.columns:
             return self.lines(row, UNBOUNDED, now)
         cells = []
-        for column in self.columns:
+        for column in self.printed_columns or self.columns:
             cell = column.cell(row)
             cells.append(pad(cell, max(width_of([cell]), column.width), column.right))
         return noted(joined(cells), [*self.notes(row), row.stale_note], UNBOUNDED)
@@ -139,6 +163,10 @@ class View(ABC):
     @abstractmethod
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
         """A row's details. `detail` is None while it loads."""
+
+    def facts(self, row: Row) -> list[Block]:
+        """A row's details as the overview shows them, below its own sentence and next step."""
+        return self.describe(row, None)
 
     def illustration(self, row: Row, detail: Detail | None, width: int) -> list[Line]:
         """A drawing below the details."""

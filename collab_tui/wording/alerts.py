@@ -1,15 +1,17 @@
 """An attention item in words: its subject, its cause and the next step."""
 
+import re
 from typing import NamedTuple
 
 from collab_tui.model.attention import AttentionItem, RunFacts
-from collab_tui.model.records import Alert, Problem, Proposal, Schedule, Session
+from collab_tui.model.records import Alert, Problem, Schedule, Session
 from collab_tui.model.text import one_line, short_id
 from collab_tui.model.times import local
 from collab_tui.model.verdict import JudgedClaim
 from collab_tui.wording import runs
 from collab_tui.wording.advice import advice, session_name
 from collab_tui.wording.phrases import clauses, join_limited, phrase, plural_phrase, source_phrase
+from collab_tui.wording.sessions import state_words
 
 
 class AlertText(NamedTuple):
@@ -41,54 +43,36 @@ _CLAIM_CAUSES = {
     "claim_reused": "holder reused",
 }
 
-# A cause and a next step, by `Session.reason`.
-_OPEN_SESSIONS = {
-    "permission": ("waiting for permission", "answer it in {place}"),
-    "question": ("waiting for an answer", "answer it in {place}"),
-    "plan": ("waiting for its plan's approval", "answer it in {place}"),
-    "dialog": ("waiting at a dialog", "answer it in {place}"),
-    "error": ("stopped on an error", "prompt it again in {place}"),
-    "limit": ("stopped on a usage limit", "prompt it again in {place} once it lifts"),
-    "suspended": ("suspended in mid-turn", "run `fg` in {place}"),
-    "stuck": ("silent for over 15 minutes", "look at it in {place}"),
+# The next step for an open session, by `Session.reason`.
+_SESSION_STEPS = {
+    "error": "prompt it again in {place}",
+    "limit": "prompt it again in {place} once it lifts",
+    "suspended": "run `fg` in {place}",
+    "stuck": "look at it in {place}",
 }
-_ANY_WAITING_SESSION = ("waiting for a human", "answer it in {place}")
-_ENDED_SESSIONS = {
-    "died": ("died in mid-turn", "resume it"),
-    "error": ("ended on an error", "resume it"),
-}
-
-# A cause, by `Proposal.action`.
-_OPEN_PROPOSALS = {
-    "delete": "proposal to delete it waits for review",
-    "merge": "proposal to merge it waits for review",
-    "rewrite": "proposal to rewrite it waits for review",
-}
-_CHANGED_PROPOSALS = {
-    "delete": "proposal to delete it needs approving again",
-    "merge": "proposal to merge it needs approving again",
-    "rewrite": "proposal to rewrite it needs approving again",
-}
+_PLAIN_ID = re.compile(r"\w[\w.@-]{0,80}", re.ASCII)
+"""An id that is safe to paste into a shell as it is."""
 
 
-def message(item: AttentionItem) -> str:
+def message(item: AttentionItem, *, on_screen: bool = False) -> str:
     """The whole item on one line."""
-    return alert_text(item).message
+    return alert_text(item, on_screen=on_screen).message
 
 
-def alert_text(item: AttentionItem) -> AlertText:
-    """The item's three parts. A source's own alert keeps the source's words."""
+def alert_text(item: AttentionItem, *, on_screen: bool = False) -> AlertText:
+    """The item's three parts. A source's own alert keeps the source's words.
+
+    `on_screen` leaves out a command for which the dashboard has a key.
+    """
     match item.facts:
         case RunFacts() as facts:
             return _for_run(item.code, facts)
         case JudgedClaim() as holder:
             return _for_claim(item, holder)
         case Session() as session:
-            return _for_session(session)
+            return _for_session(session, on_screen)
         case Schedule() as schedule:
             return _for_schedule(schedule)
-        case Proposal() as proposal:
-            return _for_proposal(item.code, proposal)
         case Problem() as problem:
             file_name = problem.path.replace("\\", "/").rstrip("/").rpartition("/")[2]
             return AlertText(file_name or "problem", problem.message)
@@ -143,17 +127,29 @@ def _for_claim(item: AttentionItem, holder: JudgedClaim) -> AlertText:
     return AlertText(claim.subject or claim.id, clauses(causes), step)
 
 
-def _for_session(session: Session) -> AlertText:
+def _for_session(session: Session, on_screen: bool) -> AlertText:
+    cause = state_words(session)
     if session.state == "ended":
-        cause, usual_step = _ENDED_SESSIONS[session.reason]
+        usual_step = "resume it"
     else:
-        cause, usual_step = _OPEN_SESSIONS.get(session.reason, _ANY_WAITING_SESSION)
+        usual_step = _SESSION_STEPS.get(session.reason, "answer it in {place}")
     if session.resets_at:
         time = local(session.resets_at, "%a %H:%M")
         cause = phrase("{cause}, which resets at {time}", cause=cause, time=time)
-    place = session.place or session_name(short_id(session.id))
+    place = _place_of(session, on_screen)
     step = source_phrase(session.next_step, place=place) or phrase(usual_step, place=place)
     return AlertText(session.title or "session", cause, step)
+
+
+def _place_of(session: Session, on_screen: bool) -> str:
+    """Where a session can be answered: its pane, or else the command that leads there."""
+    if session.place:
+        return session.place
+    if session.host and on_screen:
+        return "its terminal"
+    if session.host and _PLAIN_ID.fullmatch(session.id):
+        return phrase("its terminal (`collab-tui jump {id}`)", id=session.id)
+    return session_name(short_id(session.id))
 
 
 def _for_schedule(schedule: Schedule) -> AlertText:
@@ -164,12 +160,3 @@ def _for_schedule(schedule: Schedule) -> AlertText:
     return AlertText(
         schedule.name, phrase(cause, cause=schedule.cause), phrase(step, model=schedule.model)
     )
-
-
-def _for_proposal(code: str, proposal: Proposal) -> AlertText:
-    subject = proposal.target or proposal.id
-    if code == "proposal_changed":
-        cause = _CHANGED_PROPOSALS.get(proposal.action, "proposal needs approving again")
-        return AlertText(subject, cause, "look at its rounds")
-    cause = _OPEN_PROPOSALS.get(proposal.action, "proposal waits for review")
-    return AlertText(subject, cause, "accept or reject it")

@@ -15,15 +15,17 @@ def elapsed(seconds: float) -> str:
 
 
 def age(seconds: float) -> str:
-    """A rough duration: `40s`, `12m`, `2h 50m`, `3d`."""
+    """A rough duration: `40s`, `12m`, `6h 02m`, `3d 4h`."""
     minutes = max(int(seconds), 0) // 60
     if minutes < 1:
         return elapsed(seconds)
     if minutes < 60:
         return phrase("{m}m", m=minutes)
-    if minutes < 48 * 60:
-        return phrase("{h}h {m}m", h=minutes // 60, m=minutes % 60)
-    return phrase("{d}d", d=minutes // (24 * 60))
+    hours, minutes = divmod(minutes, 60)
+    if hours < 48:
+        return phrase("{h}h {m:02}m", h=hours, m=minutes)
+    days, hours = divmod(hours, 24)
+    return phrase("{d}d {h}h", d=days, h=hours) if hours and days < 100 else phrase("{d}d", d=days)
 
 
 def relative(at: float, now: float) -> str:

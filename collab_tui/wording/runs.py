@@ -57,6 +57,13 @@ def progress(run: Run) -> str:
     )
 
 
+def summary(run: Run, holder: JudgedClaim | None) -> str:
+    """The status and how far the run has come, such as `running, 4 of 10 done`."""
+    _, _, done, total, _, _ = run.progress
+    counts = phrase("{done} of {total} done", done=done, total=total) if total else ""
+    return clauses([status(run, holder), counts])
+
+
 def notes(found: Iterable[Note]) -> list[str]:
     return [_note(note) for note in found]
 

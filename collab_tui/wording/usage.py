@@ -8,11 +8,12 @@ from collab_tui.wording.phrases import clauses, phrase
 _PRICES = {DOLLARS: "${amount}", ESTIMATE: "~${amount}", CREDITS: "{amount} credits"}
 
 
-def price(cost: float | None, unit: str, partial: bool = False) -> str:
+def price(cost: float | None, unit: str, partial: bool = False, *, is_rounded: bool = False) -> str:
     """A cost with its unit, such as `~$1.20`. A partial one is marked as a lower bound."""
     if cost is None:
         return "unknown"
-    amount = f"{cost:,.4f}" if 0 < cost < 0.1 and unit != CREDITS else f"{cost:,.2f}"
+    needs_digits = 0 < cost < 0.1 and unit != CREDITS and not is_rounded
+    amount = f"{cost:,.4f}" if needs_digits else f"{cost:,.2f}"
     text = phrase(_PRICES.get(unit, "{amount} {unit}"), amount=amount, unit=unit)
     return f"≥ {text}" if partial else text
 

@@ -1,13 +1,11 @@
 """`dismissed.json`: which attention items the operator has dismissed in each workspace."""
 
-import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from collab_tui.system import files, state, writing
-from collab_tui.system.files import Unreadable
 from collab_tui.system.folders import DISMISSALS
 from collab_tui.workspace.identity import identity_of_address
+from collab_tui.workspace.state_file import StateFile
 from collab_tui.workspace.version_1_alerts import current_item_id
 
 VERSION = 2
@@ -35,39 +33,41 @@ Edits = dict[tuple[str, str], Dismissal | None]
 """By workspace identity and item id. None removes a dismissal."""
 
 
-class Corrupt(Unreadable):
-    """The file was read, but it is not a list of dismissals."""
-
-
-class DismissalFile:
-    """The file, which several dashboards may change at once."""
+class DismissalFile(StateFile[DismissalsByWorkspace]):
+    version = VERSION
+    if_corrupt = "not a list of dismissals"
 
     def __init__(self, state_folder: Path) -> None:
-        self.path = state_folder / DISMISSALS
+        super().__init__(state_folder / DISMISSALS)
 
-    def load(self) -> DismissalsByWorkspace:
-        """The dismissals in the file, or none if there is no file. Raises Unreadable."""
-        try:
-            data, _ = files.read(self.path)
-        except FileNotFoundError:
-            return {}
-        try:
-            document = json.loads(data)
-            if document["version"] > VERSION:
-                raise Unreadable(self.path, "a newer collab-tui wrote it", code="too_new")
-            return _decode(document)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise Corrupt(self.path, "not a list of dismissals", code="corrupt") from error
+    def empty(self) -> DismissalsByWorkspace:
+        return {}
+
+    def decode(self, document: dict[str, Any]) -> DismissalsByWorkspace:
+        result: DismissalsByWorkspace = {}
+        for key, own in document["dismissed"].items():
+            # Version 1 has each workspace under the name that was typed, which may be a link.
+            identity = identity_of_address(key) if document["version"] == 1 else key
+            for stored_id, stored in own.items():
+                dismissal = _decode_dismissal(stored)
+                item_id = current_item_id(stored_id) if dismissal.is_version_1 else stored_id
+                result.setdefault(identity, {})[item_id] = dismissal
+        return result
+
+    def encode(self, content: DismissalsByWorkspace) -> dict[str, Any]:
+        stored = {
+            identity: {
+                item_id: dismissal.fingerprint if dismissal.is_version_1 else dismissal._asdict()
+                for item_id, dismissal in own.items()
+            }
+            for identity, own in content.items()
+            if own
+        }
+        return {"dismissed": stored}
 
     def save(self, edits: Edits) -> None:
-        """Apply edits to what the file holds now. Raises Unreadable or OSError."""
-        with state.locked(self.path):
-            try:
-                dismissals = self.load()
-            except Corrupt:
-                self.path.rename(writing.sibling(self.path, "corrupt"))
-                dismissals = {}
-            state.replace(self.path, json.dumps(_encode(with_edits(dismissals, edits))).encode())
+        """Apply edits to what the file holds now. Raises Unreadable."""
+        self.change(lambda dismissals: with_edits(dismissals, edits))
 
 
 def with_edits(dismissals: DismissalsByWorkspace, edits: Edits) -> DismissalsByWorkspace:
@@ -82,33 +82,9 @@ def with_edits(dismissals: DismissalsByWorkspace, edits: Edits) -> DismissalsByW
     return result
 
 
-def _decode(document: dict[str, Any]) -> DismissalsByWorkspace:
-    result: DismissalsByWorkspace = {}
-    for key, own in document["dismissed"].items():
-        # Version 1 has each workspace under the name that was typed, which may be a link.
-        identity = identity_of_address(key) if document["version"] == 1 else key
-        for stored_id, stored in own.items():
-            dismissal = _decode_dismissal(stored)
-            item_id = current_item_id(stored_id) if dismissal.is_version_1 else stored_id
-            result.setdefault(identity, {})[item_id] = dismissal
-    return result
-
-
 def _decode_dismissal(stored: Any) -> Dismissal:
     """One entry of the file, which in version 1 is a bare string. Raises TypeError."""
     dismissal = Dismissal(stored, None) if isinstance(stored, str) else Dismissal(**stored)
     if not isinstance(dismissal.fingerprint, str) or not isinstance(dismissal.source, str | None):
         raise TypeError("a dismissal holds something other than text")
     return dismissal
-
-
-def _encode(dismissals: DismissalsByWorkspace) -> dict[str, Any]:
-    stored = {
-        identity: {
-            item_id: dismissal.fingerprint if dismissal.is_version_1 else dismissal._asdict()
-            for item_id, dismissal in own.items()
-        }
-        for identity, own in dismissals.items()
-        if own
-    }
-    return {"version": VERSION, "dismissed": stored}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from collab_tui.model.attention import fingerprint, origin_of
-from collab_tui.system.files import Unreadable, reason_of
+from collab_tui.system.files import Unreadable
 from collab_tui.wording.phrases import phrase
 from collab_tui.workspace.dismissal_file import (
     Dismissal,
@@ -70,9 +70,6 @@ class Dismissals:
             self.file.save(self._unsaved)
         except Unreadable as error:
             self.fault = phrase("Dismissals cannot be saved: {cause}", cause=error)
-        except OSError as error:
-            cause = f"{self.file.path}: {reason_of(error)}"
-            self.fault = phrase("Dismissals cannot be saved: {cause}", cause=cause)
         else:
             self._unsaved, self.fault = {}, ""
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from collab_tui.model.attention import AttentionItem, RunFacts
-from collab_tui.model.records import Alert, Problem, Proposal, Schedule, Session, Severity
+from collab_tui.model.records import Alert, Problem, Schedule, Session, Severity
 from collab_tui.model.text import one_line, truncate
 from collab_tui.model.verdict import JudgedClaim
 
@@ -51,8 +51,6 @@ def _old_alerts(item: AttentionItem) -> Iterator[_OldAlert]:
             yield from _for_session(base, session)
         case Schedule() as schedule:
             yield _for_schedule(base, schedule)
-        case Proposal() as proposal:
-            yield from _for_proposal(base, proposal)
         case Problem() as problem:
             file_name = problem.path.replace("\\", "/").rstrip("/").rpartition("/")[2]
             yield base._replace(subject=file_name or "problem", cause=problem.message)
@@ -124,13 +122,3 @@ def _for_schedule(base: _OldAlert, schedule: Schedule) -> _OldAlert:
         cause = f"refused: {schedule.cause or 'cause unknown'}"
         step = f"check its model ({schedule.model})" if schedule.model else "check its model"
     return base._replace(subject=schedule.name, cause=cause, step=step)
-
-
-def _for_proposal(base: _OldAlert, proposal: Proposal) -> Iterator[_OldAlert]:
-    if proposal.status == "needs_reapproval":
-        base = base._replace(cause="proposal needs approving again", step="look at its rounds")
-    else:
-        base = base._replace(cause="proposal waits for review", step="accept or reject it")
-    yield base._replace(subject=proposal.target or proposal.id)
-    if proposal.action and proposal.target:
-        yield base._replace(subject=f"change {proposal.target}")

@@ -58,7 +58,7 @@ def test_a_wide_character_is_never_split():
 
 def test_spans_of_time():
     assert [elapsed(s) for s in (-3, 9.9, 60, 3605)] == ["0s", "9s", "1m 0s", "1h 0m 5s"]
-    assert [age(s) for s in (40, 720, 10_200, 300_000)] == ["40s", "12m", "2h 50m", "3d"]
+    assert [age(s) for s in (40, 720, 21_720, 300_000)] == ["40s", "12m", "6h 02m", "3d 11h"]
 
 
 @pytest.mark.parametrize("value", ["", "soon", None, True, float("nan"), 1e30, 10**400, -1, []])

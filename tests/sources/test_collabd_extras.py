@@ -147,7 +147,7 @@ async def test_a_growing_turn_is_followed(site):
         await operator.sees("Nothing needs you")
         with transcript.open("a") as file:
             file.write(transcript.read_text().splitlines()[0].replace("call-0-0", "next") + "\n")
-        await operator.sees("Needs you 1", "past the cap of 8")
+        await operator.sees("1 needs you", "past the cap of 8")
 
 
 async def test_handoffs_are_checked_against_git_and_never_run(site):
@@ -175,7 +175,7 @@ async def test_handoffs_are_checked_against_git_and_never_run(site):
 
     write(site.root / ".workbuddy/memory/handoff.md", PACKET.format(day=1, head=head))
     async with operate(site.root) as operator:
-        await operator.press("a")
+        await operator.press("n")
         await operator.sees("well-formed")
         await operator.sees(f"HEAD was {head} and is {commit()}")
         await operator.press("Y")

@@ -9,11 +9,15 @@ import pytest
 
 from collab_tui.demo.fleet import demo_fleet
 from collab_tui.snapshot import encode, wire
+from collab_tui.views.agent_listing import AgentListing
+from collab_tui.views.agent_table import AgentTable, summary_strip
+from collab_tui.views.agents import AGENTS
 from collab_tui.views.blocks import document
 from collab_tui.views.catalogue import RUNS, views_of
 from collab_tui.views.lines import text_of, width_of
+from collab_tui.views.list_window import draw_window
 from collab_tui.views.listing import Listing
-from collab_tui.views.overview import NEEDS, WORKSPACES
+from collab_tui.views.overview import WORKSPACES
 from collab_tui.views.timeline import Timeline
 from collab_tui.workspace.workspace import Workspace
 from tests.support.driving import read_url, refresh
@@ -83,7 +87,7 @@ def show_everything(workspace, rng):
     """Draws what changed as the dashboard would, and returns how many lines that was."""
     report, now, width = workspace.report, workspace.clock(), rng.choice([36, 90])
     lines = []
-    for view in (*views_of(report), NEEDS, WORKSPACES):
+    for view in (*views_of(report), WORKSPACES):
         listing = Listing(view, [workspace])
         listing.set_filter("a")
         listing.set_filter("")
@@ -101,6 +105,15 @@ def show_everything(workspace, rng):
                 + view.illustration(row, detail, width)
                 + document(blocks, width, now)
             )
+    agents = AgentListing([workspace])
+    agents.set_folded(False)
+    agents.set_filter("a")
+    agents.set_filter("")
+    agents.sort(rng.choice(["", *AGENTS.sorts()]), False)
+    table = AgentTable(agents, width, 500, now, lambda row: row, has_workspaces=True, open_key="")
+    lines += [summary_strip(agents, [workspace], width, now), *draw_window(table).lines]
+    for row in agents:
+        lines += document(AGENTS.describe(row, None), width, now)
     for line in lines:
         assert width_of(line) <= width, line
         assert not any(

@@ -17,6 +17,7 @@ from collab_tui.sources.pitfall.formats import Observation
 from collab_tui.sources.pitfall.panels import trend
 from tests.support.collabd import panel_text
 from tests.support.driving import (
+    cli,
     needs,
     operate,
     problems,
@@ -150,9 +151,13 @@ def test_rotation_a_torn_line_and_missing_files_lose_nothing(store):
     assert any(panel.view == "Digests" for panel in workspace.report.panels.values())
 
 
-def test_recurring_and_coming_back_need_a_human_and_reactivating_does_not(store):
+def flagged(workspace):
+    return [f"{it.subject}: {it.cause}" for it in workspace.report.tables["alerts"].values()]
+
+
+def test_recurring_and_coming_back_are_flagged_and_reactivating_is_not(store):
     workspace = read(store)
-    assert [need.split(" in ")[0] for need in needs(workspace)] == [
+    assert [flag.split(" in ")[0] for flag in flagged(workspace)] == [
         "Wrote outside the checkout: failed 2 times"
     ]
     change(store, 0, status="muted")
@@ -161,9 +166,18 @@ def test_recurring_and_coming_back_need_a_human_and_reactivating_does_not(store)
     change(store, 1, status="active")
     change(store, 2, status="active", occurrences=2)
     refresh(workspace)
-    assert [need.split(";")[0] for need in needs(workspace)] == [
-        "读取价目表时解码失败: came back after being resolved"
-    ]
+    assert flagged(workspace) == ["读取价目表时解码失败: came back after being resolved"]
+    assert needs(workspace) == []
+
+
+async def test_a_flagged_lesson_stands_out_in_its_own_view_and_nowhere_else(store):
+    assert cli("status", "--check", store).returncode == 0
+    async with operate(store) as operator:
+        await operator.sees("▲1", "failed 2 times")
+        assert "Wrote outside the checkout" in operator.selected
+        assert "▲" not in operator.text.splitlines()[0]
+        await operator.press("0")
+        await operator.sees("Nothing needs you.")
 
 
 def test_the_plugins_state(store):

@@ -125,18 +125,18 @@ async def test_a_short_drop_keeps_what_needs_you_and_is_one_notice(
     notices = []
     async with operate() as operator:
         monkeypatch.setattr(operator.app, "notify", lambda text, **_: notices.append(text))
-        await operator.sees("Needs you 2")
+        await operator.sees("2 need you")
         workspaces = operator.app.context.fleet.workspaces
         before, keys = list(map(needs, workspaces)), (sshd.folder / "user.pub").read_text()
         (sshd.folder / "user.pub").write_text("")
         for client in clients():
             client.kill()
-        await operator.sees("Needs you 4", "last good data")
+        await operator.sees("4 need you", "last good data")
         await until(lambda: all("login failed" in problems(each)[0] for each in workspaces))
         assert [needs(each)[:1] for each in workspaces] == before
         await asyncio.sleep(2 * alert_notifier.SETTLE)
         (sshd.folder / "user.pub").write_text(keys)
-        await operator.sees("Needs you 2")
+        await operator.sees("2 need you")
         await operator.no_longer_sees("last good data")
         await asyncio.sleep(2 * alert_notifier.SETTLE)
     assert len(notices) == 1, notices
@@ -151,7 +151,7 @@ async def test_a_tab_that_never_worked_does_not_silence_the_loss_of_its_host(
     notices = []
     async with operate() as operator:
         monkeypatch.setattr(operator.app, "notify", lambda text, **_: notices.append(text))
-        await operator.sees("Needs you 2")
+        await operator.sees("2 need you")
         await until(lambda: not any(each.loading for each in operator.app.context.fleet.workspaces))
         (sshd.folder / "user.pub").write_text("")
         for client in clients():

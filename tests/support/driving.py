@@ -119,7 +119,8 @@ class Operator:
         app = self.app
 
         def busy():
-            loading = app.context.fleet.loading or app.context.details.loading
+            context = app.context
+            loading = context.fleet.loading or context.details.loading or context.activities.loading
             return loading or app.workers or app.redraws.is_due
 
         for _ in range(3):

@@ -29,10 +29,11 @@ def two(tmp_path):
 async def test_the_worst_comes_first_and_is_released_and_restored_in_place(two):
     path = next(two[1].rglob("runs/*.json"))
     async with operate(*two) as operator:
-        await operator.sees(
-            "0 Overview  ●2", "1 one ▲1", "2 two ●1", "1 run (1 open) · 1 claim (1 stale)"
-        )
-        assert "two › stuck" in operator.selected
+        await operator.sees("0 Overview  ●2", "1 one ▲1", "2 two ●1")
+        assert "two  stuck" in operator.selected
+        await operator.press("w")
+        await operator.sees("1 run (1 open) · 1 claim (1 stale)")
+        await operator.press("n")
         await operator.press("x", "y")
         await operator.sees("Released stuck")
         assert "leaseHolderPid" not in load(path)
@@ -46,24 +47,27 @@ async def test_the_worst_comes_first_and_is_released_and_restored_in_place(two):
         await operator.sees("undone")
 
 
-async def test_enter_jumps_to_the_item(two):
+async def test_enter_opens_the_run_and_escape_comes_back(two):
     put_run(two[0], "newer", "completed")
     async with operate(*two) as operator:
         await operator.press("j", "enter")
-        assert "old-failure failed" in operator.selected
+        await operator.sees("old-failure failed", "Timeline")
+        await operator.press("escape")
+        await operator.sees("2 need you")
+        assert "old-failure" in operator.selected
 
 
 async def test_a_dismissal_lasts_across_runs_until_the_item_changes(two):
     async with operate(*two) as operator:
         await operator.press("j", "d")
-        await operator.sees("Needs you 1", "Dismissed 1")
+        await operator.sees("1 needs you", "Dismissed 1")
     assert cli("status", two[0], "--check").returncode == 0
     assert "(1 dismissed)" in cli("status", two[0]).stdout
     assert cli("status", "--line", two[0]).stdout == "1 dismissed, nothing else\n"
     async with operate(*two) as operator:
-        await operator.sees("Needs you 1")
+        await operator.sees("1 needs you")
         put_run(two[0], "old-failure", "failed", [Step("sync", "failed", error="anew")])
-        await operator.sees("Needs you 2", "anew")
+        await operator.sees("2 need you", "anew")
 
 
 async def test_read_only_dismisses_without_writing(two, home):
@@ -72,7 +76,9 @@ async def test_read_only_dismisses_without_writing(two, home):
         await operator.press("*", "d")
         await operator.sees("Nothing needs you.")
         await operator.press("i", "tab", "tab", "d")
-        await operator.sees("Restored 1 item", "Needs you 1")
+        await operator.sees("Restored 1 item")
+        await operator.press("n")
+        await operator.sees("1 needs you")
     assert tree(home) == before
 
 
@@ -94,11 +100,12 @@ def test_a_new_condition_is_announced_once_and_old_ones_never(two, terminal, spa
     holder = spawn()
     path = put_run(two[0], "[/]live", lease=holder.pid)
     screen = terminal(*two)
-    screen.wait_until(lambda text: "Needs you 2" in text and "loading" not in text)
+    screen.wait_until(lambda text: "2 need you" in text and "loading" not in text)
     holder.kill()
     holder.wait()
     screen.wait_until(lambda _: b"holder dead, 2 nodes" in screen.output.partition(b"\x1b]9;")[2])
     edit(path, nodes=load(path)["nodes"][1:])
+    screen.send("/live")
     screen.wait_for("1 node stranded")
     put_run(two[0], "last", "failed", FAILED)
     screen.wait_until(lambda _: "\x1b]9;collab-tui: one › last".encode() in screen.output)
@@ -226,7 +233,7 @@ def test_a_bad_binding_names_the_cause(config_file, table, cause):
 
 def test_no_color_paints_no_colour(two, terminal):
     screen = terminal(*two, env=os.environ | {"NO_COLOR": "1"})
-    screen.wait_for("▌ ● two › stuck", "▲ one")
+    screen.wait_for("▌ ● two  stuck", "▲ one")
     colours = set(re.findall(rb"[34]8;2;(\d+);(\d+);(\d+)", screen.output))
     assert all(red == green == blue for red, green, blue in colours)
 
@@ -284,7 +291,7 @@ async def test_a_dismissed_fault_that_goes_and_comes_back_shows_in_status_too(pr
         await operator.press("0", "d")
         await operator.sees("Dismissed 1")
         bad.unlink()
-        await operator.no_longer_sees("incomplete")
+        await until(lambda: not operator.workspaces[0].report.problems)
     bad.touch()
     assert cli("status", "--check", project).returncode == 1
 
@@ -317,7 +324,7 @@ async def test_an_open_run_follows_its_files_and_the_clock(project):
         await operator.sees("✗ left", "✗ failed")
         await operator.press("tab")
         shift[0] = 7200
-        await operator.sees("+2h 1m", "2h 0m ago")
+        await operator.sees("+2h 1m", "2h 00m ago")
         await operator.press("tab")
         await operator.sees("following")
         json_lines(log, {"type": "dag.run.amended"})

@@ -63,14 +63,18 @@ async def test_release_hits_the_run_that_was_chosen_when_rows_reorder(project):
 @pytest.mark.parametrize("key", ["enter", "escape", "n"])
 async def test_cancel_is_the_default_and_watching_writes_nothing(project, home, key):
     put_run(project, lease=DEAD)
-    before = tree(project), tree(home)
+    before = tree(project)
     async with operate(project) as operator:
         await operator.press("c", "r", "enter", "escape", "x")
         await operator.sees("Release rollout?")
         await operator.press(key)
         await operator.no_longer_sees("Release rollout?")
         await operator.settled()
-    assert (tree(project), tree(home)) == before
+    assert tree(project) == before
+    assert {path.name for path in home.rglob("*") if path.is_file()} == {
+        "seen.json",
+        "seen.json.lock",
+    }
 
 
 async def test_a_reused_pid_takes_the_typed_word(project, spawn):

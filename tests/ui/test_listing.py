@@ -4,7 +4,7 @@ from collab_tui.model.records import Node, Run
 from collab_tui.model.target import Target
 from collab_tui.views.catalogue import RUNS
 from collab_tui.views.lines import text_of
-from collab_tui.views.list_window import draw_window
+from collab_tui.views.list_window import Table, draw_window
 from collab_tui.views.listing import FOLLOW_SECONDS, Listing
 from collab_tui.workspace.workspace import Workspace
 
@@ -40,7 +40,7 @@ def test_no_refresh_moves_the_selection_or_breaks_the_order():
             if before and any(row.key == before.key for row in listing):
                 assert listing.selected.key == before.key
                 checked += 1
-            lines = draw_window(listing, 80, 9, 0).lines
+            lines = draw_window(Table(listing, 80, 9, 0)).lines
             assert len(lines) <= 9
             assert not listing or any(text_of(line).startswith("▌") for line in lines)
     assert checked > 1000
@@ -52,10 +52,10 @@ def test_a_new_row_above_does_not_scroll_the_list():
     runs |= {str(n): Run(str(n), f"run-{n}", "completed", created_at=n) for n in range(50)}
     listing = Listing(RUNS, [workspace])
     listing.select(30)
-    before = draw_window(listing, 80, 10, 0).lines
+    before = draw_window(Table(listing, 80, 10, 0)).lines
     runs["new"] = Run("new", "new", "completed", created_at=99)
     listing.update(workspace, [("runs", "new")])
-    assert draw_window(listing, 80, 10, 0).lines == before
+    assert draw_window(Table(listing, 80, 10, 0)).lines == before
 
 
 def fifty_runs():
@@ -73,7 +73,10 @@ def fifty_runs():
 
 
 def shown(listing, now):
-    return [text_of(line).split(" completed")[0] for line in draw_window(listing, 80, 3, now).lines]
+    return [
+        text_of(line).split(" completed")[0]
+        for line in draw_window(Table(listing, 80, 3, now)).lines
+    ]
 
 
 def test_an_untouched_list_stays_at_the_top_when_its_first_row_sinks():

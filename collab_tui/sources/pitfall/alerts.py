@@ -1,4 +1,4 @@
-"""The two reasons for which a lesson needs the operator: it recurs, or it has come back."""
+"""The two reasons for which a lesson is flagged in its view: it recurs, or it has come back."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

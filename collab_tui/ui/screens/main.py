@@ -1,29 +1,31 @@
 """The main screen: the tabs, the list, and the selected row's details."""
 
-from functools import partial
-
 from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Container
 
 from collab_tui.keys import ACTIONS
+from collab_tui.model.groups import AGENT_KINDS
 from collab_tui.system.folders import shortened
 from collab_tui.ui.bindings import binding, bindings
 from collab_tui.ui.context import Context
+from collab_tui.ui.dismissing import dismiss_label, dismiss_rows
 from collab_tui.ui.messages import FilterChanged, FilterClosed, ListChanged
 from collab_tui.ui.screens.base import DashboardScreen, SelectedItem
-from collab_tui.ui.screens.page import RecordScreen
+from collab_tui.ui.screens.page import RecordScreen, heading_of
 from collab_tui.ui.tabs import Tab
 from collab_tui.ui.widgets.filter_bar import FilterBar
 from collab_tui.ui.widgets.record_list import RecordList
 from collab_tui.ui.widgets.tab_bars import ViewTabs, WorkspaceTabs
 from collab_tui.ui.widgets.text_view import DetailPane
-from collab_tui.views.bars import Hint
-from collab_tui.views.catalogue import PROBLEMS, RUNS, SESSIONS, SHARED, view_keys
-from collab_tui.views.lines import Span, span
-from collab_tui.views.overview import NEEDS, WORKSPACES
+from collab_tui.views.agent_listing import AgentListing
+from collab_tui.views.bars import Hint, key_lines
+from collab_tui.views.catalogue import PROBLEMS, SHARED, view_keys
+from collab_tui.views.lines import Line, Span, span
+from collab_tui.views.overview import WORKSPACES
 from collab_tui.views.view import Row, View
 
+_REACH_ACTIONS = ("answer", "jump", "resume")
 _VIEWS_BY_ACTION = {view.action: view for view in SHARED}
 
 
@@ -40,9 +42,11 @@ class MainScreen(DashboardScreen):
         self._tabs = context.tabs
         self._workspace_tabs = WorkspaceTabs(self._tabs, id="workspace-tabs")
         self._view_tabs = ViewTabs(self.tab, context.keymap, id="view-tabs")
-        self._list = RecordList(self.tab, context.clock, id="list")
+        self._list = RecordList(context, id="list")
         self._pane = DetailPane(context.clock, id="pane")
         self._filter_bar = FilterBar(id="filter")
+        self._opened: Row | None = None
+        """The session or run whose page is open."""
 
     def compose(self) -> ComposeResult:
         yield self._workspace_tabs
@@ -89,25 +93,32 @@ class MainScreen(DashboardScreen):
         self.tab.catch_up()
         tab, listing = self.tab, self.tab.listing
         self._list.show(tab)
-        self._show_details()
+        row_hints = self._row_hints()
+        self._show_details(row_hints)
         self._filter_bar.show(listing)
-        hints = [] if self._filter_bar.display else self._hints()
-        position = f"{listing.index + 1:,}/{len(listing):,}" if len(listing) > 1 else ""
+        hints = [] if self._filter_bar.display else [*row_hints, *self._general_hints()]
+        has_position = len(listing) > 1 and listing.selected
+        position = f"{listing.index + 1:,}/{len(listing):,}" if has_position else ""
         self.status_line.show(hints, position, self._first_problem())
 
-    def _show_details(self) -> None:
+    def _show_details(self, row_hints: list[Hint]) -> None:
         view, row, _ = self.selection
-        self._pane.set_class(not view.has_pane or not (row or self.tab.loading), "-unused")
+        has_rows = self.tab.listing.stops > 0
+        self._pane.set_class(not view.has_pane or not (has_rows or self.tab.loading), "-unused")
         if row is None or not self._pane.display:
             self._pane.set_titles("")
             self._pane.show([])
             return
-        self._pane.show(
-            self.context.describe(view, row),
-            subject=(row.workspace, row.key),
-            drawing=partial(view.illustration, row, self.context.detail_of(view, row)),
-        )
-        self._pane.set_titles(view.name(row), self.scroll_hint(self._pane))
+
+        def drawing(width: int) -> list[Line]:
+            if view.shows_activity:
+                return key_lines(tuple(row_hints), width)
+            return view.illustration(row, self.context.detail_of(view, row), width)
+
+        blocks = self.context.describe(view, row)
+        self._pane.show(blocks, subject=(row.workspace, row.key), drawing=drawing)
+        title = view.name(row) if self.tab.workspace else heading_of(view, row)
+        self._pane.set_titles(title, self.scroll_hint(self._pane))
 
     def _first_problem(self) -> Span | None:
         workspace = self.tab.workspace
@@ -119,24 +130,33 @@ class MainScreen(DashboardScreen):
         text = f" ✗ {first.message}{more}: {shortened(first.path)}"
         return span(text, "bad", ("show_view", PROBLEMS))
 
-    def _hints(self) -> list[Hint]:
+    def _row_hints(self) -> list[Hint]:
+        """The keys that act on the selected row, the most helpful first."""
         view, row, _ = self.selection
-        action_ids = ["release", "open"] if row and view.holder(row) else ["open"]
-        if view.kind == "attention":
+        if row is None:
+            is_on_fold_line = self._agents is not None and self._agents.is_on_fold_line
+            opening = ["open"] if is_on_fold_line else []
+            return self.hints(*opening, *self.item_actions(), open="unfold")
+        item_actions = self.item_actions()
+        action_ids = [each for each in item_actions if each in _REACH_ACTIONS]
+        action_ids += ["release", "open"] if view.holder(row) else ["open"]
+        dismissal = dismiss_label(row) if view.shows_activity or not self.tab.workspace else ""
+        if dismissal:
             action_ids.append("dismiss")
+        action_ids += [each for each in item_actions if each not in _REACH_ACTIONS]
+        has_page = self.tab.workspace or view.subject(row).key[0] in AGENT_KINDS
+        return self.hints(*action_ids, open="open" if has_page else "go to", dismiss=dismissal)
+
+    def _general_hints(self) -> list[Hint]:
+        action_ids = []
         if (workspace := self.workspace_to_undo_in()) and workspace.report.tables["releases"]:
             action_ids.append("undo")
-        action_ids += [*self.item_actions(), "filter"]
+        if self._agents is not None and not self._agents.is_folded:
+            action_ids.append("fold")
+        action_ids.append("filter")
         if len(self._tabs.all) > 2:
             action_ids.append("next_workspace")
-        return self.hints(
-            *action_ids,
-            "palette",
-            "help",
-            "quit",
-            open="open" if self.tab.workspace else "go to",
-            dismiss="dismiss" if view is NEEDS else "restore",
-        )
+        return self.hints(*action_ids, "palette", "help", "quit")
 
     @on(events.Resize)
     def _redraw_after_layout(self) -> None:
@@ -200,24 +220,51 @@ class MainScreen(DashboardScreen):
 
     # The list
 
+    @property
+    def _agents(self) -> AgentListing | None:
+        """The overview's list, if that is what is showing."""
+        listing = self.tab.listing
+        return listing if isinstance(listing, AgentListing) else None
+
     def action_open(self) -> None:
         view, row, _ = self.selection
-        if row is None:
+        if self._agents is not None and self._agents.is_on_fold_line:
+            self.action_fold()
+        elif row is None:
             self.say("There is nothing to open.")
+        elif (subject := view.subject(row)).key[0] in AGENT_KINDS:
+            self._open_page(subject)
         elif self.tab.workspace is None:
-            key = None if view is WORKSPACES else (row.record.kind, row.record.about)
-            self._tabs.reveal(row.workspace, key)
+            self._tabs.reveal(row.workspace, None if view is WORKSPACES else subject.key)
             self.redraw()
-        elif view is RUNS:
-            from collab_tui.ui.screens.run import RunScreen  # the launch does not need the graph
+        else:
+            self.app.push_screen(RecordScreen(self.context, view, row))
+
+    def _open_page(self, row: Row) -> None:
+        """Open a session's or a run's page. The launch needs neither, so they are imported here."""
+        if row.key[0] == "runs":
+            from collab_tui.ui.screens.run import RunScreen
 
             self.app.push_screen(RunScreen(self.context, row))
-        elif view is SESSIONS:
+        else:
             from collab_tui.ui.screens.session import SessionScreen
 
             self.app.push_screen(SessionScreen(self.context, row))
-        else:
-            self.app.push_screen(RecordScreen(self.context, view, row))
+        self._opened = row
+        self.context.seen.mark(row.workspace, row.key)
+
+    def on_screen_resume(self) -> None:
+        """Work that finished while its page was open has been seen too."""
+        if opened := self._opened:
+            self._opened = None
+            self.context.seen.mark(opened.workspace, opened.key)
+
+    def action_dismiss_alert(self) -> None:
+        index, marks = self.tab.listing.index, self.tab.listing.shown_marks()
+        if dismiss_rows(self.context, self.chosen_rows()) and self._agents is not None:
+            self.tab.apply_pending()
+            self._agents.marks -= marks
+            self._agents.move_on_from(index)
 
     def action_back(self) -> None:
         listing = self.tab.listing
@@ -225,6 +272,8 @@ class MainScreen(DashboardScreen):
             listing.marks.clear()
             listing.set_filter("")
             self.redraw()
+        elif self._agents is not None and not self._agents.is_folded:
+            self.action_fold()
         elif len(self._tabs.all) > 2:
             self.go_to(0)
 
@@ -248,7 +297,11 @@ class MainScreen(DashboardScreen):
         self.scroll_details(self._pane, 1)
 
     def action_fold(self) -> None:
-        self.say("Folding works in a run's graph: open a run first.")
+        if self._agents is None:
+            self.say("Folding works on the overview, and in a run's graph.")
+        else:
+            self._agents.set_folded(not self._agents.is_folded)
+            self.redraw()
 
     # The filter
 

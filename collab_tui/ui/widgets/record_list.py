@@ -1,14 +1,19 @@
 """The one list widget, which shows whichever view of whichever tab is current."""
 
+from collab_tui.model.records import Session
 from collab_tui.ui.bindings import MOVEMENT, bindings
+from collab_tui.ui.context import Context
 from collab_tui.ui.messages import ListChanged
 from collab_tui.ui.tabs import Tab
 from collab_tui.ui.widgets.line_view import LineView
+from collab_tui.views.agent_listing import AgentListing
+from collab_tui.views.agent_table import AgentTable
 from collab_tui.views.lines import Line, indented
 from collab_tui.views.list_margins import empty_list_lines, lines_above, lines_below
-from collab_tui.views.list_window import draw_window
+from collab_tui.views.list_window import Table, draw_window
 from collab_tui.views.listing import Listing, RowId
-from collab_tui.workspace.workspace import Clock
+from collab_tui.views.view import Row
+from collab_tui.wording.sessions import has_telling_text
 
 
 class RecordList(LineView, can_focus=True):
@@ -16,10 +21,10 @@ class RecordList(LineView, can_focus=True):
 
     BINDINGS = bindings(*MOVEMENT, "mark", "mark_all", "reverse")
 
-    def __init__(self, tab: Tab, clock: Clock, id: str) -> None:
+    def __init__(self, context: Context, id: str) -> None:
         super().__init__(id)
-        self._tab = tab
-        self._clock = clock
+        self._dashboard = context
+        self._tab = context.tabs.current
         self._rows_in_view = 1
         self._is_drawing = False
 
@@ -35,7 +40,9 @@ class RecordList(LineView, can_focus=True):
     def _subtitle(self) -> str:
         listing, parts = self.listing, []
         if listing.marks:
-            shown = len(listing.marked()) if listing.filter else len(listing.marks)
+            shown = (
+                len(listing.marks) if len(listing) == listing.total else len(listing.shown_marks())
+            )
             hidden = len(listing.marks) - shown
             parts.append(f"{shown:,} marked" + (f", {hidden:,} more hidden" if hidden else ""))
         if listing.sorted_by or listing.descending:
@@ -44,18 +51,39 @@ class RecordList(LineView, can_focus=True):
 
     def draw(self, width: int, height: int) -> list[Line]:
         self._tab.apply_pending()
-        tab, listing, now = self._tab, self.listing, self._clock()
-        above = lines_above(listing, tab.workspace, width - 2, height)
-        below = lines_below(listing, tab.workspace, tab.workspaces, width - 2, height, now)
+        tab, listing, now = self._tab, self.listing, self._dashboard.clock()
+        above = lines_above(listing, tab.workspace, tab.workspaces, width - 2, height, now)
+        below = lines_below(listing, tab.workspace, width - 2, height, now)
         room = height - len(above) - len(below)
-        window = draw_window(listing, width, room, now)
+        window = draw_window(self._table(width, room, now))
         rows = window.lines
-        if not len(listing):
+        if not listing.stops:
             rows = empty_list_lines(listing, tab.view, tab.workspace, tab.workspaces, width, now)
         self._rows_in_view = window.row_count
         self._move_scrollbar(listing.top, height + window.last_top)
         blank: list[Line] = [[]] * (room - len(rows))
         return [*indented(above), *rows[:room], *blank, *indented(below)]
+
+    def _table(self, width: int, height: int, now: float) -> Table:
+        if not isinstance(listing := self.listing, AgentListing):
+            return Table(listing, width, height, now, self._with_text)
+        return AgentTable(
+            listing,
+            width,
+            height,
+            now,
+            self._with_text,
+            has_workspaces=len(self._tab.workspaces) > 1,
+            open_key=self._dashboard.keymap.label("open"),
+        )
+
+    def _with_text(self, row: Row) -> Row:
+        """A session's row with the text that may be shown. Asking for it has it loaded."""
+        session, context = row.record, self._dashboard
+        if not isinstance(session, Session) or not has_telling_text(session):
+            return row
+        text = None if context.is_private else context.activities.get(row)
+        return row if text is session.text else row._replace(record=session._replace(text=text))
 
     def _move_scrollbar(self, top: int, virtual_height: int) -> None:
         self._is_drawing = True
@@ -87,10 +115,10 @@ class RecordList(LineView, can_focus=True):
         self.move_cursor(pages=1)
 
     def action_first(self) -> None:
-        self.move_cursor(-len(self.listing))
+        self.move_cursor(-self.listing.stops)
 
     def action_last(self) -> None:
-        self.move_cursor(len(self.listing))
+        self.move_cursor(self.listing.stops)
 
     def action_pick(self, row_id: RowId) -> None:
         self.listing.reveal(row_id)

@@ -42,7 +42,11 @@ class ViewTabs(LineView):
     def draw(self, width: int, height: int) -> list[Line]:
         tab = self._tab
         keys = view_keys(tab.views, self._keymap)
-        labels = tuple(ViewLabel(view, key, tab.count(view)) for view, key in keys.items())
+        report = tab.workspace.report if tab.workspace else None
+        labels = tuple(
+            ViewLabel(view, key, tab.count(view), view.badge(report) if report else span(""))
+            for view, key in keys.items()
+        )
         if tab.workspace:
             address, state = shortened(tab.workspace.target.address), freshness(tab.workspace)
         else:

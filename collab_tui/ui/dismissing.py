@@ -1,0 +1,74 @@
+"""What the dismiss key does: it puts away an alert or finished work, or brings an alert back."""
+
+from collections.abc import Callable
+
+from collab_tui.model import groups
+from collab_tui.model.attention import AttentionItem
+from collab_tui.ui.context import Context
+from collab_tui.views.agents import alert_of
+from collab_tui.views.view import Row
+from collab_tui.wording.phrases import plural_phrase
+from collab_tui.workspace.workspace import Workspace
+
+
+def dismiss_rows(context: Context, rows: list[Row]) -> bool:
+    """Dismiss these rows' alerts and mark their work as seen. With neither, restore their alerts.
+
+    It says what it did, and returns whether that was anything.
+    """
+    to_dismiss = _by_workspace(rows, _open_item_ids)
+    unseen = [row for row in rows if _is_unseen(row) and not alert_of(row)]
+    to_restore = {} if to_dismiss or unseen else _by_workspace(rows, _dismissed_item_ids)
+    for workspace, item_ids in (to_dismiss or to_restore).items():
+        context.dismissals.dismiss(workspace, item_ids, bool(to_dismiss))
+    context.seen.mark_all([(row.workspace, row.key) for row in unseen])
+
+    said = []
+    if count := sum(map(len, to_dismiss.values())):
+        said.append(f"Dismissed {_items(count)}, until something about it changes.")
+    if unseen:
+        said.append(f"Marked {_items(len(unseen))} as seen.")
+    if count := sum(map(len, to_restore.values())):
+        said.append(f"Restored {_items(count)}.")
+    context.notices.say(" ".join(said) or "There is nothing here to dismiss.")
+    return bool(said)
+
+
+def dismiss_label(row: Row) -> str:
+    """What the key would do to this row, for its hint. It is empty if it would do nothing."""
+    if _open_item_ids(row):
+        return "dismiss"
+    if _is_unseen(row):
+        return "seen"
+    return "restore" if _dismissed_item_ids(row) else ""
+
+
+def _is_unseen(row: Row) -> bool:
+    return row.report.seen.is_unseen(row.key, row.record)
+
+
+def _open_item_ids(row: Row) -> list[str]:
+    item = alert_of(row)
+    return [item.id] if item and item.id in row.report.open_alerts else []
+
+
+def _dismissed_item_ids(row: Row) -> list[str]:
+    if isinstance(row.record, AttentionItem):
+        item_ids = [row.record.id]
+    else:
+        item_ids = groups.item_ids_about(row.report, row.key)
+    return [item_id for item_id in item_ids if item_id in row.report.dismissed_alerts]
+
+
+def _by_workspace(
+    rows: list[Row], item_ids_of: Callable[[Row], list[str]]
+) -> dict[Workspace, list[str]]:
+    found: dict[Workspace, list[str]] = {}
+    for row in rows:
+        for item_id in item_ids_of(row):
+            found.setdefault(row.workspace, []).append(item_id)
+    return found
+
+
+def _items(count: int) -> str:
+    return plural_phrase("{count} item", "{count:,} items", count)

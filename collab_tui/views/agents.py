@@ -1,0 +1,166 @@
+"""The overview's list: every session and run, and whatever else needs the operator."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from collab_tui.model import groups, header
+from collab_tui.model.attention import AttentionItem, origin_of
+from collab_tui.model.blocks import Block, prose
+from collab_tui.model.groups import AGENT_KINDS
+from collab_tui.model.records import Command, Detail, Key, Run, Session
+from collab_tui.model.report import Report
+from collab_tui.model.today import cost_today
+from collab_tui.model.verdict import JudgedClaim
+from collab_tui.views.agent_details import alert_block, headline
+from collab_tui.views.catalogue import RUNS, SESSIONS, locate
+from collab_tui.views.view import Row, View
+from collab_tui.wording import runs
+from collab_tui.wording.alerts import alert_text, message
+from collab_tui.workspace.workspace import Workspace
+
+
+def subject_of(row: Row) -> tuple[View, Row] | None:
+    """The view and the row of the record that a row stands for, if that record is there."""
+    if isinstance(row.record, AttentionItem):
+        return locate(row.workspace, (row.record.kind, row.record.about))
+    return SESSIONS if isinstance(row.record, Session) else RUNS, row
+
+
+def alert_of(row: Row) -> AttentionItem | None:
+    """The item that a row shows: its own record, or the worst open one about its record."""
+    if isinstance(row.record, AttentionItem):
+        return row.record
+    return groups.worst_alert(row.report, row.key)
+
+
+class SubjectView(View):
+    """A view of the overview, whose rows stand for records that other views list."""
+
+    action = ""
+    kind = "attention"
+
+    def name(self, row: Row) -> str:
+        if isinstance(row.record, AttentionItem):
+            return alert_text(row.record).subject
+        return (SESSIONS if isinstance(row.record, Session) else RUNS).name(row)
+
+    def describe(self, row: Row, detail: Detail | None) -> list[Block]:
+        if isinstance(row.record, Session):
+            return SESSIONS.describe(row, detail)
+        if alert := alert_of(row):
+            lead = alert_block(row, alert)
+        else:
+            words = run_words(row.report, row.record)
+            lead = prose("", headline(row, words, groups.since_of(row.record), "strong"))
+        found = subject_of(row)
+        return [lead, *(found[0].facts(found[1]) if found else ())]
+
+    def holder(self, row: Row) -> JudgedClaim | None:
+        found = subject_of(row)
+        return found[0].holder(found[1]) if found else None
+
+    def commands(self, row: Row) -> tuple[Command, ...]:
+        found = subject_of(row)
+        return found[0].commands(found[1]) if found else ()
+
+    def subject(self, row: Row) -> Row:
+        found = subject_of(row)
+        return found[1] if found else row
+
+    def identifier(self, row: Row) -> str:
+        if isinstance(row.record, AttentionItem):
+            return row.record.about or row.record.id
+        return row.key[1]
+
+
+class Agents(SubjectView):
+    """Each row's record is a session, a run, or an attention item that has a row to itself.
+
+    A row's name is its kind and id, with a slash between them. `AgentListing` chooses and orders
+    the rows, and `AgentTable` draws them.
+    """
+
+    id = "Agents"
+    title = "Agents"
+    empty = "No agent is running, and none has run today."
+    shows_activity = True
+
+    def names(self, report: Report) -> Iterable[str]:
+        yield from (f"{kind}/{name}" for kind in AGENT_KINDS for name in report.tables[kind])
+        yield from (f"attention/{name}" for name in report.open_alerts)
+
+    def affected(self, report: Report, keys: Iterable[Key]) -> Iterable[str]:
+        names = set()
+        for kind, name in keys:
+            if kind in AGENT_KINDS:
+                names.add(f"{kind}/{name}")
+            elif kind == "seen":
+                names.add(name)
+            elif kind == "attention":
+                names.add(f"attention/{name}")
+                if origin_of(name)[0] in AGENT_KINDS:
+                    names.add(name)
+            elif kind == "usage":
+                names.update(f"{it}/{name}" for it in AGENT_KINDS if name in report.tables[it])
+        # Which of a record's alerts shares its row depends on all of them, and on the record.
+        for (kind, name), item_ids in groups.reported_alerts(report).items():
+            if kind in AGENT_KINDS:
+                related = {f"{kind}/{name}", f"attention/{kind}/{name}"}
+                related.update(f"attention/{item_id}" for item_id in item_ids)
+                if not names.isdisjoint(related):
+                    names |= related
+        return names
+
+    def row(self, workspace: Workspace, name: str) -> Row | None:
+        key, report = origin_of(name), workspace.report
+        record = (report.open_alerts if key[0] == "attention" else report.tables[key[0]]).get(
+            key[1]
+        )
+        return None if record is None else Row(workspace, key, record)
+
+    def sorts(self) -> dict[str, Callable[[Row], Any]]:
+        return {
+            "workspace": lambda row: row.workspace.target.name,
+            "name": lambda row: self.name(row).casefold(),
+            "age": _age_order,
+            "context": lambda row: -(getattr(row.record, "context", None) or 0),
+            "cost": _cost_order,
+        }
+
+    def searchable(self, row: Row) -> str:
+        target, alert = row.workspace.target, alert_of(row)
+        terms = [target.name, target.address if target.url else ""]
+        if alert:
+            terms += [alert.severity, message(alert, on_screen=True)]
+        if isinstance(row.record, Session):
+            terms.append(SESSIONS.searchable(row))
+        elif isinstance(row.record, Run):
+            terms.append(RUNS.searchable(row))
+        return " ".join(terms)
+
+
+def run_words(report: Report, run: Run) -> str:
+    """A run's status and progress, such as `running, 4 of 10 done`."""
+    holder = report.holder_of(run)
+    words = runs.summary(run, holder)
+    if header.judged_status(run, holder) == "running" and run.nodes:
+        running = [node.label or node.id for node in run.nodes if node.state == "running"]
+        return f"{words}: {', '.join(running[:4])}" if running else words
+    return words
+
+
+def _age_order(row: Row) -> float:
+    alert = alert_of(row)
+    return (alert.since_at if alert else groups.since_of(row.record)) or 0
+
+
+def _cost_order(row: Row) -> tuple[str, float]:
+    """The most costly first, within each unit. Those with no known cost come last."""
+    if row.key[0] in AGENT_KINDS:
+        amount = cost_today(row.report, row.key, row.workspace.clock())
+        if amount and amount.cost:
+            return amount.unit, -amount.cost
+    return "~", 0
+
+
+AGENTS = Agents()

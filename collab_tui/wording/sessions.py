@@ -1,0 +1,99 @@
+"""A session's state, and what it is doing or asking, in words."""
+
+import re
+
+from collab_tui.model.records import ConversationText, Session
+from collab_tui.model.text import one_line
+from collab_tui.model.times import local
+from collab_tui.wording.phrases import phrase, plural_phrase
+
+_STATES = {
+    "waiting": "waiting for a human",
+    "busy": "working",
+    "idle": "idle",
+    "ended": "ended",
+    "unknown": "state unknown",
+}
+_REASONS = {
+    ("waiting", "permission"): "waiting for permission",
+    ("waiting", "question"): "waiting for an answer",
+    ("waiting", "plan"): "waiting for its plan's approval",
+    ("waiting", "dialog"): "waiting at a dialog",
+    ("waiting", "error"): "stopped on an error",
+    ("waiting", "limit"): "stopped on a usage limit",
+    ("waiting", "suspended"): "suspended in mid-turn",
+    ("busy", "retrying"): "retrying a request",
+    ("busy", "compacting"): "compacting its context",
+    ("busy", "subagents"): "subagents at work",
+    ("busy", "stuck"): "silent for over 15 minutes",
+    ("idle", "done"): "finished its turn",
+    ("idle", "fresh"): "not yet prompted",
+    ("idle", "interrupted"): "interrupted",
+    ("idle", "asleep"): "asleep until its timer",
+    ("ended", "exited"): "exited",
+    ("ended", "died"): "died in mid-turn",
+    ("ended", "error"): "ended on an error",
+}
+_HIDDEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]")
+_LONGEST_ACTIVITY = 400
+
+
+def state_words(session: Session) -> str:
+    """The state and its reason, such as `waiting for permission`."""
+    return _REASONS.get((session.state, session.reason)) or _STATES[session.state]
+
+
+def has_telling_text(session: Session) -> bool:
+    """Whether its conversation text would say more, in a row, than its state does."""
+    if session.state == "busy":
+        return session.reason not in ("retrying", "compacting", "stuck")
+    if session.state == "waiting":
+        return session.reason in ("permission", "question", "plan", "")
+    return session.state == "idle" and session.reason in ("done", "")
+
+
+def activity_words(session: Session, now: float) -> str:
+    """One line on a session: from its `text` if that tells more, and otherwise its state."""
+    if session.text and has_telling_text(session) and (words := _from_text(session, session.text)):
+        return words
+    if session.reason == "limit" and session.resets_at:
+        form = "%H:%M" if abs(session.resets_at - now) < 20 * 3600 else "%a %H:%M"
+        return phrase("usage limit, resets at {time}", time=local(session.resets_at, form))
+    if session.state == "unknown" and session.evidence:
+        return session.evidence
+    return state_words(session)
+
+
+def _from_text(session: Session, text: ConversationText) -> str:
+    if session.state == "idle":
+        reply = one_line(text.reply[:_LONGEST_ACTIVITY])
+        return phrase('"{reply}"', reply=reply) if reply else ""
+    if session.reason == "plan":
+        plan = one_line(text.asks[:_LONGEST_ACTIVITY]).lstrip("# ")
+        return phrase("Approve the plan? {plan}", plan=plan) if plan else ""
+    tool, argument = tool_call(text)
+    argument = _first_line(argument.removeprefix(f"{session.folder}/" if session.folder else ""))
+    if session.state == "busy":
+        return f"{tool} {argument}".strip()
+    if session.reason == "permission" and tool:
+        return phrase("Allow {tool}? {what}", tool=tool, what=argument or _first_line(text.asks))
+    return one_line(text.asks[:_LONGEST_ACTIVITY])
+
+
+def tool_call(text: ConversationText) -> tuple[str, str]:
+    """The tool that a session is calling, and its argument.
+
+    A control character is replaced and not removed, since removing an escape sequence could hide
+    a part of the command that is to be approved.
+    """
+    tool, _, argument = _HIDDEN.sub("\ufffd", text.doing.replace("\r\n", "\n")).partition(" ")
+    return tool, argument
+
+
+def _first_line(text: str) -> str:
+    """The first line, and how many follow it, so that it cannot be taken for the whole."""
+    first, *rest = text.strip().splitlines() or [""]
+    if not rest:
+        return one_line(first)
+    singular, plural = "{first} (+{count} line)", "{first} (+{count:,} lines)"
+    return plural_phrase(singular, plural, len(rest), first=one_line(first))
