@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from collab_tui.keys import Keymap
 from collab_tui.model.blocks import Block, Cell, prose
-from collab_tui.model.records import TEXT_SECTION, Detail
+from collab_tui.model.records import Detail
 from collab_tui.ui.action_runner import ActionRunner
 from collab_tui.ui.activity_loader import ActivityLoader
 from collab_tui.ui.detail_loader import DetailLoader
@@ -37,10 +37,10 @@ class Context:
 
     def detail_of(self, view: View, row: Row) -> Detail | None:
         """What a row's source has to add, or None while that loads or if there is nothing."""
-        if not view.loads_detail:
-            return None
-        with_text = view.kind == "sessions" and not self.is_private
-        return self.details.get(row.workspace, row.key, TEXT_SECTION if with_text else "")
+        detail = self.details.get(row.workspace, row.key) if view.loads_detail else None
+        if row.key[0] != "sessions" or self.is_private:
+            return detail
+        return (detail or Detail())._replace(text=self.activities.get(row))
 
     def describe(self, view: View, row: Row) -> list[Block]:
         """A row's details, under a warning if they are only last good data."""
