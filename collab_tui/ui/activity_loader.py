@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from collab_tui.model.records import TEXT_SECTION, ConversationText, Detail, Key, Session
 from collab_tui.views.view import Row
+from collab_tui.wording.sessions import has_telling_text
 from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.workspace import Workspace
 
@@ -65,6 +66,14 @@ class ActivityLoader:
         if session_id in self._outdated and time.monotonic() > loaded.at + _RELOAD_INTERVAL:
             self._request(session_id, occasion)
         return loaded.text
+
+    def with_text(self, row: Row, is_hidden: bool) -> Row:
+        """A row for a list to draw. If it is a session's, it has the text that may be shown."""
+        session = row.record
+        if not isinstance(session, Session) or not has_telling_text(session):
+            return row
+        text = None if is_hidden else self.get(row)
+        return row if text is session.text else row._replace(record=session._replace(text=text))
 
     def outdate(self, workspace: Workspace, keys: set[Key]) -> None:
         """These records have changed."""

@@ -42,7 +42,7 @@ class MainScreen(DashboardScreen):
         self._tabs = context.tabs
         self._workspace_tabs = WorkspaceTabs(self._tabs, id="workspace-tabs")
         self._view_tabs = ViewTabs(self.tab, context.keymap, id="view-tabs")
-        self._list = RecordList(context, id="list")
+        self._list = RecordList(self.tab, context.clock, self._with_text, id="list")
         self._pane = DetailPane(context.clock, id="pane")
         self._filter_bar = FilterBar(id="filter")
         self._opened: Row | None = None
@@ -92,7 +92,7 @@ class MainScreen(DashboardScreen):
     def _redraw_below_tabs(self) -> None:
         self.tab.catch_up()
         tab, listing = self.tab, self.tab.listing
-        self._list.show(tab)
+        self._list.show(tab, self.context.keymap)
         row_hints = self._row_hints()
         self._show_details(row_hints)
         self._filter_bar.show(listing)
@@ -100,6 +100,9 @@ class MainScreen(DashboardScreen):
         has_position = len(listing) > 1 and listing.selected
         position = f"{listing.index + 1:,}/{len(listing):,}" if has_position else ""
         self.status_line.show(hints, position, self._first_problem())
+
+    def _with_text(self, row: Row) -> Row:
+        return self.context.activities.with_text(row, is_hidden=self.context.is_private)
 
     def _show_details(self, row_hints: list[Hint]) -> None:
         view, row, _ = self.selection

@@ -1,8 +1,7 @@
 """The one list widget, which shows whichever view of whichever tab is current."""
 
-from collab_tui.model.records import Session
+from collab_tui.keys import Keymap
 from collab_tui.ui.bindings import MOVEMENT, bindings
-from collab_tui.ui.context import Context
 from collab_tui.ui.messages import ListChanged
 from collab_tui.ui.tabs import Tab
 from collab_tui.ui.widgets.line_view import LineView
@@ -10,10 +9,9 @@ from collab_tui.views.agent_listing import AgentListing
 from collab_tui.views.agent_table import AgentTable
 from collab_tui.views.lines import Line, indented
 from collab_tui.views.list_margins import empty_list_lines, lines_above, lines_below
-from collab_tui.views.list_window import Table, draw_window
+from collab_tui.views.list_window import Table, WithText, draw_window
 from collab_tui.views.listing import Listing, RowId
-from collab_tui.views.view import Row
-from collab_tui.wording.sessions import has_telling_text
+from collab_tui.workspace.workspace import Clock
 
 
 class RecordList(LineView, can_focus=True):
@@ -21,10 +19,12 @@ class RecordList(LineView, can_focus=True):
 
     BINDINGS = bindings(*MOVEMENT, "mark", "mark_all", "reverse")
 
-    def __init__(self, context: Context, id: str) -> None:
+    def __init__(self, tab: Tab, clock: Clock, with_text: WithText, id: str) -> None:
         super().__init__(id)
-        self._dashboard = context
-        self._tab = context.tabs.current
+        self._tab = tab
+        self._clock = clock
+        self._with_text = with_text
+        self._open_key = ""
         self._rows_in_view = 1
         self._is_drawing = False
 
@@ -32,8 +32,8 @@ class RecordList(LineView, can_focus=True):
     def listing(self) -> Listing:
         return self._tab.listing
 
-    def show(self, tab: Tab) -> None:
-        self._tab = tab
+    def show(self, tab: Tab, keymap: Keymap) -> None:
+        self._tab, self._open_key = tab, keymap.label("open")
         self.set_titles(tab.view.title if tab.view else "", self._subtitle())
         self.redraw()
 
@@ -51,7 +51,7 @@ class RecordList(LineView, can_focus=True):
 
     def draw(self, width: int, height: int) -> list[Line]:
         self._tab.apply_pending()
-        tab, listing, now = self._tab, self.listing, self._dashboard.clock()
+        tab, listing, now = self._tab, self.listing, self._clock()
         above = lines_above(listing, tab.workspace, tab.workspaces, width - 2, height, now)
         below = lines_below(listing, tab.workspace, width - 2, height, now)
         room = height - len(above) - len(below)
@@ -74,16 +74,8 @@ class RecordList(LineView, can_focus=True):
             now,
             self._with_text,
             has_workspaces=len(self._tab.workspaces) > 1,
-            open_key=self._dashboard.keymap.label("open"),
+            open_key=self._open_key,
         )
-
-    def _with_text(self, row: Row) -> Row:
-        """A session's row with the text that may be shown. Asking for it has it loaded."""
-        session, context = row.record, self._dashboard
-        if not isinstance(session, Session) or not has_telling_text(session):
-            return row
-        text = None if context.is_private else context.activities.get(row)
-        return row if text is session.text else row._replace(record=session._replace(text=text))
 
     def _move_scrollbar(self, top: int, virtual_height: int) -> None:
         self._is_drawing = True
