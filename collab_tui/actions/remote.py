@@ -2,7 +2,6 @@
 
 from typing import TypeVar
 
-from collab_tui.actions.lookup import is_meant
 from collab_tui.model.launch import Launch
 from collab_tui.model.permission import Outcome, Refused
 from collab_tui.model.records import Release
@@ -28,6 +27,8 @@ def act(workspace: Workspace, request: Request[Outcome], look_at: str = "") -> O
 
 def undoable(workspace: Workspace, which: str) -> Release:
     """The newest release there that can be undone, of those that `which` names. Raises Refused."""
+    from collab_tui.actions.lookup import is_meant  # it imports pydantic, which `jump` need not
+
     release = ask(workspace, UndoableRequest(which))
     if which and not is_meant(release, which):  # 0.1.0 always answers with the last release
         raise Refused(

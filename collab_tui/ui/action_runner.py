@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -86,8 +86,7 @@ class ActionRunner:
 
         for workspace in workspaces:
             # A newer load cancels an older one, whose result would be out of date.
-            work: Callable[[], Coroutine[None, None, None]] = partial(load, workspace)
-            self._app.run_worker(work, group=f"history {id(workspace)}", exclusive=True)
+            self._app.run_worker(load(workspace), group=f"history {id(workspace)}", exclusive=True)
 
     def _read_again(self, workspaces: set[Workspace]) -> None:
         for workspace in workspaces:
