@@ -41,8 +41,9 @@ def _ask(workspace: Workspace, request: ConversationRequest) -> ConversationPage
 def _checked(answered: object, request: ConversationRequest) -> ConversationPage:
     """A plug-in or another machine may answer anything. Raises Refused."""
     try:
-        page = msgspec.convert(answered, ConversationPage)
-    except (ValueError, TypeError):
+        # msgspec would trust the fields of a value that already has the type.
+        page = msgspec.convert(msgspec.to_builtins(answered), ConversationPage)
+    except (ValueError, TypeError, RecursionError):
         page = None
     if page is None or not _is_consistent(page, request):
         raise Refused("its source gave a malformed answer")

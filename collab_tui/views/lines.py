@@ -10,7 +10,10 @@ from collab_tui.model.blocks import Cell
 from collab_tui.model.text import LONGEST_LINE, scrub, truncate
 from collab_tui.wording.durations import relative
 
-TONES = ("plain", "strong", "muted", "active", "good", "warn", "bad", "key", "chosen", "cursor")
+TONES = (
+    *("plain", "strong", "muted", "active", "good", "warn", "bad", "key", "chosen", "cursor"),
+    *("emphasis", "struck", "code", "match"),
+)
 
 _TONE_OF_STATE = {
     **dict.fromkeys(("running", "resuming", "busy", "upcoming"), "active"),

@@ -90,14 +90,19 @@ def _one_message(history: History, before: int | None, message_id: int) -> Conve
 def _matches(history: History, before: int | None, until: int, text: str) -> ConversationPage:
     matches: list[int] = []
     page_starts: list[int] = []
+    settled = before
     while True:
         stretch = Stretch(history, before, until, _is_a_page)
-        matches += [item.id for item in stretch.items if _has_text(item, text)]
+        matches += [item.id for item in stretch.items if text and _has_text(item, text)]
+        settled = stretch.settled if settled is None else settled
         before = stretch.start
         page_starts.append(before)
         if before <= until or history.bytes_read >= _SEARCH_BYTES:
             return ConversationPage(
-                start=before, matches=tuple(matches), page_starts=tuple(page_starts)
+                start=before,
+                settled=settled,
+                matches=tuple(matches),
+                page_starts=tuple(page_starts),
             )
 
 

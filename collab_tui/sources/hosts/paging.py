@@ -40,7 +40,10 @@ def read_page(monitor: Monitor, request: ConversationRequest) -> ConversationPag
         return pages.answer(transcript.path, segment_finder(monitor, transcript), request)
     if request.thread:
         raise Refused("the session has no such subagent")
-    return ConversationPage(is_restarted=bool(request.version))  # it has not been prompted
+    session = monitor.session(conversation.id)
+    if request.version or session is None or session.state == "ended":
+        raise Refused("its transcript is gone")
+    return ConversationPage()  # it has not been prompted
 
 
 def _live_since(monitor: Monitor, conversation: Conversation) -> float | None:

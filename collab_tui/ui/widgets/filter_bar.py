@@ -1,4 +1,6 @@
-"""The line in which the list's filter is typed."""
+"""The line in which a list's filter, or a search, is typed."""
+
+from functools import cached_property
 
 from textual import on
 from textual.app import ComposeResult
@@ -12,6 +14,8 @@ from collab_tui.views.listing import Listing
 
 
 class FilterField(TextField):
+    """Its screen has an action `move_cursor(rows, pages)`."""
+
     BINDINGS = [
         fixed("escape", "cancel"),
         fixed("ctrl+p", "app.command_palette"),
@@ -32,9 +36,13 @@ class FilterBar(Horizontal):
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
         self.is_typing = False
-        self._field = FilterField(id="filter-text")
         self._count = Label(id="filter-count", markup=False)
         self.display = False
+
+    @cached_property
+    def _field(self) -> FilterField:
+        """It is made on first use, since making an `Input` has Textual parse the stylesheet."""
+        return FilterField(id="filter-text")
 
     def compose(self) -> ComposeResult:
         yield Label("/", id="filter-prompt")
@@ -53,15 +61,21 @@ class FilterBar(Horizontal):
             self.is_typing = True
 
     def show(self, listing: Listing) -> None:
-        self.display = self.is_typing or bool(listing.filter)
+        keys = "enter keeps it, esc clears it" if self.is_typing else "esc clears it"
+        is_shown = self.is_typing or listing.filter
+        remark = f"{len(listing):,} of {listing.total:,} · {keys}" if is_shown else ""
+        self.show_text(listing.filter, remark)
+
+    def show_text(self, text: str, remark: str) -> None:
+        """`text` is what the field has while the operator is not typing."""
+        self.display = self.is_typing or bool(text)
+        if not self.is_mounted:
+            return
         if not self.is_typing:
             with self._field.prevent(Input.Changed):
-                self._field.value = listing.filter
-        if self.display:
-            keys = "enter keeps it, esc clears it" if self.is_typing else "esc clears it"
-            count = f"{len(listing):,} of {listing.total:,} · {keys}"
-            if count != self._count.content:
-                self._count.update(count, layout=False)
+                self._field.value = text
+        if self.display and remark != self._count.content:
+            self._count.update(remark, layout=False)
 
     @on(Input.Changed)
     def _report_text(self, event: Input.Changed) -> None:

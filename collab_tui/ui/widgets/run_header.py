@@ -29,10 +29,14 @@ class RunHeader(TextView):
             header = header_lines(self._row, width - 1, self._clock())[:2]
         else:
             header = [[span("The run is gone.", "warn")]]
-        tabs = [
-            span(
-                f" {title} ", "chosen" if name == self._section else "plain", ("show_section", name)
-            )
-            for name, title in SECTIONS.items()
-        ]
-        return [*([span(" "), *line] for line in header), fit(tabs, width)]
+        tabs = section_tabs(SECTIONS, self._section, width)
+        return [*([span(" "), *line] for line in header), tabs]
+
+
+def section_tabs(titles: dict[str, str], chosen: str, width: int) -> Line:
+    """A tab for each section of a page. A click runs the page's action `show_section`."""
+    tabs = [
+        span(f" {title} ", "chosen" if name == chosen else "plain", ("show_section", name))
+        for name, title in titles.items()
+    ]
+    return fit(tabs, width)

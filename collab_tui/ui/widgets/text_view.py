@@ -61,12 +61,16 @@ class TextView(LineView):
         return Strip.join([strip.crop(0, left), middle, strip.crop(right)])
 
     def get_selection(self, selection: Selection) -> tuple[str, str] | None:
+        return self.selected_text(selection, 0), "\n"
+
+    def selected_text(self, selection: Selection, margin: int) -> str:
+        """The text of a selection, without the first `margin` characters of each line."""
         selected = []
         for y, line in enumerate(self._all_lines):
             if span := selection.get_span(y):
-                start, end = span
+                start, end = max(span[0], margin), span[1]
                 selected.append(text_of(line)[start : None if end == -1 else end].rstrip())
-        return "\n".join(selected), "\n"
+        return "\n".join(selected)
 
     def scroll_lines(self, count: int) -> None:
         self.scroll_to(y=self.scroll_y + count, animate=False)

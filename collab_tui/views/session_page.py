@@ -1,0 +1,124 @@
+"""The header of a session's page, and its lists of subagents and tasks."""
+
+from collab_tui.model.conversation import Subagent, SubagentState
+from collab_tui.model.groups import since_of
+from collab_tui.model.records import ConversationText, Run, Session
+from collab_tui.model.report import Report, derived_from
+from collab_tui.model.text import compact_number, one_line
+from collab_tui.model.usage import ESTIMATE
+from collab_tui.views.lines import Line, Span, fit, indented, pad, span, spread, width_of
+from collab_tui.views.nodes import node_rows
+from collab_tui.views.runs import header_lines
+from collab_tui.views.styled_lines import wrap_spans
+from collab_tui.views.view import Row
+from collab_tui.wording.durations import age
+from collab_tui.wording.phrases import phrase
+from collab_tui.wording.sessions import state_words, tool_call
+from collab_tui.wording.usage import price
+
+_STATE_MARKS = {
+    "waiting": Span("●", "bad"),
+    "busy": Span("▶", "active"),
+    "idle": Span("·", "strong"),
+    "ended": Span("⊘", "muted"),
+    "unknown": Span("?", "warn"),
+}
+_MARKS_OF_REASONS = {
+    "done": Span("✓", "good"),
+    "stuck": Span("▲", "warn"),
+    "suspended": Span("▲", "warn"),
+    "died": Span("●", "bad"),
+    "error": Span("●", "bad"),
+}
+_SUBAGENT_STATES: dict[SubagentState, Span] = {
+    "working": Span("▶ working", "active"),
+    "done": Span("✓ done", "good"),
+    "failed": Span("✗ failed", "bad"),
+    "stopped": Span("⊘ stopped", "warn"),
+    "unknown": Span("? unknown", "warn"),
+}
+_QUESTION_LINES = 4
+_MAX_TASK_ROWS = 200
+
+
+def session_header(row: Row, text: ConversationText | None, width: int, now: float) -> list[Line]:
+    """The session's state and facts, and then what it asks, if it waits."""
+    session: Session = row.record
+    mark = _MARKS_OF_REASONS.get(session.reason) or _STATE_MARKS[session.state]
+    words = state_words(session)
+    state = [span(f"{mark.text} {words[:1].upper()}{words[1:]}", mark.tone)]
+    if (since_at := since_of(session)) is not None:
+        state.append(span(f", {age(now - since_at)}", mark.tone))
+    facts = span(" · ".join(filter(None, _facts(row))), "muted")
+    if width_of([*state, facts]) + 2 <= width:
+        lines = [spread(state, [facts], width)]
+    else:
+        lines = [fit(state, width), *wrap_spans([facts], width)[:2]]
+    if row.stale_note:
+        lines.append(fit([span(f"! {row.stale_note}", "warn")], width))
+    return lines + (_question(session, text, width) if text and session.state == "waiting" else [])
+
+
+def _facts(row: Row) -> list[str]:
+    session: Session = row.record
+    usage = row.report.tables["usage"].get(session.id)
+    is_partial = bool(usage and usage.partial)
+    context = ""
+    if session.context:
+        template = "context {size} of {limit}" if session.context_limit else "context {size}"
+        size, limit = compact_number(session.context), compact_number(session.context_limit)
+        context = phrase(template, size=size, limit=limit)
+    if session.cost is not None:
+        cost = price(session.cost, ESTIMATE, is_partial)
+    else:
+        cost = price(usage.cost, usage.unit, is_partial) if usage and usage.cost else ""
+    return [session.host or session.role, session.model, session.branch, context, cost]
+
+
+def _question(session: Session, text: ConversationText, width: int) -> list[Line]:
+    """If it has to be cut, its last line says so, lest a part of a command pass for all of it."""
+    tool, argument = tool_call(text)
+    if session.reason in ("permission", "") and tool:
+        spans = [Span(phrase("Allow {tool}? ", tool=tool), "strong"), Span(argument)]
+        spans += [Span(f"\n{text.asks}", "muted")] if text.asks else []
+    elif session.reason in ("question", "plan", "") and text.asks:
+        spans = [Span(text.asks.strip())]
+    else:
+        return []
+    lines = wrap_spans(spans, width - 2)
+    if len(lines) > _QUESTION_LINES:
+        rest = phrase("... and {count:,} more lines", count=len(lines) - _QUESTION_LINES + 1)
+        lines[_QUESTION_LINES - 1 :] = [[span(rest, "warn")]]
+    return indented(lines)
+
+
+def subagent_state(subagent: Subagent) -> Span:
+    return _SUBAGENT_STATES[subagent.state]
+
+
+def subagent_line(subagent: Subagent, is_private: bool, width: int, now: float) -> Line:
+    line = [pad(subagent_state(subagent), 11), pad(span(subagent.name, "strong"), 18)]
+    if not is_private:
+        line.append(span(f"  {one_line(subagent.task)}" if subagent.task else ""))
+        line.append(span(f"  {one_line(subagent.activity)}", "muted"))
+    active = "" if subagent.active_at is None else age(now - subagent.active_at)
+    return spread(fit(line, width - len(active) - 2), [span(active, "muted")], width)
+
+
+@derived_from("runs")
+def runs_by_session(report: Report) -> dict[str, list[Run]]:
+    """The runs that name a session, the oldest first."""
+    found: dict[str, list[Run]] = {}
+    for run in sorted(report.tables["runs"].values(), key=lambda run: run.created_at or 0):
+        if run.session:
+            found.setdefault(run.session, []).append(run)
+    return found
+
+
+def task_lines(row: Row, width: int, now: float) -> list[Line]:
+    """A run's header, and its nodes in their own order."""
+    nodes = row.record.nodes or ()
+    return [
+        *header_lines(row, width, now),
+        *node_rows(nodes[:_MAX_TASK_ROWS], len(nodes), width, now),
+    ]
