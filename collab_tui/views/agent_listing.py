@@ -66,11 +66,10 @@ class AgentListing(Listing):
 
     def update(self, workspace: Workspace, keys: Iterable[Key]) -> None:
         keys = list(keys)
-        names = set(AGENTS.affected(workspace.report, keys))
         if any(kind in ("alerts", "claims") for kind, _ in keys):
             own = [name for place, name in self._dependent_rows if place == workspace.target.name]
-            names.update(own, [f"attention/{name}" for name in own])
-        self._update_rows(workspace, names)
+            keys += [("attention", name) for name in own]
+        super().update(workspace, keys)
 
     def _make_entry(self, workspace: Workspace, row_id: RowId) -> Entry | None:
         kind, _, record_id = row_id[1].partition("/")
@@ -126,7 +125,7 @@ class AgentListing(Listing):
         was_on_fold_line, selected = self.is_on_fold_line, self._selected
         self.is_folded = is_folded
         self.set_filter(self.filter)
-        if was_on_fold_line:
+        if was_on_fold_line and not is_folded:
             indexes = range(len(self))
             self.select(next(n for n in indexes if self.standing_at(n).group in FOLDED_GROUPS))
         elif selected != self._selected:

@@ -48,7 +48,7 @@ def measure(rig, store, name, has_targets, runs=5):
 
     def launch():
         with rig.start("--all") as app:
-            return app.until("Needs you 100", app.began)
+            return app.until("100 need you", app.began)
 
     live, line = store.start_agents(100), partial(rig.once, "status", "--line", "--all")
     rig.plain(f"{name}: transcripts", store.megabytes, "MB")
@@ -76,12 +76,12 @@ def measure(rig, store, name, has_targets, runs=5):
     ratio("status --line", median(line() for _ in range(9)), 1, "launch")
 
     with rig.start("--all") as app:
-        app.until("live", app.began)
+        app.until("100 working", app.began)
         app.rest(15)
         took = []
         for entry in live[:20]:
             ask = partial(store.register, entry, status="waiting", waitingFor="input needed")
-            took.append(app.timed(ask, entry["name"]))
+            took.append(app.timed(ask, "1 needs you"))
             store.register(entry, status="busy")
             time.sleep(0.2)
         ratio("a state change to paint", median(took), 30, "key")

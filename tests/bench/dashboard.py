@@ -10,6 +10,7 @@ from tests.bench import stores
 from tests.bench.rig import median, p95
 
 LOADED = "Runs 10,0"
+FIRST_ROW = "suspended · "
 
 
 @cache
@@ -35,10 +36,10 @@ def launch(rig):
     first, whole, keys, small = [], [], [], []
     for _ in range(7):
         with rig.start(*fleet(rig)) as app:
-            first.append(app.until("holder dead", app.began))
+            first.append(app.until(FIRST_ROW, app.began))
             whole.append(loaded(app))
         with rig.start(*fleet(rig), busy=True) as app:
-            app.until("holder dead", app.began)
+            app.until(FIRST_ROW, app.began)
             keys += [app.timed(f"{n}", f"small-{n - 1} · ") for n in range(2, 7)]
         with rig.start(rig.root / "small-1") as app:
             small.append(app.until("run-0", app.began))
@@ -68,7 +69,7 @@ def keys(rig):
         rig.ratio("Palette: keystroke", app.timed("7", "run-770"), None, "key")
         app.timed("\r", "run-77")
         rig.ratio("Open a run", app.timed("\r", "Timeline"), 50, "key")
-        app.timed("0", "Needs you")
+        app.timed("0", "need you")
         rig.ratio("Cursor key, overview", median(app.timed("j", "▌") for _ in range(40)), 4, "key")
         switches = [app.timed("10"[n % 2], (LOADED, "Workspaces")[n % 2]) for n in range(20)]
         rig.ratio("Tab switch, overview", median(switches), 5, "key")
@@ -97,7 +98,7 @@ def changes(rig):
 
         took = [death("resuming", "suspended") for _ in range(15)]
         rig.ratio("Holder's death to paint", median(took), 4, "key")
-        app.timed("0", "Needs you")
+        app.timed("0", "need you")
         app.send("/edit-")
         stuck = document | {"leaseHolderPid": 4_300_000}
         took = [
@@ -105,7 +106,7 @@ def changes(rig):
             for n in range(100, 120)
         ]
         rig.ratio("File change to paint, overview", median(took), 15, "key")
-        took = [death("Nothing matches", "edit-held") for _ in range(15)]
+        took = [death("resuming", "suspended") for _ in range(15)]
         rig.ratio("Holder's death to paint, overview", median(took), 4, "key")
         os.unlink(stores.save(big, document))
 
@@ -121,7 +122,7 @@ def idle(rig):
     with rig.start(*fleet(rig)) as app:
         loaded(app)
         rig.plain("Idle CPU, clocks ticking", app.cpu_percent(60), "%", 1.5)
-        app.timed("0", "Needs you")
+        app.timed("0", "need you")
         rig.plain("Idle CPU, overview", app.cpu_percent(60), "%", 1.5)
         rig.ratio("Memory", app.megabytes(), 2.5, "memory")
         app.timed("?", "Workspace by number")

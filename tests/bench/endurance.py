@@ -58,7 +58,7 @@ def endurance(rig):
                 app.rest(0.2)
 
     with rig.start(*projects, busy=True) as app:
-        app.until("holder dead", app.began)
+        app.until("suspended · ", app.began)
         churn(UPDATES // 10, 1500)
         before = footprint(app)
         churn(UPDATES // 2, 1500)

@@ -33,7 +33,7 @@ def shapes(rig):
         rig.ratio(f"{name}: memory", megabytes, None, "memory")
     many = [stores.omo_project(rig.root / f"many-{n}", 5) for n in range(200)]
     with rig.start(*many) as app:
-        app.until("holder dead", app.began)
+        app.until("suspended · ", app.began)
         app.rest(6)
         rig.ratio(
             "200 workspaces: cursor key", median(app.timed("j", "▌") for _ in range(20)), 5, "key"
