@@ -11,7 +11,6 @@ from collab_tui.model.permission import Outcome, Refused
 from collab_tui.snapshot.launch_requests import FollowUpPlanRequest, FollowUpRequest
 from collab_tui.system import files, foreground, programs
 from collab_tui.system.foreground import Program
-from collab_tui.system.shell import command_line
 from collab_tui.wording.phrases import phrase, plural_phrase
 from collab_tui.workspace.reaching import source_has
 from collab_tui.workspace.workspace import Workspace
@@ -46,7 +45,7 @@ def run(workspace: Workspace, shown_digest: str) -> Outcome:
     transcript = ""
     for launch, program in steps:
         failure, output = _run_to_its_end(program)
-        transcript += f"$ {command_line(launch.words)}\n{output or '(no output)'}\n"
+        transcript += f"▶ {launch.name}\n{output or '(no output)'}\n"
         if failure:
             message = phrase("“{step}” {failure}", step=launch.name, failure=failure)
             return Outcome("uncertain", message, output=transcript)

@@ -78,7 +78,7 @@ class PlanRunner:
             self._writes.add(ConfirmedWrites([(workspace, run)], "Run", "Not run"))
 
         describe = partial(about_follow_up, workspace)
-        self._ask("Run what the release waits for?", "Run", lookup, describe, queue)
+        self._ask("Follow up the release?", "Run", lookup, describe, queue)
 
     def _ask(
         self,

@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from collab_tui.ui.textual_compat import ignore_invalid_input
 
@@ -67,11 +67,15 @@ def exit_on_signal(exit_app: Callable[[int], None]) -> None:
 
 @contextmanager
 def ignoring_interrupts() -> Iterator[None]:
-    """While another program has the terminal, ctrl+c is meant for that program."""
+    """While another program has the terminal, the keys that interrupt are meant for it."""
     global _ignore_interrupts_until
     _ignore_interrupts_until = math.inf
     try:
-        yield
+        with ExitStack() as restore:
+            if sys.platform != "win32":  # unlike SIG_IGN, a handler is not inherited
+                before = signal.signal(signal.SIGQUIT, lambda *_: None)
+                restore.callback(signal.signal, signal.SIGQUIT, before)
+            yield
     finally:
         _ignore_interrupts_until = time.monotonic() + 0.5  # the signal may be handled a little late
 

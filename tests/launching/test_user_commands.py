@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shlex
 
 import pytest
 
@@ -13,8 +14,10 @@ from collab_tui.model import placeholders
 from collab_tui.model.actions import Action
 from collab_tui.model.permission import Refused
 from collab_tui.system.files import Unreadable
+from tests.support.agents import wait_for
 from tests.support.driving import operate, read, status_json
 from tests.support.omo import DEAD, load, put_run
+from tests.support.terminal import COMMAND
 
 
 def table(key="ctrl+g", label="look", run=("tool",)):
@@ -164,3 +167,17 @@ def test_outside_tmux_the_output_stays_until_enter(project, program, config_file
     screen.wait_for("3 files changed", "Press enter to go back")
     screen.send("\r")
     screen.wait_for("Ran look.", "rollout")
+
+
+def test_the_terminals_signal_keys_are_the_programs(project, program, config_file, tmux):
+    program("tool", body="print('ready', flush=True); print('got', input()); input()")
+    put_run(project)
+    write(config_file, table())
+    shell = tmux.shell(project)
+    shell.type("ulimit -c 0; " + shlex.join(["env", "-u", "TMUX", *COMMAND, str(project)]))
+    steps = [("rollout", "C-g"), ("ready", "C-z"), ("Stopped", "fg\r")]
+    steps += [("shell> fg", "word\r"), ("got word", "C-\\"), ("signal 3. Press enter", "\r")]
+    for text, keys in steps:
+        wait_for(lambda text=text: text in shell.text)
+        tmux.run("send-keys", "-t", shell.pane, keys)
+    wait_for(lambda: "tool was ended by signal 3." in shell.text and "rollout" in shell.text)
