@@ -7,7 +7,7 @@ from collab_tui.model.actions import Action
 
 GROUPS: dict[str, tuple[Action, ...]] = {
     "Go to": (
-        Action("overview", ("0",), "overview", "The overview: what needs you"),
+        Action("overview", ("0",), "overview", "The overview: every agent"),
         Action("previous_workspace", ("[",), "workspace", "Previous workspace"),
         Action("next_workspace", ("]",), "workspace", "Next workspace"),
         Action("previous_view", ("shift+tab",), "view", "Previous view"),
@@ -52,7 +52,12 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("previous_match", ("N",), "previous", "The previous match in a conversation"),
         Action("sort", ("S",), "sort", "Sort by the next column"),
         Action("reverse", ("~",), "reverse", "Reverse the order"),
-        Action("fold", ("z",), "fold", "Fold a graph's finished beginning"),
+        Action(
+            "fold",
+            ("z",),
+            "fold",
+            "Fold the overview's idle agents, or a graph's finished beginning",
+        ),
     ),
     "Reach an agent": (
         Action(
@@ -88,7 +93,12 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         ),
         Action("mark", ("space",), "mark", "Mark a row, to release or dismiss several"),
         Action("mark_all", ("*",), "mark all", "Mark every row that is shown"),
-        Action("dismiss", ("d",), "dismiss", "Dismiss an item until it changes, or restore it"),
+        Action(
+            "dismiss",
+            ("d",),
+            "dismiss",
+            "Dismiss an item until it changes, mark finished work as seen, or restore an item",
+        ),
         Action("copy_id", ("i",), "copy id", "Copy the selected item's id"),
         Action("copy_command", ("Y",), "copy", "Copy the suggested command"),
         Action(

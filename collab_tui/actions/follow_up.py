@@ -48,7 +48,7 @@ def run(workspace: Workspace, shown_digest: str) -> Outcome:
         transcript += f"▶ {launch.name}\n{output or '(no output)'}\n"
         if failure:
             message = phrase("“{step}” {failure}", step=launch.name, failure=failure)
-            return Outcome("uncertain", message, output=transcript)
+            return Outcome("failed", message, output=transcript)
     message = plural_phrase("Ran {count} command", "Ran {count} commands", len(steps))
     return Outcome("done", message, output=transcript)
 

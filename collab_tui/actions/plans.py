@@ -6,7 +6,7 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from collab_tui.model.launch import Launch
-from collab_tui.model.permission import Outcome, Refused
+from collab_tui.model.permission import Outcome, ProgramFailed, Refused
 from collab_tui.sources.base import Source
 from collab_tui.system import log
 from collab_tui.system.files import Unreadable
@@ -44,6 +44,8 @@ def reporting_refusals(action: Callable[P, Outcome]) -> Callable[P, Outcome]:
     def run(*arguments: P.args, **keywords: P.kwargs) -> Outcome:
         try:
             return action(*arguments, **keywords)
+        except ProgramFailed as failure:
+            return Outcome("failed", str(failure))
         except Refused as refusal:
             return Outcome("refused", str(refusal))
 

@@ -49,7 +49,7 @@ def resume(
     if not started.window:
         return Outcome("done", "It was resumed on this terminal, and has exited")
     if started.pid is None:
-        raise Refused("its program exited at once")
+        return Outcome("failed", "its program exited at once")
     return Outcome("done", phrase("Resumed in tmux window {window}", window=started.window))
 
 

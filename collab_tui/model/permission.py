@@ -10,13 +10,17 @@ RefusalCode = Literal["holder_alive", "no_lease", "source_policy"]
 
 
 class Refused(Exception):
-    """An action that was not taken. Nothing was changed."""
+    """An action that was not taken. Nothing was changed, unless it is a `ProgramFailed`."""
+
+
+class ProgramFailed(Refused):
+    """A program that was started, and ended with an error."""
 
 
 class Outcome(NamedTuple):
     """How an action ended. `commands` are offered for the operator to copy."""
 
-    state: Literal["done", "refused", "uncertain"]
+    state: Literal["done", "refused", "uncertain", "failed"]
     message: str
     commands: tuple[Command, ...] = ()
     output: str = ""

@@ -40,7 +40,7 @@ class Program(NamedTuple):
 
 
 def how_it_ended(code: int) -> str:
-    return f"was ended by signal {-code}" if code < 0 else f"failed with exit code {code}"
+    return f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
 
 
 def run(program: Program, on_start: Callable[[int], None] = lambda pid: None) -> int:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from collab_tui.model.launch import Launch
-from collab_tui.model.permission import Refused
+from collab_tui.model.permission import ProgramFailed, Refused
 from collab_tui.system import foreground, programs, tmux_server
 from collab_tui.system.foreground import Program
 from collab_tui.system.tmux_server import TmuxError
@@ -80,7 +80,7 @@ def start(
         raise Refused("there is neither tmux nor a terminal to run it in")
     program = programs.prepare(launch, workspace_folder)
     if code := run_here(program):
-        raise Refused(f"{program.name} {foreground.how_it_ended(code)}")
+        raise ProgramFailed(f"{program.name} {foreground.how_it_ended(code)}")
     return Started()
 
 
@@ -135,7 +135,7 @@ def _watch(program: Program, window: str, folder: Path) -> Started:
     if code:
         template = "{program} {ending}; its output is in tmux window {window}"
         ending = foreground.how_it_ended(code)
-        raise Refused(phrase(template, program=program.name, ending=ending, window=window))
+        raise ProgramFailed(phrase(template, program=program.name, ending=ending, window=window))
     return Started(window)
 
 

@@ -111,6 +111,6 @@ def _describe(batch: ConfirmedWrites, outcomes: list[Outcome]) -> str:
         sentences = [f"{batch.done_label} {len(done)} of {len(outcomes)}."]
     else:
         sentences = [f"{outcome.message}." for outcome in done]
-    labels = {"refused": batch.refused_label, "uncertain": "Uncertain"}
+    labels = {"refused": batch.refused_label, "uncertain": "Uncertain", "failed": "Failed"}
     sentences += [f"{labels[it.state]}: {it.message}." for it in outcomes if it.state != "done"]
     return " ".join(sentences)

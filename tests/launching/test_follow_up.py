@@ -65,7 +65,7 @@ async def test_a_failure_is_shown_and_stops_the_rest(site, home):
         await operator.sees("X follow up")
         operator.type_ahead("X")
         operator.type_ahead("y")
-        await operator.sees("failed with exit code 1", "the ledger is locked")
+        await operator.sees("exited with code 1", "the ledger is locked")
     assert script.only_start()["words"][0] == "--report"
 
 

@@ -147,3 +147,14 @@ def test_if_several_panes_fit_the_operator_chooses(in_panes, project, terminal):
     screen.wait_for(f"the screen of {second.pid}")
     screen.send("\x02d")
     screen.wait_for("You are back")
+
+
+def test_the_command_marks_a_finished_turn_as_seen(in_panes, tmux, home, terminal):
+    session = in_panes.open().prompt().finish()
+    session.process.draw("its last reply")
+    client, marks = attach(terminal, tmux.shell(home)), home / "state/collab-tui/seen.json"
+    tmux.run("run-shell", shlex.join([*COMMAND, "jump", session.id, "--read-only"]))
+    client.wait_for("its last reply")
+    assert not marks.exists()
+    tmux.run("run-shell", shlex.join([*COMMAND, "jump", session.id]))
+    assert session.id in marks.read_text()

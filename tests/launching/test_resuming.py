@@ -206,6 +206,6 @@ def test_outside_tmux_it_runs_on_this_terminal_and_comes_back(
     claude_program.end()
     screen.wait_for("claude was ended by signal 9. Press enter")
     screen.send("\r")
-    screen.wait_for("O resume")
+    screen.wait_for("Failed: claude was ended by signal 9", "O resume")
     screen.send("q")
     assert screen.exit_code() == 0

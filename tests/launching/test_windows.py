@@ -112,7 +112,7 @@ def test_a_missing_program_or_folder_opens_no_window(inside_tmux, program, proje
 def test_a_failure_is_reported_and_its_window_stays(inside_tmux, patient, program, project):
     program("tool", body="sys.exit('no such conversation')")
     with pytest.raises(
-        Refused, match="tool failed with exit code 1; its output is in tmux window work:1"
+        Refused, match="tool exited with code 1; its output is in tmux window work:1"
     ):
         start("tool", folder=project)
     wait_for(lambda: "Press enter" in inside_tmux.run("capture-pane", "-p", "-t", "work:1"))
@@ -123,7 +123,7 @@ def test_a_failure_is_reported_and_its_window_stays(inside_tmux, patient, progra
 
 def test_a_program_that_cannot_be_started_is_reported(patient, program, project):
     program("tool").path.write_text("#!/no/such/interpreter\n")
-    with pytest.raises(Refused, match="exit code 127"):
+    with pytest.raises(Refused, match="exited with code 127"):
         start("tool", folder=project)
 
 

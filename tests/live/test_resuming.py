@@ -17,7 +17,7 @@ both_ways = pytest.mark.parametrize("daemon", [True, False], ids=["daemon", "no-
 
 @pytest.fixture
 def open_dashboard():
-    """Gives an operator's terminal, with a tmux client that shows the dashboard.
+    """Gives an operator's terminal, with a tmux client that shows the overview.
 
     The dashboard runs outside the project, and only it has the agent programs on its PATH.
     """
@@ -29,6 +29,7 @@ def open_dashboard():
         environment = rig.environment | {"TERM": "xterm-256color"}
         clients.append(Terminal("-u", "attach", command=["tmux"], size=(160, 51), env=environment))
         clients[-1].wait_for("quit")
+        clients[-1].send("0")
         return clients[-1]
 
     yield start
@@ -56,7 +57,6 @@ def resume(rig, client, session):
     """Presses the two keys on the overview, and returns the program that runs in the new window."""
     rig.expect(session, "ended", "died")
     dashboard = shown_pane_pid(rig)
-    client.send("0")
     client.wait_for("Needs you", "O resume")
     client.send("Oy")
     client.wait_for("Resumed in tmux window")
@@ -83,7 +83,7 @@ def test_claude_code_is_jumped_to_killed_and_resumed(claude_rig, open_dashboard)
     os.kill(claude.pid, signal.SIGKILL)
     program = resume(rig, client, session)
     assert rig.watcher.row(session)["pid"] == program.pid
-    client.send("1")
+    client.send("1s")
     client.wait_for("J jump")
     client.send("J")
     client.wait_until(lambda _: shown_pane_pid(rig) == program.ppid())

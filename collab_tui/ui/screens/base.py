@@ -19,6 +19,7 @@ from collab_tui.ui.bindings import (
     workspace_number_bindings,
 )
 from collab_tui.ui.context import Context
+from collab_tui.ui.dismissing import dismiss_rows
 from collab_tui.ui.messages import LinkClicked
 from collab_tui.ui.offers import offers_for
 from collab_tui.ui.textual_compat import add_bindings
@@ -29,7 +30,6 @@ from collab_tui.views.lines import Link
 from collab_tui.views.panels import file_to_edit, footnotes
 from collab_tui.views.reach import agent_row, reach_actions
 from collab_tui.views.view import Row, View
-from collab_tui.wording.phrases import plural_phrase
 from collab_tui.wording.releases import READ_ONLY
 from collab_tui.workspace.reaching import is_snapshot
 from collab_tui.workspace.workspace import Workspace
@@ -274,28 +274,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
             self.context.runner.run(action, rows, workspace, self.after_confirmation)
 
     def action_dismiss_alert(self) -> None:
-        """Dismiss the chosen rows' alerts or, if they all are dismissed, restore them."""
-        alerts: dict[Workspace, list[str]] = {}
-        for row in self.chosen_rows():
-            kind, name = row.key
-            alert_id = name if kind == "attention" else f"{kind}/{name}"
-            if alert_id in row.report.attention:
-                alerts.setdefault(row.workspace, []).append(alert_id)
-        if not alerts:
-            self.say("There is nothing here to dismiss.")
-            return
-        is_any_open = any(
-            name in workspace.report.open_alerts
-            for workspace, names in alerts.items()
-            for name in names
-        )
-        for workspace, names in alerts.items():
-            self.context.dismissals.dismiss(workspace, names, is_any_open)
-        count = plural_phrase("{count} item", "{count:,} items", sum(map(len, alerts.values())))
-        if is_any_open:
-            self.say(f"Dismissed {count}, until something about it changes.")
-        else:
-            self.say(f"Restored {count}.")
+        dismiss_rows(self.context, self.chosen_rows())
 
     def action_copy_id(self) -> None:
         view, row, _ = self.selection
