@@ -1,10 +1,13 @@
 """Turns Textual's key and paste events into the strokes that are sent to an agent."""
 
+import string
+
 from textual import events
-from textual.keys import key_to_character
 
 from collab_tui.model.answering import Stroke
+from collab_tui.ui.textual_compat import name_of_character
 
+_PUNCTUATION = {name_of_character(character): character for character in string.punctuation}
 _MODIFIER_KEYS = ("shift", "control", "alt", "super", "hyper", "meta", "lock")
 
 
@@ -20,8 +23,7 @@ def stroke_named(key: str, character: str | None = None) -> Stroke | None:
     *modifiers, base = ["+"] if key == "+" else key.split("+")
     if not character and base.rpartition("_")[2] in _MODIFIER_KEYS:
         return None
-    if base != "space" and (written := key_to_character(base)) and written.isprintable():
-        base = written  # Textual names punctuation in words
+    base = _PUNCTUATION.get(base, base)
     if not set(modifiers) - {"shift"}:
         text = character or (" " if base == "space" else base)
         if len(text) == 1 and text >= " " and not "\x7f" <= text <= "\x9f":

@@ -57,11 +57,11 @@ class Rig:
             **options,
         )
 
-    def open_shell(self):
-        return self.tmux.open_shell(self.project)
+    def open_shell(self, size=(160, 50)):
+        return self.tmux.open_shell(self.project, size)
 
-    def open_dashboard(self):
-        pane = self.open_shell()
+    def open_dashboard(self, size=(160, 50)):
+        pane = self.open_shell(size)
         pane.start(*COMMAND, self.project)
         pane.wait_for("quit")
         return Dashboard(pane)

@@ -19,10 +19,11 @@ class Tmux:
         command = ["tmux", "-f", "/dev/null", *map(str, arguments)]
         return subprocess.check_output(command, env=self._environment, text=True, timeout=30)
 
-    def open_shell(self, folder):
+    def open_shell(self, folder, size=(160, 50)):
         """Returns a new pane with a shell in it, so that job control works as it does for users."""
         pane_id = self.run(
-            *("new-session", "-d", "-x", 160, "-y", 50, "-c", folder, "-P", "-F", "#{pane_id}"),
+            *("new-session", "-d", "-x", size[0], "-y", size[1], "-c", folder),
+            *("-P", "-F", "#{pane_id}"),
             *("env", "PS1=shell> ", "bash", "--norc", "--noprofile"),
         )
         self.panes.append(Pane(self, pane_id.strip()))
