@@ -15,3 +15,11 @@ class Dashboard:
             )
 
         self.pane.wait_until(shown, timeout=CHANGE_SECONDS)
+
+    def answer(self):
+        """Opens answer mode on the selected row, and waits until keys get through."""
+        self.pane.press("a")
+        self.pane.wait_for("every other key goes to the agent")
+
+    def type(self, text):
+        self.pane.press("-l", text)

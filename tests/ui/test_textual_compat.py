@@ -47,3 +47,8 @@ def test_a_characters_name_is_the_one_in_its_key_event(character):
     (event,) = XTermParser().feed(character)
     assert isinstance(event, events.Key)
     assert event.key == textual_compat.name_of_character(character)
+
+
+def test_the_event_clock_is_the_one_that_dates_events():
+    before = textual_compat.event_clock()
+    assert before <= events.Key("a", "a").time <= textual_compat.event_clock()

@@ -1,13 +1,12 @@
 """Finds the terminals that show a live session."""
 
-import os
 import zlib
 
-from collab_tui.model.launch import Launch
 from collab_tui.model.records import Session
 from collab_tui.model.terminals import AgentTerminal, Whereabouts
 from collab_tui.sources.hosts.host import Reach, TitleOf, Viewer
 from collab_tui.sources.hosts.monitor import Monitor
+from collab_tui.sources.hosts.resuming import host_launch
 from collab_tui.system import job_control
 from collab_tui.system.processes import Process
 from collab_tui.system.tmux import Panes
@@ -28,9 +27,8 @@ def whereabouts_of(monitor: Monitor, session_id: str, now: float) -> Whereabouts
     terminals = tuple(filter(None, (_terminal(viewer, panes) for viewer in viewers)))
     if session is None or not reach.attach:
         return Whereabouts(terminals)
-    variable = monitor.host_type.variable
-    environment = ((variable, str(monitor.host_type.home()) if os.environ.get(variable) else ""),)
-    return Whereabouts(terminals, Launch(reach.attach, session.folder, environment))
+    attach = host_launch(monitor.host_type, reach.attach, session.folder, session.title)
+    return Whereabouts(terminals, attach)
 
 
 def prompt_on(monitor: Monitor, session_id: str, terminal: AgentTerminal) -> str | None:

@@ -182,14 +182,14 @@ class AnswerScreen(RawInputScreen):
             subtitle = view.subtitle(self._terminal, self._picture.fitted.is_cropped, leave_key)
             if (title, subtitle) != self._titles:
                 self._titles = title, subtitle
-                self._picture.border_title = Content(title)
-                self._picture.border_subtitle = Content(subtitle)
+                self._picture.border_title = Content(f" {title} ")
+                self._picture.border_subtitle = Content(f" {subtitle} ")
             # An input method shows its candidates at the terminal's own cursor.
             self.app.cursor_position = (
                 self._picture.content_region.offset + self._picture.fitted.cursor
             )
         if self._refusal_timer:
-            self._status_line.show([Hint("esc", "back", ("leave",))])
+            self._status_line.show([Hint("esc", "back", ("leave",))], "keys are ignored for 1 s")
             return
         if obstacle:
             note = "keys are not sent"

@@ -72,6 +72,8 @@ def _splits_a_character(strip: Strip, x: int) -> bool:
 
 
 def _with_cursor(strip: Strip, x: int) -> Strip:
+    if _splits_a_character(strip, x):
+        x -= 1
     end = x + 2 if _splits_a_character(strip, x + 1) else x + 1
     cell = Strip(Segment.apply_style(strip.crop(x, end), post_style=_CURSOR))
     return Strip.join([strip.crop(0, x), cell, strip.crop(end)])

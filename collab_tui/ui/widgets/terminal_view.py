@@ -66,11 +66,16 @@ class TerminalView(PictureView):
     async def _follow(self) -> None:
         while self._is_wanted():
             if terminal := await self._find_terminal():
-                link = PaneLink(self._session, terminal)
-                await link.follow(partial(self._show_look, link, terminal), self._is_wanted)
-                if link.look.hindrance != "gone":
-                    continue
-            await asyncio.sleep(_SEARCH_INTERVAL)
+                await self._follow_terminal(terminal)
+            if self._is_wanted():
+                await asyncio.sleep(_SEARCH_INTERVAL)
+
+    async def _follow_terminal(self, terminal: AgentTerminal) -> None:
+        link = PaneLink(self._session, terminal)
+        await link.follow(
+            partial(self._show_look, link, terminal),
+            lambda: self._is_wanted() and link.look.hindrance != "other_session",
+        )
 
     async def _find_terminal(self) -> AgentTerminal | None:
         workspace, (_, session_id), _ = self._session

@@ -20,11 +20,10 @@ from collab_tui.model.verdict import Probe, judge_pid
 from collab_tui.sources.base import Changed, Watch, problem
 from collab_tui.sources.hosts import HostType
 from collab_tui.sources.hosts import states as shared_states
-from collab_tui.sources.hosts.codex import holders, states, terminals
+from collab_tui.sources.hosts.codex import holders, states, terminals, viewers
 from collab_tui.sources.hosts.codex.holders import Holder
 from collab_tui.sources.hosts.codex.parser import CodexSummary
 from collab_tui.sources.hosts.codex.terminals import Terminal
-from collab_tui.sources.hosts.codex.viewers import HeldThread, viewers_of
 from collab_tui.sources.hosts.decoder import Decoder, is_complete_line
 from collab_tui.sources.hosts.host import (
     POLL_INTERVAL,
@@ -126,63 +125,24 @@ class CodexObserver(Observer):
         return [self.home / holders.LOCKS_FOLDER / f"{conversation.id}.lock"]
 
     def reach(self, conversation: Conversation, title_of: TitleOf) -> Reach:
-        held = list(self._held_threads())
-        thread = next((each for each in held if each.id == conversation.id), None)
-        if thread is None:
-            lockless = self._unprompted.get(conversation.id)
-            process = lockless and processes.describe(lockless.process.pid, ())
-            return Reach([Viewer(process)] if process else [])
-        holder = processes.describe(thread.holder.pid, ())
-        if holder is None:
-            return Reach()
-        is_daemon = "--managed-daemon" in holder.arguments
-        if is_daemon:
+        if holder := self._holders.get(conversation.id):
+            held = list(self._threads_held_by(holder.pid))
             holding = self._holder_pids()
-            clients = (
-                processes.describe(each.pid, ())
-                for each in self._processes
-                if each.pid not in holding and terminals.is_a_client(each)
-            )
-            candidates = list(filter(None, clients))
-        elif terminals.is_terminal(holder):
-            candidates = [holder]
-        else:
-            return Reach([Viewer(holder, takes_keys=False)])
-        calls = [
-            each for rollout in conversation.transcripts for each in rollout.summary.calls.items()
-        ]
-        viewers = viewers_of(
-            thread,
-            held,
-            [Terminal(process, title_of(process)) for process in candidates],
-            open_calls=" ".join(call_id for call_id, _ in calls),
-            has_a_question=any(
-                call.name == states.QUESTION_TOOL and call.at >= thread.holder.since
-                for _, call in calls
-            ),
-        )
-        found = list(viewers)
-        # With a daemon, `codex resume` is one more client of it. The daemon stays the only writer.
-        can_attach = is_daemon and thread.is_prompted and not any(each.is_certain for each in found)
-        return Reach(found, ("codex", "resume", thread.id) if can_attach else ())
+            others = [each for each in self._processes if each.pid not in holding]
+            return viewers.reach(conversation, held, others, title_of)
+        lockless = self._unprompted.get(conversation.id)
+        process = lockless and processes.describe(lockless.process.pid, ())
+        return Reach([Viewer(process)] if process else [])
 
-    def _held_threads(self) -> Iterator[HeldThread]:
+    def _threads_held_by(self, pid: int) -> Iterator[viewers.HeldThread]:
         for thread, holder in self._holders.items():
             rollout, terminal = self.threads.current_file(thread), self._unprompted.get(thread)
-            if rollout and not rollout.summary.parent:
-                folder, likely_terminal = rollout.summary.folder, None
-            elif terminal:
-                folder, likely_terminal = terminal.folder, terminal.process.pid
-            else:
-                continue
-            yield HeldThread(
-                id=thread,
-                name=self._names.get(thread, ""),
-                folder=folder,
-                holder=holder,
-                is_prompted=rollout is not None,
-                likely_terminal=likely_terminal,
-            )
+            name = self._names.get(thread, "")
+            if holder.pid == pid and rollout and not rollout.summary.parent:
+                yield viewers.HeldThread(thread, name, rollout.summary.folder, holder)
+            elif holder.pid == pid and terminal:
+                opened_by = terminal.process.pid
+                yield viewers.HeldThread(thread, name, terminal.folder, holder, opened_by)
 
     def _holder_pids(self) -> set[int]:
         return {holder.pid for holder in self._holders.values()}
