@@ -5,6 +5,7 @@ It runs on the agent's own machine, and blocks.
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -46,6 +47,8 @@ class AgentPane:
         self._terminal = terminal
         self._pane = pane
         self._was_raw = False
+        with suppress(OSError):
+            self._was_raw = job_control.input_state(pane.device).is_raw
         self._last_sent: tuple[Stroke | None, float] = None, 0.0
 
     def look(self, prompt_on: PromptOn, known_picture: str) -> Look:

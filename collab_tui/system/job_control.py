@@ -9,7 +9,6 @@ import psutil
 
 from collab_tui.system.processes import proc_folder
 
-_MOST_ANCESTORS = 64
 _EDITORS = {"vi", "vim", "nvim", "nano", "pico", "emacs", "hx", "kak", "micro", "less"}
 
 
@@ -17,8 +16,6 @@ class Standing(NamedTuple):
     """What the system says of a process at one instant."""
 
     pid: int
-    name: str
-    parent: int
     group: int
     session: int
     """The pid of the first process on its terminal."""
@@ -41,14 +38,11 @@ def standing(pid: int) -> Standing | None:
 
 def _from_proc(pid: int) -> Standing | None:
     with open(f"{proc_folder()}/{pid}/stat", "rb") as file:
-        head, _, tail = file.read().rpartition(b")")
-    fields = tail.split()
+        fields = file.read().rpartition(b")")[2].split()
     if fields[0] in (b"Z", b"X"):
         return None
     return Standing(
         pid=pid,
-        name=head.partition(b"(")[2].decode(errors="replace"),
-        parent=int(fields[1]),
         group=int(fields[2]),
         session=int(fields[3]),
         foreground_group=int(fields[5]),
@@ -70,8 +64,6 @@ def _from_ps(pid: int) -> Standing | None:
         foreground_group = int(listing.stdout)
     return Standing(
         pid=pid,
-        name=process.name(),
-        parent=process.ppid(),
         group=group,
         session=session,
         foreground_group=foreground_group,
@@ -80,14 +72,15 @@ def _from_ps(pid: int) -> Standing | None:
     )
 
 
-def ancestors(pid: int) -> list[Standing]:
-    """A process's parent, its parent's parent and so on, short of the system's first process."""
-    found: list[Standing] = []
-    current = standing(pid)
-    while current and current.parent > 1 and len(found) < _MOST_ANCESTORS:
-        if current := standing(current.parent):
-            found.append(current)
-    return found
+def ancestors(pid: int) -> dict[int, str]:
+    """The names of a process's parent, that one's parent and so on, by pid."""
+    names: dict[int, str] = {}
+    with suppress(OSError, psutil.Error):
+        while (pid := psutil.Process(pid).ppid()) > 1 and pid not in names:
+            if sys.platform == "linux":
+                os.stat(f"{proc_folder()}/{pid}")  # raises for one that is hidden from us
+            names[pid] = psutil.Process(pid).name()
+    return names
 
 
 def unix_sockets(pid: int) -> set[str]:

@@ -27,15 +27,17 @@ class Panes:
         """
         if not process.terminal:
             return None
+        panes = []
         for socket in _sockets_of(process):
             for pane in self._panes_on(socket):
                 if pane.device == process.terminal:
                     return pane
-        ancestors = job_control.ancestors(process.pid)
-        for socket in _sockets_of(process):
-            for pane in self._panes_on(socket):
-                if any(each.is_in_foreground_of(pane.pid) for each in ancestors):
-                    return pane
+                panes.append(pane)
+        ancestors = job_control.ancestors(process.pid) if panes else {}
+        for pane in (pane for pane in panes if pane.pid in ancestors):
+            standings = filter(None, map(job_control.standing, ancestors))
+            if any(each.is_in_foreground_of(pane.pid) for each in standings):
+                return pane
         return None
 
     def failure_for(self, process: Process) -> str:
@@ -64,6 +66,6 @@ def _sockets_of(process: Process) -> Iterator[str]:
     """The servers to ask. The TMUX variable is quick to read, but may be missing or stale."""
     if socket := process.environment.get("TMUX", "").rsplit(",", 2)[0]:
         yield socket
-    for ancestor in job_control.ancestors(process.pid):
-        if ancestor.name.startswith("tmux"):
-            yield from job_control.unix_sockets(ancestor.pid)
+    for pid, name in job_control.ancestors(process.pid).items():
+        if name.startswith("tmux"):
+            yield from job_control.unix_sockets(pid)

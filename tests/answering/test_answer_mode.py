@@ -5,7 +5,9 @@ import signal
 
 import pytest
 
+from collab_tui.actions.terminals import use_pane
 from collab_tui.model.answering import LONGEST_PASTE
+from collab_tui.sources.base import NoReply
 from tests.answering.screens import (
     LEAVE,
     answering,
@@ -18,7 +20,7 @@ from tests.answering.screens import (
     type_ahead,
 )
 from tests.support.claude import Claude
-from tests.support.driving import operate, until
+from tests.support.driving import cli, operate, until
 
 
 @pytest.fixture
@@ -82,6 +84,22 @@ async def test_keys_are_swallowed_once_the_agent_has_left(agent, project, change
         await operator.press(LEAVE)
         assert not is_answering(operator)
     assert agent.shell.has_had_no_keys()
+
+
+async def test_keys_whose_answer_was_lost_are_not_sent_again(agent, project, monkeypatch):
+    def lose_the_answer(workspace, request, read_only):
+        look = use_pane(workspace, request, read_only)
+        if look.sent and request.strokes[0].value == "x":
+            raise NoReply("it was lost")
+        return look
+
+    monkeypatch.setattr("collab_tui.ui.pane_link.use_pane", lose_the_answer)
+    async with answering(project) as operator:
+        await operator.press("x")
+        await operator.sees("may or may not have arrived")
+        await takes_keys(operator)
+        await operator.press("z")
+        await receives(agent, b"xz")
 
 
 async def test_keys_flow_again_after_copy_mode(agent, project, tmux):
@@ -205,6 +223,13 @@ async def test_a_job_points_to_jumping(claude, project):
 async def test_a_session_outside_tmux_names_its_terminal(home, project, stand_in):
     Claude(home / "claude", project, stand_in).open(on_a_terminal=True).prompt()
     await says_why_not(project, "it is on /dev/pts/")
+
+
+async def test_a_snapshot_leads_to_no_terminal(agent, project, tmp_path):
+    snapshot = tmp_path / "snapshot.json"
+    snapshot.write_text(cli("status", "--json", project).stdout)
+    await says_why_not(snapshot, "Cannot answer")
+    assert agent.received == b""
 
 
 async def test_a_missing_tmux_is_named(agent, project, monkeypatch):

@@ -30,7 +30,7 @@ def test_every_key_arrives_intact_and_in_order(claude, project, terminal):
     dashboard = terminal(project)
     open_answer_mode(dashboard)
     same = "q?;\\; -t %0 Enter C-c #{pid} $HOME '\"+ 日本語🔒é"
-        "\r\t\x7f\x03\x04\x1a\x10\n\x00\x1c\x1e\x1f"
+    same += "\r\t\x7f\x03\x04\x1a\x10\n\x00\x1c\x1e\x1f"
     same += "\x1b[A\x1b[B\x1b[C\x1b[Z\x1b[1;5C\x1b[3~\x1b[5~\x1bOP"
     # As a terminal with the kitty keyboard protocol sends them.
     kitty = {

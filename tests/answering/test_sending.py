@@ -178,7 +178,6 @@ def test_an_agent_that_has_stopped_reading_is_not_left_an_enter(
 
 def test_an_agent_that_has_restored_its_terminal_gets_no_more(session, agent, project):
     client = Client(project, session)
-    client.send(*text("a"))
     agent.order("cook")
     assert client.send(*text("ls"), ENTER).sent == 0
 

@@ -29,7 +29,7 @@ def overview(rig, *words, size=(160, 50)):
     """The agents ignore keys just after a dialog opens, so the dashboard is started after that."""
     dashboard = rig.open_dashboard(size)
     dashboard.pane.press("0")
-    dashboard.expect("permission")  # TEMP
+    dashboard.expect(*words)
     return dashboard
 
 

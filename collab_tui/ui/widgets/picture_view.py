@@ -14,6 +14,7 @@ from collab_tui.model.answering import Picture, StyledText
 from collab_tui.views.lines import span, wrap
 
 _CURSOR = Style(reverse=True)
+_WIDEST_PANE = 10_000
 _FILLERS = " ─━╌┄═"
 """A row that has only these beyond our width is cut there. Any other is folded."""
 
@@ -30,9 +31,9 @@ def fit(picture: Picture, size: Size) -> Fitted:
     Long rows are folded and not cut, since their ends may be the end of a command to approve.
     """
     strips: list[Strip] = []
-    cursor = Offset()
+    cursor, last_column = Offset(), min(picture.width, _WIDEST_PANE) - 1
     for y, row in enumerate(picture.rows):
-        cursor_x = min(picture.cursor_x, picture.width - 1) if y == picture.cursor_y else -1
+        cursor_x = min(picture.cursor_x, last_column) if y == picture.cursor_y else -1
         for left, strip in _folded(row, size.width, cursor_x, picture.shows_cursor):
             if left <= cursor_x < left + size.width:
                 cursor = Offset(cursor_x - left, len(strips))
