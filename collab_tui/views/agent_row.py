@@ -137,12 +137,12 @@ def row_line(cells: Cells, age: str, widths: Widths, width: int) -> Line:
     """The cells in their columns."""
     words = (cells.workspace, cells.name, cells.activity)
     figures = (Span(age, "muted"), cells.gauge, cells.context, cells.cost)
-    padded = [
-        pad(cell, size, column >= len(words))
-        for column, (cell, size) in enumerate(zip((*words, *figures), widths, strict=True))
-        if size
-    ]
-    return fit([pad(cells.mark, _MARK_WIDTH), *joined(padded)], width)
+    line, gap = [pad(cells.mark, _MARK_WIDTH)], ""
+    for column, (cell, size) in enumerate(zip((*words, *figures), widths, strict=True)):
+        if size:  # the gap is part of the cell, since painting takes time for each span
+            line.append(Span(gap + pad(cell, size, column >= len(words)).text, cell.tone))
+            gap = GAP
+    return fit(line, width)
 
 
 @lru_cache(maxsize=32)

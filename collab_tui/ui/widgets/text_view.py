@@ -37,8 +37,9 @@ class TextView(LineView):
 
     def redraw(self) -> None:
         super().redraw()
-        if self.styles.is_auto_height and not self.size.height:
-            self.refresh(layout=True)  # it may have something to show now
+        is_collapsed = self.styles.is_auto_height and not self.size.height
+        if is_collapsed and self.lay_out(self.screen.size.width):  # it has something to show now
+            self.refresh(layout=True)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.lay_out(width - self.scrollbar_size_vertical))
