@@ -86,11 +86,13 @@ class Finder(Provider):
 
 
 def _records_of(workspace: Workspace) -> Iterator[_Entry]:
-    report = workspace.report
+    report, target = workspace.report, workspace.target
+    machine = target.address if target.url else ""
 
     def entry(label: str, kind: str, record_id: str, name: str, terms: str) -> _Entry:
         link = "reveal", workspace, (kind, record_id)
-        return _Entry(label, name or record_id, workspace.target.name, link, f"{record_id} {terms}")
+        terms = f"{record_id} {terms} {machine}"
+        return _Entry(label, name or record_id, target.name, link, terms)
 
     for claim, judgement in report.claims_shown.values():
         yield entry("claim", "claims", claim.id, claim.subject, judgement.verdict)

@@ -37,17 +37,20 @@ def alert_block(row: Row, item: AttentionItem) -> Block:
     return prose("", cause, f"→ {text.step}" if text.step else "")
 
 
+def session_lead(row: Row) -> Block:
+    """A session's worst alert, or else its state. An alert may already be among its warnings."""
+    session: Session = row.record
+    alert = groups.worst_alert(row.report, row.key)
+    if alert and (isinstance(alert.facts, Session) or not session.warnings):
+        return alert_block(row, alert)
+    tone = "good" if session.reason == "done" else _TONE_OF_STATE.get(session.state, "strong")
+    return prose("", headline(row, state_words(session), groups.since_of(session), tone))
+
+
 def session_blocks(row: Row, detail: Detail | None) -> list[Block]:
     session: Session = row.record
     text = (detail and detail.text) or ConversationText()
-    alert = groups.worst_alert(row.report, row.key)
-    if alert:
-        lead = alert_block(row, alert)
-    else:
-        tone = "good" if session.reason == "done" else _TONE_OF_STATE.get(session.state, "strong")
-        lead = prose("", headline(row, state_words(session), groups.since_of(session), tone))
     return [
-        lead,
         prose("", *(Cell(f"! {warning}", "warn") for warning in session.warnings)),
         *_current_call(session, text),
         prose("Last prompt", _excerpt(text.prompt, _LONGEST_PROMPT)),

@@ -141,6 +141,10 @@ class AgentListing(Listing):
 
     # The selection
 
+    @property
+    def is_selection_meant(self) -> bool:
+        return True  # the first row is the worst, so it is often acted on without a move
+
     def reveal(self, row_id: RowId) -> None:
         if (index := self._index_of(row_id)) is not None:
             self.select(index)

@@ -9,7 +9,8 @@ from collab_tui.views import agent_cells
 from collab_tui.views.agent_listing import FOLDED_GROUPS, AgentListing
 from collab_tui.views.agent_row import Widths, activity_of, heading_line, row_line, widths_for
 from collab_tui.views.bars import total_badge
-from collab_tui.views.lines import Line, Span, fit, span, spread
+from collab_tui.views.blocks import GAP
+from collab_tui.views.lines import Line, Span, span, spread, width_of
 from collab_tui.views.list_window import Table, WithText
 from collab_tui.wording.durations import age
 from collab_tui.wording.phrases import phrase, plural_phrase
@@ -132,11 +133,20 @@ def summary_strip(
         line = [span("Loading...", "muted")]
     else:
         line = [span("Nothing needs you.", "good")]
+    cost = _todays_cost(workspaces, now)
+    others = _other_counts(listing, with_words=True)
+    if width_of([*line, *others, *cost]) + len(GAP) > width:
+        others = _other_counts(listing, with_words=False)
+    return spread([*line, *others], cost, width)
+
+
+def _other_counts(listing: AgentListing, with_words: bool) -> Line:
+    line = []
     for group, mark, template in _COUNTS:
         if count := listing.counts[group]:
-            line += [span(f"   {mark.text} ", mark.tone), span(phrase(template, count=count))]
-    cost = _todays_cost(workspaces, now)
-    return spread(line, cost, width) if cost else fit(line, width)
+            words = phrase(template, count=count) if with_words else f"{count:,}"
+            line += [span(f"   {mark.text} ", mark.tone), span(words)]
+    return line
 
 
 def _todays_cost(workspaces: Sequence[Workspace], now: float) -> Line:

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 from collab_tui.model.report import Report
 from collab_tui.model.text import one_line, truncate
+from collab_tui.system.folders import shortened
+from collab_tui.views.catalogue import PROBLEMS
 from collab_tui.views.lines import Line, Link, Span, fit, span, spread, width_of
 from collab_tui.views.overview import badge
 from collab_tui.views.view import View
+from collab_tui.workspace.workspace import Workspace
 
 _NAME_WIDTH = 24
 _ARROWS_WIDTH = 8
@@ -114,6 +117,17 @@ def _scrolled_to(tabs: Sequence[Line], current: int, width: int) -> Line:
     if end < len(tabs):
         line = [*line, span(f" {len(tabs) - end}›", "muted", tabs[end][0].link)]
     return line
+
+
+def first_problem(workspace: Workspace | None, view: View | None) -> Span | None:
+    """The line above the hints that says what cannot be read, unless the view already does."""
+    if workspace is None or not workspace.report.problems or view is PROBLEMS:
+        return None
+    problems = workspace.report.problems
+    first = problems[min(problems)]
+    more = f" (+{len(problems) - 1} more)" if len(problems) > 1 else ""
+    text = f" ✗ {first.message}{more}: {shortened(first.path)}"
+    return span(text, "bad", ("show_view", PROBLEMS))
 
 
 def hint_bar(hints: tuple[Hint, ...], position: str, width: int) -> Line:

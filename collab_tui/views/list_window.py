@@ -82,7 +82,7 @@ def draw_window(table: Table) -> Window:
     top = min(listing.top, last_top)
     if listing.follows_selection(table.now):
         top = max(min(top, listing.index), _earliest_top(table, listing.index, room))
-    elif not listing.is_touched and _earliest_top(table, listing.index, room) > top:
+    elif not listing.is_selection_meant and _earliest_top(table, listing.index, room) > top:
         listing.reset_selection()  # nobody chose that row, and it has been pushed out of view
     listing.set_top(top)
 

@@ -191,6 +191,11 @@ class Listing:
         index = self.index
         return self[index] if index < len(self) else None
 
+    @property
+    def is_selection_meant(self) -> bool:
+        """Whether the selection must stay on its row even when that is pushed out of view."""
+        return self.is_touched
+
     def select(self, index: int) -> None:
         self._set_selection(index)
         self.request_scroll_to_selection()

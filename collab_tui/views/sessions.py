@@ -6,7 +6,7 @@ from collab_tui.model.blocks import Block, Cell, Tone, prose
 from collab_tui.model.records import Command, ConversationText, Detail, Session
 from collab_tui.model.text import compact_number
 from collab_tui.views.agent_cells import session_activity
-from collab_tui.views.agent_details import session_blocks
+from collab_tui.views.agent_details import session_blocks, session_lead
 from collab_tui.views.blocks import document
 from collab_tui.views.lines import Line, Span, indented, span
 from collab_tui.views.nodes import MAX_WIDTH
@@ -129,4 +129,7 @@ class Sessions(View):
         return _title(row).text
 
     def describe(self, row: Row, detail: Detail | None) -> list[Block]:
-        return session_blocks(row, detail)
+        return [session_lead(row), *session_blocks(row, detail)]
+
+    def facts(self, row: Row) -> list[Block]:
+        return session_blocks(row, None)

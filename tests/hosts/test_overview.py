@@ -179,6 +179,15 @@ async def test_finished_work_is_listed_until_it_is_opened_or_dismissed(agent, pr
         await row_shows(operator, "first", "✓")
 
 
+async def test_dismissing_marked_rows_leaves_the_cursor_where_it_is(agent, project, api):
+    for name in ("first", "second", "third"):
+        agent(name).prompt().ask_permission(command="ls")
+    async with operate(project, api) as operator:
+        await operator.press("space", "d")
+        await operator.sees("2 need you")
+        assert "second" in selected_row(operator)
+
+
 async def test_read_only_marks_as_seen_without_writing(agent, project, api, home):
     agent("first").prompt().finish()
     before = tree(home)

@@ -151,6 +151,15 @@ def test_the_longest_wait_is_first_within_a_severity():
     assert rows[1].endswith("6h 02m")
 
 
+def test_an_untouched_selection_stays_when_its_row_sinks_out_of_view():
+    workspace = workspace_with(*(waiting(f"s{n}", 100 - n) for n in range(20)))
+    listing = AgentListing([workspace])
+    listing.pin_selection()
+    listing.update(workspace, put(workspace, Session("s0", "s0", "busy")))
+    assert "s1 " in text_of(drawn(listing, height=5)[0])
+    assert listing.selected.key == ("sessions", "s0")
+
+
 def test_a_gauge_needs_a_recorded_limit_and_an_empty_column_is_not_drawn():
     heading, gauged, sized = texts(
         waiting("a", context=122_000, context_limit=200_000), waiting("b", context=122_000)

@@ -6,11 +6,11 @@ from textual.containers import Container
 
 from collab_tui.keys import ACTIONS
 from collab_tui.model.groups import AGENT_KINDS
-from collab_tui.system.folders import shortened
 from collab_tui.ui.bindings import binding, bindings
 from collab_tui.ui.context import Context
-from collab_tui.ui.dismissing import dismiss_label, dismiss_rows
+from collab_tui.ui.dismissing import dismiss_rows
 from collab_tui.ui.messages import FilterChanged, FilterClosed, ListChanged
+from collab_tui.ui.row_hints import actions_for
 from collab_tui.ui.screens.base import DashboardScreen, SelectedItem
 from collab_tui.ui.screens.page import RecordScreen, heading_of
 from collab_tui.ui.tabs import Tab
@@ -19,13 +19,12 @@ from collab_tui.ui.widgets.record_list import RecordList
 from collab_tui.ui.widgets.tab_bars import ViewTabs, WorkspaceTabs
 from collab_tui.ui.widgets.text_view import DetailPane
 from collab_tui.views.agent_listing import AgentListing
-from collab_tui.views.bars import Hint, key_lines
-from collab_tui.views.catalogue import PROBLEMS, SHARED, view_keys
-from collab_tui.views.lines import Line, Span, span
+from collab_tui.views.bars import Hint, first_problem, key_lines
+from collab_tui.views.catalogue import SHARED, view_keys
+from collab_tui.views.lines import Line
 from collab_tui.views.overview import WORKSPACES
 from collab_tui.views.view import Row, View
 
-_REACH_ACTIONS = ("answer", "jump", "resume")
 _VIEWS_BY_ACTION = {view.action: view for view in SHARED}
 
 
@@ -45,8 +44,6 @@ class MainScreen(DashboardScreen):
         self._list = RecordList(self.tab, context.clock, self._with_text, id="list")
         self._pane = DetailPane(context.clock, id="pane")
         self._filter_bar = FilterBar(id="filter")
-        self._opened: Row | None = None
-        """The session or run whose page is open."""
 
     def compose(self) -> ComposeResult:
         yield self._workspace_tabs
@@ -99,7 +96,7 @@ class MainScreen(DashboardScreen):
         hints = [] if self._filter_bar.display else [*row_hints, *self._general_hints()]
         has_position = len(listing) > 1 and listing.selected
         position = f"{listing.index + 1:,}/{len(listing):,}" if has_position else ""
-        self.status_line.show(hints, position, self._first_problem())
+        self.status_line.show(hints, position, first_problem(tab.workspace, tab.view))
 
     def _with_text(self, row: Row) -> Row:
         return self.context.activities.with_text(row, is_hidden=self.context.is_private)
@@ -123,16 +120,6 @@ class MainScreen(DashboardScreen):
         title = view.name(row) if self.tab.workspace else heading_of(view, row)
         self._pane.set_titles(title, self.scroll_hint(self._pane))
 
-    def _first_problem(self) -> Span | None:
-        workspace = self.tab.workspace
-        if workspace is None or not workspace.report.problems or self.tab.view is PROBLEMS:
-            return None
-        problems = workspace.report.problems
-        first = problems[min(problems)]
-        more = f" (+{len(problems) - 1} more)" if len(problems) > 1 else ""
-        text = f" ✗ {first.message}{more}: {shortened(first.path)}"
-        return span(text, "bad", ("show_view", PROBLEMS))
-
     def _row_hints(self) -> list[Hint]:
         """The keys that act on the selected row, the most helpful first."""
         view, row, _ = self.selection
@@ -140,15 +127,9 @@ class MainScreen(DashboardScreen):
             is_on_fold_line = self._agents is not None and self._agents.is_on_fold_line
             opening = ["open"] if is_on_fold_line else []
             return self.hints(*opening, *self.item_actions(), open="unfold")
-        item_actions = self.item_actions()
-        action_ids = [each for each in item_actions if each in _REACH_ACTIONS]
-        action_ids += ["release", "open"] if view.holder(row) else ["open"]
-        dismissal = dismiss_label(row) if view.shows_activity or not self.tab.workspace else ""
-        if dismissal:
-            action_ids.append("dismiss")
-        action_ids += [each for each in item_actions if each not in _REACH_ACTIONS]
-        has_page = self.tab.workspace or view.subject(row).key[0] in AGENT_KINDS
-        return self.hints(*action_ids, open="open" if has_page else "go to", dismiss=dismissal)
+        is_overview = self.tab.workspace is None
+        action_ids, labels = actions_for(view, row, self.item_actions(), is_overview=is_overview)
+        return self.hints(*action_ids, **labels)
 
     def _general_hints(self) -> list[Hint]:
         action_ids = []
@@ -253,21 +234,17 @@ class MainScreen(DashboardScreen):
             from collab_tui.ui.screens.session import SessionScreen
 
             self.app.push_screen(SessionScreen(self.context, row))
-        self._opened = row
         self.context.seen.mark(row.workspace, row.key)
 
-    def on_screen_resume(self) -> None:
-        """Work that finished while its page was open has been seen too."""
-        if opened := self._opened:
-            self._opened = None
-            self.context.seen.mark(opened.workspace, opened.key)
-
     def action_dismiss_alert(self) -> None:
-        index, marks = self.tab.listing.index, self.tab.listing.shown_marks()
-        if dismiss_rows(self.context, self.chosen_rows()) and self._agents is not None:
+        """On the overview the cursor then goes on to the next row, and not down into the fold."""
+        listing, rows = self.tab.listing, self.chosen_rows()
+        index, marks, is_chosen = listing.index, listing.shown_marks(), listing.selected in rows
+        if dismiss_rows(self.context, rows) and isinstance(listing, AgentListing):
             self.tab.apply_pending()
-            self._agents.marks -= marks
-            self._agents.move_on_from(index)
+            listing.marks -= marks
+            if is_chosen:
+                listing.move_on_from(index)
 
     def action_back(self) -> None:
         listing = self.tab.listing
