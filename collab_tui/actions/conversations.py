@@ -18,11 +18,11 @@ _MAX_MESSAGES = 2000
 
 
 def answer(workspace: Workspace, request: ConversationRequest) -> ConversationPage:
-    """It blocks. Raises Refused, Unreadable or NoReply."""
+    """It blocks. Raises Refused."""
     try:
         page = _ask(workspace, request)
-    except (Refused, Unreadable, NoReply):
-        raise
+    except (Refused, Unreadable, NoReply) as error:
+        raise Refused(str(error)) from None
     except Exception as error:
         # The error's own message may quote the conversation.
         log.failure("reading a conversation", error)

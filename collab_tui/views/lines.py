@@ -39,6 +39,7 @@ class Span(NamedTuple):
 
 
 Line = list[Span]
+INDENT = Span("  ")
 
 
 def span(text: str, tone: str = "plain", link: Link = ()) -> Span:
@@ -117,4 +118,4 @@ def _wrapped(text: str, width: int) -> tuple[str, ...]:
 
 
 def indented(lines: Iterable[Line]) -> list[Line]:
-    return [[Span("  "), *line] for line in lines]
+    return [[INDENT, *line] for line in lines]

@@ -15,7 +15,6 @@ from collab_tui.snapshot.conversation_requests import ConversationRequest
 from collab_tui.sources.conversations import pages
 from collab_tui.sources.hosts.source import HostSource
 from collab_tui.system import line_file, log
-from collab_tui.system.files import Unreadable
 from collab_tui.ui.conversation.window import Window
 from tests.support.agents import append
 from tests.support.driving import read, refresh
@@ -146,7 +145,7 @@ def test_a_broken_compressed_file_is_unreadable(codex, project):
     compress(thread.path)
     workspace, path = read(project), thread.path.with_suffix(".jsonl.zst")
     path.write_bytes(path.read_bytes()[:-9])
-    with pytest.raises(Unreadable, match="compressed"):
+    with pytest.raises(Refused, match="compressed"):
         ask(workspace, thread)
 
 

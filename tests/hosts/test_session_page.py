@@ -1,10 +1,12 @@
 """A session's page, as the operator sees it."""
 
+import json
 import re
 from contextlib import asynccontextmanager
 
 import pytest
 
+from collab_tui.demo.files import write
 from collab_tui.ui.conversation import window
 from tests.support.driving import operate, until
 
@@ -144,6 +146,8 @@ async def test_a_search_reaches_turns_that_are_not_loaded_and_folded_calls(claud
         await operator.no_longer_sees("4 messages")
         await search(operator, "no such text")
         await operator.sees("no message has it")
+        await operator.press("/", *"needle", "escape", "n")
+        await operator.sees("There is no search yet")
 
 
 async def test_keys_typed_ahead_of_a_search_keep_their_meaning(claude, project):
@@ -213,7 +217,37 @@ async def test_text_is_copied_without_the_margin(claude, project):
         await operator.pilot.hover(offset=(30, y + 1))
         await operator.pilot.mouse_up(offset=(30, y + 1))
         await operator.press("ctrl+c")
-        assert operator.app.clipboard == "one\n  two"
+        assert operator.app.clipboard == "one\ntwo"
+
+
+async def test_a_source_with_no_conversation_says_so(tmp_path):
+    sessions = [{"id": "errand", "state": "busy"}]
+    write(
+        tmp_path / "fleet.json", json.dumps({"schema": 1, "workspaces": [{"sessions": sessions}]})
+    )
+    async with page(tmp_path / "fleet.json", "its source keeps no conversation") as operator:
+        await operator.press("tab")
+        await operator.sees("evidence")
+
+
+def test_the_wheel_a_double_click_and_a_tiny_terminal(claude, project, terminal):
+    talk(claude.open(), 40).prompt().call(command="ls", description="unfolded").result().finish()
+    screen = terminal(project, size=(80, 24))
+    screen.wait_for("quit")
+    screen.send("s\r")
+    screen.wait_for("following")
+    y = next(n for n, line in enumerate(screen.text.splitlines(), 1) if "Bash  ls" in line)
+    screen.send(f"\x1b[<0;10;{y}M\x1b[<0;10;{y}m" * 2)
+    screen.wait_for("description: unfolded")
+    screen.send("\x1b[<64;10;10M" * 20)
+    screen.wait_until(lambda text: "unfolded" not in text and "G follows the end" in text)
+    screen.send("\x1b[<65;10;10M" * 30)
+    screen.wait_for("following")
+
+    tiny = terminal(project, size=(16, 8))
+    tiny.wait_for("idle")
+    tiny.send("s\rkkkgG/x\r\t\t\tq")
+    assert tiny.exit_code() == 0
 
 
 def test_hostile_text_stays_text_and_is_stored_nowhere(claude, project, home, terminal):

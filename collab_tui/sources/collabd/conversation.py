@@ -7,14 +7,17 @@ from typing import Any
 
 from collab_tui.model.conversation import ConversationPage
 from collab_tui.model.permission import Refused
+from collab_tui.model.records import ConversationText
 from collab_tui.model.times import parse_time
 from collab_tui.snapshot.conversation_requests import ConversationRequest
 from collab_tui.sources.collabd import transcripts
 from collab_tui.sources.conversations import events, pages
 from collab_tui.sources.conversations.events import Entry, Event
 from collab_tui.sources.conversations.history import Segment
+from collab_tui.sources.conversations.last_turn import last_turn
 from collab_tui.sources.parsing import CamelModel, Loose, each_line
 from collab_tui.system import files
+from collab_tui.system.line_file import LineFile
 
 _HOST_TEXT_PREFIX = "<system-reminder"
 """The host adds context for the model in parts that begin like this."""
@@ -46,16 +49,35 @@ class Conversations:
             return ConversationPage()
         if request.thread:
             raise Refused("the session has no such subagent")
-        path = self._path_of(request.session_id.lower())
-        return pages.answer(path, lambda file, _: [Segment(file, _entry, file.size)], request)
+        path = self._path_of(request.session_id)
+        return pages.answer(path, _segments, request)
+
+    def text_of(self, session_id: str) -> ConversationText | None:
+        """What a session is doing now, or None if its transcript cannot be read."""
+        try:
+            turn = last_turn(self._path_of(session_id), _segments)
+        except (Refused, FileNotFoundError, files.Unreadable):
+            return None
+        call = next(iter(turn.open_calls), None)
+        return ConversationText(
+            doing=call.doing if call else "",
+            asks=call.asks if call else "",
+            prompt=turn.prompt,
+            reply=turn.reply,
+        )
 
     def _path_of(self, session_id: str) -> str:
         """An open page asks every second, which is too often to list all of the transcripts."""
+        session_id = session_id.lower()
         if session_id not in self._paths or not files.exists(self._paths[session_id]):
             self._paths = transcripts.find_all(self.host)
         if session_id not in self._paths:
             raise Refused("its host has no transcript of it")
         return self._paths[session_id]
+
+
+def _segments(file: LineFile, _: pages.Opener) -> list[Segment]:
+    return [Segment(file, _entry, file.size)]
 
 
 def _entry(data: bytes) -> Entry | None:

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from collab_tui.model.launch import Launch
 from collab_tui.model.permission import Outcome, Refused
-from collab_tui.model.records import ByPid, Claim, Detail, Key, Problem, Record, Verdict
+from collab_tui.model.records import (
+    TEXT_SECTION,
+    ByPid,
+    Claim,
+    Detail,
+    Key,
+    Problem,
+    Record,
+    Verdict,
+)
 from collab_tui.model.target import Target
 from collab_tui.sources.base import FLUSH, Changed, Part, Receipt, Source, Watch, problem
 from collab_tui.sources.caching import CachedFile, ChangeDetector, DeadlineTracker, first_problem
@@ -139,18 +148,24 @@ class CollabdSource(Source):
         if kind == "schedules" or record_id.startswith("schedule/"):
             return self._slow_readers.schedules.detail(record_id.removeprefix("schedule/"))
         if kind in ("sessions", "usage"):
-            return self._slow_readers.credits.detail(record_id, self._workspace.host)
+            detail = self._slow_readers.credits.detail(record_id, self._workspace.host)
+            if kind == "sessions" and section == TEXT_SECTION:
+                text = self._conversations_of(self._workspace).text_of(record_id)
+                return detail._replace(text=text)
+            return detail
         return Detail()
 
     def conversation(self, request: "ConversationRequest") -> "ConversationPage":
-        from collab_tui.sources.collabd.conversation import Conversations
-
         if self._workspace is None:
             raise Refused("it has not been read yet")
-        host = self._workspace.paths.host
-        if self._conversations is None or self._conversations.host != host:
-            self._conversations = Conversations(host)
-        return self._conversations.read_page(request)
+        return self._conversations_of(self._workspace).read_page(request)
+
+    def _conversations_of(self, workspace: WorkspaceState) -> "Conversations":
+        from collab_tui.sources.collabd.conversation import Conversations
+
+        if self._conversations is None or self._conversations.host != workspace.paths.host:
+            self._conversations = Conversations(workspace.paths.host)
+        return self._conversations
 
     def _refresh_workspace(self, changed: Changed, now: float) -> WorkspaceState:
         """Refresh the config, the inbox and the claims. Raises Unreadable."""

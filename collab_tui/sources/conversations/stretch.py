@@ -20,6 +20,7 @@ from collab_tui.system.files import MIB
 _MAX_BYTES = 48 * MIB
 _MAX_ITEMS = 500
 """At these limits a stretch ends, even if that parts a result from its call."""
+_REPEATS_COMPARED = 50
 _STILL_CHANGING = sys.maxsize
 
 
@@ -132,6 +133,7 @@ class Stretch:
         if isinstance(event, Note) or not step.entry.group:
             return False
         later_events = self._group_events
+        del later_events[:-_REPEATS_COMPARED]
         if isinstance(event, ToolCall):
             is_repeated = any(
                 isinstance(later, ToolCall) and later.id == event.id for later in later_events

@@ -13,7 +13,7 @@ from collab_tui.system.files import Unreadable
 from collab_tui.system.pids import Prober
 
 if TYPE_CHECKING:
-    from collab_tui.sources.hosts.last_turn import OpenCall
+    from collab_tui.sources.conversations.last_turn import OpenCall
 
 _MAX_SUBAGENTS = 20
 
@@ -23,7 +23,7 @@ def text_of(monitor: Monitor, session_id: str) -> ConversationText | None:
 
     While the session only waits for a subagent, that subagent's call is what it is doing.
     """
-    from collab_tui.sources.hosts.last_turn import last_turn  # a plain `status` has no use for it
+    from collab_tui.sources.hosts.histories import last_turn_of  # a plain `status` never needs it
 
     with monitor.lock:
         conversation = monitor.threads.conversation(session_id)
@@ -32,13 +32,13 @@ def text_of(monitor: Monitor, session_id: str) -> ConversationText | None:
     if conversation.main is None:
         return None
     try:
-        turn = last_turn(monitor, conversation.main)
+        turn = last_turn_of(monitor, conversation.main)
     except (FileNotFoundError, Unreadable):
         return None  # the monitor lists it as a problem
     open_calls = list(turn.open_calls)
     for subagent in subagents:
         with suppress(FileNotFoundError, Unreadable):
-            open_calls += last_turn(monitor, subagent).open_calls
+            open_calls += last_turn_of(monitor, subagent).open_calls
     reason = session.reason if session else ""
     call = foremost_call(open_calls, reason)
     return ConversationText(

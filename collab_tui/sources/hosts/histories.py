@@ -6,6 +6,7 @@ from typing import Protocol
 
 from collab_tui.sources import hosts
 from collab_tui.sources.conversations.history import Segment
+from collab_tui.sources.conversations.last_turn import LastTurn, last_turn
 from collab_tui.sources.conversations.pages import Opener, SegmentFinder
 from collab_tui.sources.hosts.monitor import Monitor
 from collab_tui.sources.hosts.text import SubagentFacts, ThreadFiles
@@ -24,6 +25,11 @@ class Messages(Protocol):
 
 def messages_of(monitor: Monitor) -> Messages:
     return import_module(f"{hosts.__name__}.{monitor.host_type.name}.messages")
+
+
+def last_turn_of(monitor: Monitor, transcript: Transcript) -> LastTurn:
+    """Raises FileNotFoundError or Unreadable."""
+    return last_turn(transcript.path, segment_finder(monitor, transcript))
 
 
 def segment_finder(monitor: Monitor, transcript: Transcript) -> SegmentFinder:

@@ -5,9 +5,9 @@ from collab_tui.model.permission import Refused
 from collab_tui.model.text import short_id
 from collab_tui.snapshot.conversation_requests import ConversationRequest
 from collab_tui.sources.conversations import pages
+from collab_tui.sources.conversations.last_turn import LastTurn
 from collab_tui.sources.hosts.activity import foremost_call, process_start
-from collab_tui.sources.hosts.histories import messages_of, segment_finder
-from collab_tui.sources.hosts.last_turn import LastTurn, last_turn
+from collab_tui.sources.hosts.histories import last_turn_of, messages_of, segment_finder
 from collab_tui.sources.hosts.monitor import Monitor
 from collab_tui.sources.hosts.summary import TurnState
 from collab_tui.sources.hosts.threads import Conversation
@@ -59,7 +59,7 @@ def _subagent(monitor: Monitor, transcript: Transcript, live_since: float | None
         name, turn_state = transcript.summary.agent, transcript.summary.turn
     facts = messages_of(monitor).subagent_facts(transcript.path)
     try:
-        turn = last_turn(monitor, transcript)
+        turn = last_turn_of(monitor, transcript)
     except (FileNotFoundError, Unreadable):
         turn, turn_state = LastTurn(), ""
     state: SubagentState

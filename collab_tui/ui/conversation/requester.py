@@ -7,8 +7,6 @@ from collab_tui.actions import conversations
 from collab_tui.model.conversation import ConversationPage
 from collab_tui.model.permission import Refused
 from collab_tui.snapshot.conversation_requests import ConversationRequest
-from collab_tui.sources.base import NoReply
-from collab_tui.system.files import Unreadable
 from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.workspace import Workspace
 
@@ -43,7 +41,7 @@ class Requester:
         self.is_busy, earlier_problem = False, self.problem
         try:
             page = answer.result()
-        except (Refused, Unreadable, NoReply) as error:
+        except Refused as error:
             self.problem, self._may_send = str(error) or "no cause is given", False
             self._on_done(self.problem != earlier_problem)
         else:

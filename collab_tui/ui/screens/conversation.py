@@ -1,5 +1,8 @@
 """A page that shows a conversation and searches it: a session's own, or a subagent's."""
 
+import asyncio
+from contextlib import ExitStack
+
 from textual import events, on
 from textual.app import ComposeResult
 
@@ -18,6 +21,7 @@ from collab_tui.views.view import Row
 from collab_tui.wording.phrases import clauses, phrase, plural_phrase
 
 _OLDER, _NEWER = -1, 1
+_LONGEST_PAINT_HOLD = 0.2
 
 
 class ConversationScreen(PageScreen):
@@ -26,14 +30,19 @@ class ConversationScreen(PageScreen):
     def __init__(self, context: Context, session: Row, heading: str, thread: str = "") -> None:
         super().__init__(context)
         self.opened_row, self.heading = session, heading
-        self.loader = ConversationLoader(session, thread, self.redraw_if_on_top)
+        self.loader = ConversationLoader(session, thread, self._on_loaded)
         self.conversation = ConversationView(context.clock, self.loader, id="conversation")
         self._search_bar = FilterBar(id="filter")
         self._typed = ""
         self._search_steps: list[tuple[int, int]] = []
         """Each is a direction, after an offset from the selected message to set out from."""
         self._last_record: object = session.record
-        self.loader.set_paused(context.is_private)  # the first page is read while the screen opens
+        self._first_paint_hold = ExitStack()
+        if not context.is_private:
+            # The first page is read while the screen opens. An empty frame before it would flicker.
+            self.loader.set_paused(False)
+            self._first_paint_hold.enter_context(self.app.batch_update())
+            asyncio.get_running_loop().call_later(_LONGEST_PAINT_HOLD, self._first_paint_hold.close)
 
     def compose(self) -> ComposeResult:
         yield self.conversation
@@ -56,14 +65,23 @@ class ConversationScreen(PageScreen):
     def shows_conversation(self) -> bool:
         return True
 
+    def has_stopped(self) -> bool:
+        """Whether nothing can be at work on a call that has no result."""
+        row = self.selection.row
+        return row is None or row.record.state == "ended" or row.record.reason == "interrupted"
+
     # Drawing
 
     def tick(self) -> None:
         """A transcript can grow without the session's record changing."""
         self.loader.check_for_growth()
 
+    def _on_loaded(self) -> None:
+        self.redraw_if_on_top()
+        self._first_paint_hold.close()
+
     def redraw_if_on_top(self) -> None:
-        if self.is_attached and self.is_current:
+        if self.is_mounted and self.is_attached and self.is_current:
             self.redraw()
 
     @on(ListChanged)
@@ -76,7 +94,7 @@ class ConversationScreen(PageScreen):
     def redraw_conversation(self, *more_actions: str, **labels: str) -> None:
         """The arguments are for more hints."""
         view, row, is_private = self.conversation, self.selection.row, self.context.is_private
-        view.is_private, view.has_ended = is_private, row is None or row.record.state == "ended"
+        view.is_private, view.has_ended = is_private, self.has_stopped()
         self.loader.set_paused(is_private)
         if row and row.record != self._last_record:
             self._last_record = row.record
@@ -176,7 +194,7 @@ class ConversationScreen(PageScreen):
     def _stop_typing(self) -> None:
         if self._search_bar.is_typing:
             self._search_bar.is_typing = False
-            self._set_search(self._typed)
+            self._set_search(self._search_bar.text)
             self._search_steps = [(1, _OLDER)]  # the selected message may be the first match
             self.redraw()
 

@@ -1,12 +1,16 @@
 """A session in depth: its conversation, subagents, tasks, terminal and details."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
+from textual.content import Content
 from textual.widget import Widget
 
+from collab_tui.model.conversation import Subagent
 from collab_tui.model.records import Run
+from collab_tui.model.text import one_line
 from collab_tui.ui.bindings import bindings
 from collab_tui.ui.context import Context
 from collab_tui.ui.conversation.subagents import SubagentLoader
@@ -15,7 +19,6 @@ from collab_tui.ui.screens.page import heading_of
 from collab_tui.ui.widgets.item_view import BLANK, Item, ItemList, item
 from collab_tui.ui.widgets.page_header import PageHeader
 from collab_tui.ui.widgets.run_header import section_tabs
-from collab_tui.ui.widgets.terminal_view import TerminalView
 from collab_tui.ui.widgets.text_view import Document
 from collab_tui.views import session_page
 from collab_tui.views.catalogue import SESSIONS
@@ -23,11 +26,14 @@ from collab_tui.views.lines import Line, Span, span, wrap
 from collab_tui.views.view import Row
 from collab_tui.wording.phrases import phrase
 
+if TYPE_CHECKING:
+    from collab_tui.ui.widgets.terminal_view import TerminalView
+
 _MAX_RUNS = 50
 
 
 class SessionScreen(ConversationScreen):
-    """Only the conversation is mounted at first. The other sections are as they are shown."""
+    """Only the conversation is mounted at first. Each other section is once it is shown."""
 
     BINDINGS = bindings("previous_view", "next_view", "left", "right")
 
@@ -47,8 +53,13 @@ class SessionScreen(ConversationScreen):
         return ItemList(self.context.clock, self._task_items, id="tasks")
 
     @cached_property
-    def _terminal(self) -> TerminalView:
-        return TerminalView(self.opened_row, id="terminal")
+    def _terminal(self) -> "TerminalView":
+        from collab_tui.ui.widgets.terminal_view import TerminalView  # it brings all of tmux
+
+        terminal = TerminalView(self.opened_row, id="terminal")
+        terminal.is_private = self.context.is_private
+        terminal.border_title = Content(one_line(self.heading))
+        return terminal
 
     @cached_property
     def _details(self) -> Document:
@@ -155,8 +166,8 @@ class SessionScreen(ConversationScreen):
             return
         self.hide_conversation()
         self.set_focus(shown if shown.can_focus else None, scroll_visible=False)
-        if isinstance(shown, TerminalView):
-            shown.is_private = self.context.is_private
+        if self._section == "terminal":
+            self._terminal.is_private = self.context.is_private
         elif isinstance(shown, Document):
             shown.set_titles(self.heading)
             if isinstance(shown, ItemList):
@@ -173,8 +184,6 @@ class SessionScreen(ConversationScreen):
         if name == "subagents":
             self._subagents.refresh()
         if not (shown := self._shown_widget()).is_attached:
-            if isinstance(shown, TerminalView):
-                shown.is_private = self.context.is_private
             with self.app.batch_update():
                 await self._body.mount(shown)
                 self.redraw()
@@ -207,10 +216,7 @@ class SessionScreen(ConversationScreen):
         if subagent is None:
             self.say("There is no subagent to open.")
             return
-        heading = f"{self.heading} › {subagent.name}"
-        self.app.push_screen(
-            ConversationScreen(self.context, self.opened_row, heading, subagent.thread)
-        )
+        self.app.push_screen(SubagentScreen(self.context, self.opened_row, subagent))
 
     def _open_run(self) -> None:
         from collab_tui.ui.screens.run import RunScreen  # the conversation does not need the graph
@@ -220,3 +226,18 @@ class SessionScreen(ConversationScreen):
             self.say("There is no run to open.")
         else:
             self.app.push_screen(RunScreen(self.context, self._run_row(run)))
+
+
+class SubagentScreen(ConversationScreen):
+    """A subagent's own conversation."""
+
+    def __init__(self, context: Context, session: Row, subagent: Subagent) -> None:
+        heading = f"{heading_of(SESSIONS, session)} › {subagent.name}"
+        super().__init__(context, session, heading, subagent.thread)
+        self._stopped_at = subagent.active_at if subagent.state == "stopped" else None
+
+    def has_stopped(self) -> bool:
+        """One that had been cut off can be given new work while its page is open."""
+        last = self.loader.window.messages[-1:]
+        is_still_cut_off = self._stopped_at and last and (last[0].at or 0) <= self._stopped_at
+        return bool(is_still_cut_off) or super().has_stopped()

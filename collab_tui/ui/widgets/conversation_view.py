@@ -90,9 +90,9 @@ class ConversationView(ItemView):
             return Span("Conversation text is hidden.", "muted")
         if problem:
             template = (
-                "It cannot be read now: {cause}."
+                "Nothing more can be read: {cause}."
                 if window.messages
-                else "No conversation: {cause}."
+                else "There is nothing to show: {cause}."
             )
             return Span(phrase(template, cause=problem[:500]), "warn")
         if not window.is_at_end:

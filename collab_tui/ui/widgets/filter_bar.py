@@ -44,6 +44,10 @@ class FilterBar(Horizontal):
         """It is made on first use, since making an `Input` has Textual parse the stylesheet."""
         return FilterField(id="filter-text")
 
+    @property
+    def text(self) -> str:
+        return self._field.value
+
     def compose(self) -> ComposeResult:
         yield Label("/", id="filter-prompt")
         yield self._field

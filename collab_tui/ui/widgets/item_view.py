@@ -10,7 +10,7 @@ from textual.selection import Selection
 
 from collab_tui.ui.messages import ListChanged
 from collab_tui.ui.widgets.text_view import Document
-from collab_tui.views.lines import Line, Span
+from collab_tui.views.lines import INDENT, Line, Span
 from collab_tui.workspace.workspace import Clock
 
 MARGIN = 2
@@ -70,7 +70,7 @@ class ItemView(Document):
     # Drawing
 
     def draw(self, width: int, height: int) -> list[Line]:
-        if (items := self.items(width - MARGIN)) is not self._items:
+        if (items := self.items(width - MARGIN - 1)) is not self._items:
             self._arrange(items)
         self.place(height)
         self.top = max(min(self.top, self.last_top), 0)
@@ -116,14 +116,15 @@ class ItemView(Document):
         if selected and selected.start >= self.top + height:
             self.selected_id = self.id_at(self.top + height - 1)
         elif selected.stop <= self.top:
-            self.selected_id = self.id_at(self.top + 1)
+            is_on_a_gap = self.top not in self.lines_of(self.id_at(self.top))
+            self.selected_id = self.id_at(self.top + 1 if is_on_a_gap else self.top)
 
     def scrolled(self) -> None:
         self.scroll_lines(self.scroll_offset.y - self.top)
 
-    def get_selection(self, selection: Selection) -> tuple[str, str] | None:
-        """The margin is not copied."""
-        return self.selected_text(selection, MARGIN), "\n"
+    def margin_of(self, line: Line) -> int:
+        """The cursor's columns, and the indent of a body below its heading."""
+        return MARGIN + len(INDENT.text) if line[2:3] == [INDENT] else MARGIN
 
     def text_select_all(self) -> None:
         """A double click opens an item, and does not select all the text."""

@@ -61,17 +61,17 @@ class TextView(LineView):
         middle = Strip(Segment.apply_style(strip.crop(left, right), post_style=style))
         return Strip.join([strip.crop(0, left), middle, strip.crop(right)])
 
-    def get_selection(self, selection: Selection) -> tuple[str, str] | None:
-        return self.selected_text(selection, 0), "\n"
+    def margin_of(self, line: Line) -> int:
+        """How many characters at the start of a line are not copied."""
+        return 0
 
-    def selected_text(self, selection: Selection, margin: int) -> str:
-        """The text of a selection, without the first `margin` characters of each line."""
+    def get_selection(self, selection: Selection) -> tuple[str, str] | None:
         selected = []
         for y, line in enumerate(self._all_lines):
             if span := selection.get_span(y):
-                start, end = max(span[0], margin), span[1]
+                start, end = max(span[0], self.margin_of(line)), span[1]
                 selected.append(text_of(line)[start : None if end == -1 else end].rstrip())
-        return "\n".join(selected)
+        return "\n".join(selected), "\n"
 
     def scroll_lines(self, count: int) -> None:
         self.scroll_to(y=self.scroll_y + count, animate=False)

@@ -7,11 +7,8 @@ from typing import NamedTuple
 
 from collab_tui.sources.conversations import calls
 from collab_tui.sources.conversations.events import Prompt, Reply, ToolCall
-from collab_tui.sources.conversations.pages import open_history, shortened
+from collab_tui.sources.conversations.pages import SegmentFinder, open_history, shortened
 from collab_tui.sources.conversations.stretch import Item, Stretch
-from collab_tui.sources.hosts.histories import segment_finder
-from collab_tui.sources.hosts.monitor import Monitor
-from collab_tui.sources.hosts.transcript import Transcript
 from collab_tui.system import files
 
 _MAX_CHARS = 2000
@@ -49,14 +46,13 @@ _readings: OrderedDict[str, _Reading] = OrderedDict()
 _lock = threading.Lock()
 
 
-def last_turn(monitor: Monitor, transcript: Transcript) -> LastTurn:
+def last_turn(path: str, find_segments: SegmentFinder) -> LastTurn:
     """Raises FileNotFoundError or Unreadable."""
-    path = transcript.path
     with _lock:
         reading = _readings.pop(path, None)
     signature = files.signature(path)
     if reading is None or reading.signature != signature:
-        reading = _read(monitor, transcript, signature, reading)
+        reading = _read(path, find_segments, signature, reading)
     with _lock:
         _readings[path] = reading
         if len(_readings) > _THREADS_REMEMBERED:
@@ -65,13 +61,13 @@ def last_turn(monitor: Monitor, transcript: Transcript) -> LastTurn:
 
 
 def _read(
-    monitor: Monitor,
-    transcript: Transcript,
+    path: str,
+    find_segments: SegmentFinder,
     signature: files.Signature | None,
     earlier: _Reading | None,
 ) -> _Reading:
     with ExitStack() as stack:
-        history = open_history(stack, transcript.path, segment_finder(monitor, transcript))
+        history = open_history(stack, path, find_segments)
         version, turn, until = history.version, LastTurn(), 0
         if earlier and earlier.version == version and history.has_position(earlier.settled):
             turn, until = earlier.turn._replace(open_calls=()), earlier.settled
