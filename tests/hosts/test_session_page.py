@@ -252,12 +252,7 @@ def test_the_wheel_a_double_click_and_a_tiny_terminal(claude, project, terminal)
 
 def test_hostile_text_stays_text_and_is_stored_nowhere(claude, project, home, terminal):
     text = f"SECRET {HOSTILE}"
-    session = (
-        claude.open()
-        .prompt(text)
-        .call(text, command=text)
-        .user([{"type": "tool_result", "tool_use_id": "none", "content": text}])
-    )
+    session = claude.open().prompt(text).call(text, command=text).fail("server_error", 500, text)
     session.subagent("a").describe(name=HOSTILE, description=text).reply(text)
     session.reply(f"{text}\n\n```\n{text}\n```\n\n|{text}|\n|-|\n|{text}|")
     session.ask_permission(command=text, description="unfolded")
@@ -267,6 +262,9 @@ def test_hostile_text_stays_text_and_is_stored_nowhere(claude, project, home, te
     screen.wait_for("[@click=app.quit]click[/]", "(http://evil.invalid/md)", "<b>html</b>")
     screen.send("\r")
     screen.wait_for("description: unfolded")
+    result = {"type": "tool_result", "tool_use_id": session._last_call, "content": f"{text}\nover"}
+    session.user([result])
+    screen.wait_for("│ over")
     screen.send("/SECRET\r")
     screen.wait_for("messages")
     screen.send("\t")
