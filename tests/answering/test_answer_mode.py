@@ -164,6 +164,14 @@ async def test_a_large_pane_keeps_its_prompt_in_view_and_its_size(claude, projec
     assert (agent.shell.show("pane_width"), agent.shell.show("pane_height")) == ("160", "50")
 
 
+async def test_no_toast_covers_the_pane(agent, project):
+    async with answering(project) as operator:
+        operator.app.notify("elsewhere")
+        await until(lambda: operator.app.screen.query("Toast"))
+        await operator.pilot.pause()
+        assert "elsewhere" not in operator.text
+
+
 async def test_the_key_that_chooses_a_terminal_is_not_sent(session, project, long_bursts):
     teammate = session.tmux_teammate("ada").process
     async with operate(project) as operator:

@@ -1,14 +1,16 @@
 """Answering the real Claude Code and Codex from the real dashboard."""
 
+import json
+
 import psutil
 import pytest
 
 from tests.live.drivers.claude import Claude
 from tests.live.drivers.codex import Codex
 from tests.live.mocks.claude import LABEL
-from tests.live.mocks.script import LAST_REPLY, PRIVATE, Call
+from tests.live.mocks.script import LAST_REPLY, PRIVATE, Call, Hold, Say
 from tests.live.programs import CLAUDE, CODEX
-from tests.live.test_claude import QUESTION
+from tests.live.test_claude import QUESTION, delegate
 from tests.live.waiting import wait_until
 
 both_ways = pytest.mark.parametrize("daemon", [True, False], ids=["daemon", "no-daemon"])
@@ -95,6 +97,37 @@ def test_claude_codes_editor_gets_no_keys(claude_rig):
     dashboard.pane.press("x", "Enter", "C-]")
     dashboard.expect("quit")
     assert rig.wait_for_files("typed")[0].read_text() == ""
+
+
+def test_a_start_up_dialog_is_answered(claude_rig):
+    rig = claude_rig
+    settings = rig.home / ".claude.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"projects": {}}))
+    pane = rig.open_shell()
+    pane.start(CLAUDE)
+    pane.wait_for("trust")
+    dashboard = overview(rig, "dialog")
+    dashboard.answer()
+    before = pane.text
+    dashboard.pane.press("Down")
+    pane.wait_until(lambda screen: screen != before)
+
+
+def test_a_teammates_pane_is_offered_beside_its_leads(claude_rig):
+    rig, teams = claude_rig, ["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1"]
+    arguments = ("--teammate-mode", "tmux")
+    lead = Claude(rig.open_shell(), rig.home, rig.model, *arguments, environment=teams)
+    hold = Hold()
+    lead.prompt(delegate(rig, Say(hold=hold), name="ada"), Say())
+    hold.wait_until_reached()
+    dashboard = overview(rig, "working")
+    dashboard.pane.press("a")
+    dashboard.pane.wait_for("Which terminal", "teammate ada")
+    dashboard.pane.press("2")
+    dashboard.pane.wait_for("every other key goes to the agent")
+    dashboard.type("for ada")
+    dashboard.pane.wait_for("for ada")
+    assert "for ada" not in lead.pane.text
 
 
 def test_a_background_job_is_answered_through_the_terminal_that_is_attached(claude_rig):
