@@ -53,7 +53,7 @@ def test_a_turn_with_a_permission_shows_in_the_stream_and_the_dashboard(rig):
     hold.release()
     rig.expect(session, "idle", "done", title=LABEL, branch=BRANCH)
     rig.expect(session, "idle", "done", context=rig.model.recordable()[-1].context)
-    dashboard.expect("idle", without=["busy"])
+    dashboard.expect("done", without=["busy"])
 
     claude.prompt(Call("Bash", {"command": rig.command_until("go")}))
     claude.pane.wait_for("Do you want to proceed?")

@@ -51,7 +51,7 @@ def test_a_turn_with_an_approval_shows_in_the_stream_and_the_dashboard(rig, daem
     rig.expect(session, "idle", "done", title=TITLE, branch=BRANCH)
     rig.expect(session, "idle", "done", context=rig.model.recordable()[-1].context)
     assert rig.watcher.row(session)["context_limit"] > rig.watcher.row(session)["context"]
-    dashboard.expect("idle", without=["busy"])
+    dashboard.expect("done", without=["busy"])
 
     ask_for_approval(rig, codex)
     rig.expect(session, "waiting", "permission")
