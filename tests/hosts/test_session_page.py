@@ -1,6 +1,8 @@
 """A session's page, as the operator sees it."""
 
+import asyncio
 import json
+import random
 import re
 from contextlib import asynccontextmanager
 
@@ -248,6 +250,30 @@ def test_the_wheel_a_double_click_and_a_tiny_terminal(claude, project, terminal)
     tiny.wait_for("idle")
     tiny.send("s\rkkkgG/x\r\t\t\tq")
     assert tiny.exit_code() == 0
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_after_any_keys_while_it_grows_both_ends_can_be_reached(
+    claude, project, monkeypatch, seed
+):
+    monkeypatch.setattr(window, "_MAX_WEIGHT", 70_000)
+    rng, session = random.Random(seed), talk(claude.open(), 80)
+    keys = [*"kkjjgGnnNz", "pageup", "pageup", "pagedown", "enter", "enter"]
+    async with page(project, "reply 79.", size=(60, 20)) as operator:
+        await search(operator, "7.")
+        for _ in range(80):
+            for key in rng.choices(keys, k=rng.randint(1, 3)):
+                operator.type_ahead(key)
+            if rng.random() < 0.1:
+                for _ in range(rng.choice([1, 50])):
+                    session.result().call(command="more")
+            await asyncio.sleep(0)
+            await operator.pilot.pause()
+        session.finish("The end")
+        await operator.press("g")
+        await selects(operator, "prompt 0.")
+        await operator.press("G")
+        await selects(operator, "The end")
 
 
 def test_hostile_text_stays_text_and_is_stored_nowhere(claude, project, home, terminal):

@@ -26,7 +26,7 @@ class PageScreen(DashboardScreen):
     def show_hints(self, *action_ids: str, **labels: str) -> None:
         view, row, _ = self.selection
         release = ["release"] if row and view.holder(row) else []
-        shown = (*action_ids, *release, *self.item_actions(), "back", "quit")
+        shown = dict.fromkeys((*action_ids, *release, *self.item_actions(), "back", "quit"))
         self.status_line.show(self.hints(*shown, **labels))
 
     def action_back(self) -> None:

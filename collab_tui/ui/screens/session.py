@@ -23,6 +23,7 @@ from collab_tui.ui.widgets.text_view import Document
 from collab_tui.views import session_page
 from collab_tui.views.catalogue import SESSIONS
 from collab_tui.views.lines import Line, Span, span, wrap
+from collab_tui.views.reach import reach_actions
 from collab_tui.views.view import Row
 from collab_tui.wording.phrases import phrase
 
@@ -162,7 +163,9 @@ class SessionScreen(ConversationScreen):
         for section in self._body.children:
             section.display = section is shown
         if shown is self.conversation:
-            self.redraw_conversation("next_view", next_view="section")
+            # The last hints are the first to go on a narrow screen.
+            reach = reach_actions(row) if row else []
+            self.redraw_conversation(*reach, "next_view", next_view="section")
             return
         self.hide_conversation()
         self.set_focus(shown if shown.can_focus else None, scroll_visible=False)
