@@ -31,7 +31,7 @@ _MARK_WIDTH = 2
 _AGE_WIDTH = 7
 _WIDEST_WORKSPACE, _NARROWEST_WORKSPACE = 20, 8
 _NARROWEST_NAME = 8
-_ROOMY_ACTIVITY, _GOOD_ACTIVITY, _FAIR_ACTIVITY, _NARROWEST_ACTIVITY = 48, 32, 28, 16
+_ROOMY_ACTIVITY, _GOOD_ACTIVITY, _FAIR_ACTIVITY, _NARROWEST_ACTIVITY = 40, 32, 28, 20
 
 
 class Cells(NamedTuple):
@@ -100,7 +100,7 @@ def widths_for(rows: Iterable[Cells], has_ages: bool, has_workspaces: bool, widt
     longest_name = _widest(names)
     widths = Widths(
         workspace=min(_widest(workspaces), _WIDEST_WORKSPACE) if has_workspaces else 0,
-        name=min(longest_name, max(width // 3, 24)),  # one long name must not crowd out the rest
+        name=min(longest_name, header.NAME_WIDTH),  # one long name must not crowd out the rest
         activity=0,
         age=_AGE_WIDTH if has_ages else 0,
         gauge=_widest(gauges),
