@@ -100,7 +100,7 @@ def test_atlas(opened):
     assert panel_text(atlas, "disagreements") == (
         "1 place N5: claimed, but the graph says todo and the ledger says pending"
     )
-    assert [need.split()[0] for need in needs(atlas)[:2]] == ["N4", "N5"]
+    assert [need.split()[0] for need in needs(atlas)[:2]] == ["N5", "N4"]  # the longest wait
 
 
 def test_harbor(opened):

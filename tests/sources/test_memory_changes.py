@@ -34,8 +34,9 @@ def test_status_and_json_say_what_accepting_does_and_why(root, letter, action):
 
 async def test_the_list_the_details_and_the_command_name_a_deletion(root):
     propose(root, "D")
-    assert needs(read(root))[0].startswith("guide: proposal to delete it waits for review")
+    assert needs(read(root)) == []
     async with operate(root, size=(200, 40)) as operator:
+        await operator.sees("Proposals 1 ▲")
         await operator.press("p")
         await operator.sees(f"accepting deletes the memory; reason: {REASON}")
         await operator.sees("effect  accepting deletes the memory", f"reason  {REASON}")

@@ -65,7 +65,7 @@ def test_the_sample(sample):
         for it in expected["open_proposals"]
     }
     assert snapshot["panels"][0]["summary"] == "3 open, 2 closed"
-    assert len(needs(read(folder / "root"))) == 3
+    assert needs(read(folder / "root")) == []
 
 
 async def test_the_samples_secrets_are_in_no_view_and_no_output(sample):

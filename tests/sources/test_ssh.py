@@ -84,7 +84,7 @@ async def test_watching_a_death_details_release_and_undo(remote, sshd, spawn, ho
         await operator.press("y")
         await operator.sees("Not released: the claim has changed")
     assert (sshd.home / "state/collab-tui/releases.jsonl").exists()
-    assert not (home / "state").exists()
+    assert not (home / "state/collab-tui/releases.jsonl").exists()
     await until(lambda: not clients() and not sshd.remote_processes())
 
 

@@ -37,7 +37,7 @@ class TextView(LineView):
 
     def redraw(self) -> None:
         super().redraw()
-        is_collapsed = self.styles.is_auto_height and not self.size.height
+        is_collapsed = self.is_attached and self.styles.is_auto_height and not self.size.height
         if is_collapsed and self.lay_out(self.screen.size.width):  # it has something to show now
             self.refresh(layout=True)
 
