@@ -35,7 +35,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("last", ("G", "end"), "end", "To the end"),
         Action("details_up", ("ctrl+u", "shift+up"), "details", "Scroll the details up"),
         Action("details_down", ("ctrl+d", "shift+down"), "details", "Scroll the details down"),
-        Action("open", ("enter",), "open", "Open the selected item"),
+        Action("open", ("enter",), "open", "Open the selected item, or unfold it"),
         Action(
             "back",
             ("escape",),
@@ -44,12 +44,12 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         ),
     ),
     "Find": (
-        Action("filter", ("/",), "filter", "Filter the list"),
+        Action("filter", ("/",), "filter", "Filter the list, or search a conversation"),
         Action(
             "palette", ("ctrl+p",), "find", "Find a workspace, run, claim, session, action or theme"
         ),
-        Action("next_match", ("n",), "next", "The next match in a conversation"),
-        Action("previous_match", ("N",), "previous", "The previous match in a conversation"),
+        Action("next_match", ("n",), "next", "The next older match in a conversation"),
+        Action("previous_match", ("N",), "previous", "The next newer match in a conversation"),
         Action("sort", ("S",), "sort", "Sort by the next column"),
         Action("reverse", ("~",), "reverse", "Reverse the order"),
         Action(

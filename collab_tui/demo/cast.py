@@ -47,7 +47,7 @@ _FIX_LOGIN = Role(
             "A newer `cookie` fixes both."
         ),
     ),
-    ago=14 * 60,
+    ago=6 * 3600 + 2 * 60,
     future=(
         shell("npm install cookie@latest", "changed 1 package in 2s", needs_permission=True),
         shell("npm test -- session", "18 passing"),

@@ -9,6 +9,7 @@ from collab_tui.model.text import one_line
 from collab_tui.views.view import Row
 from collab_tui.wording.phrases import phrase
 from collab_tui.wording.releases import READ_ONLY
+from collab_tui.wording.sessions import state_words
 
 
 def why_not(row: Row, keymap: Keymap, is_read_only: bool, is_private: bool) -> str:
@@ -40,7 +41,7 @@ def title(row: Row, is_blocked: bool) -> str:
     """Names the agent, and its state as it is now."""
     current = row.report.tables["sessions"].get(row.key[1])
     session = current or row.record
-    state = f"{session.state} {session.reason}".strip() if current else "no longer listed"
+    state = state_words(session) if current else "no longer listed"
     template = "{workspace} › {name} · {state}"
     name = phrase(
         template, workspace=row.workspace.target.name, name=session.title or session.id, state=state

@@ -46,7 +46,7 @@ async def test_a_prompt_on_the_overview_is_answered_in_two_keys(session, agent, 
         await operator.press("0")
         await operator.settled()
         await operator.press("a")
-        await operator.sees("Answering shop", "waiting permission", "❯ 1. Yes", "ctrl+] leaves")
+        await operator.sees("Answering shop", "waiting for permission", "❯ 1. Yes", "ctrl+] leaves")
         await takes_keys(operator)
         await operator.press("1")
         await receives(agent, b"1")

@@ -95,3 +95,10 @@ def test_folding_loses_no_text_and_cropping_keeps_the_cursor():
         assert all(cell_len(each.text) <= width for each in whole)
         cropped = fit(picture, Size(width, chance.randrange(1, 6)))
         assert any(each.style and each.style.reverse for each in cropped.strips[cropped.cursor.y])
+
+
+def test_a_gap_above_the_prompt_is_closed_before_any_text_is_cropped():
+    picture = picture_of(["the reply", *[""] * 30, "> "], 20, (2, 31))
+    fitted = fit(picture, Size(20, 4))
+    assert [strip.text.strip() for strip in fitted.strips] == ["the reply", "", "", ">"]
+    assert fitted.cursor == (2, 3)

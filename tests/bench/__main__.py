@@ -5,14 +5,26 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.bench import agents, answer, collabd, dashboard, endurance, memory, pages, remote, shapes
+from tests.bench import (
+    agents,
+    answer,
+    collabd,
+    conversation,
+    dashboard,
+    endurance,
+    memory,
+    pages,
+    remote,
+    shapes,
+)
 from tests.bench.rig import Rig
 
 SECTIONS = (
     *(dashboard.launch, dashboard.peers, dashboard.keys, dashboard.changes, dashboard.idle),
     *(dashboard.commands, pages.pages, collabd.collabd, memory.memory, memory.lessons),
     *(agents.agents, agents.long_lines, agents.ten_times, remote.ssh, remote.http, remote.snapshot),
-    *(answer.answer, shapes.shapes, shapes.scale, endurance.endurance),
+    *(answer.answer, conversation.conversation),
+    *(shapes.shapes, shapes.scale, endurance.endurance),
 )
 
 known = {section.__name__: section for section in SECTIONS}

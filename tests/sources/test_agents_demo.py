@@ -31,7 +31,7 @@ def test_each_session_was_last_active_when_its_last_line_was_written():
         demo.play()
         sessions = sessions_of(demo)
     ages = {name: now - sessions[name].active_at for name in ("fix-login", "sitemap", "review")}
-    assert ages == pytest.approx({"fix-login": 840, "sitemap": 360, "review": 490}, abs=1)
+    assert ages == pytest.approx({"fix-login": 21720, "sitemap": 360, "review": 490}, abs=1)
 
 
 @pytest.mark.parametrize("has_tmux", [True, False])

@@ -243,4 +243,6 @@ class AnswerScreen(RawInputScreen):
     def _leave(self) -> None:
         if not self._has_left and self.app.screen is self:
             self._has_left = True
+            if self._has_opened:  # a turn may have finished while the operator watched
+                self.context.seen.mark(self._row.workspace, self._row.key)
             self.app.pop_screen()

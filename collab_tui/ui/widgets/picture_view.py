@@ -40,9 +40,22 @@ def fit(picture: Picture, size: Size) -> Fitted:
             strips.append(strip)
     used = [y for y, strip in enumerate(strips) if strip.text.strip()]
     bottom = max(*used, cursor.y, 0) + 1
-    top = max(min(bottom - size.height, cursor.y), 0)
     is_cropped = picture.width > size.width or bottom > size.height
+    # An agent that keeps its prompt on the last line leaves a gap above it, which can go first.
+    for y in _spare_lines(strips[:bottom], cursor.y)[: max(bottom - size.height, 0)]:
+        del strips[y]
+        bottom -= 1
+        if y < cursor.y:
+            cursor -= Offset(0, 1)
+    top = max(min(bottom - size.height, cursor.y), 0)
     return Fitted(strips[top : top + size.height], cursor - Offset(0, top), is_cropped)
+
+
+def _spare_lines(strips: list[Strip], cursor_y: int) -> list[int]:
+    """The blank lines that follow another, from the last to the first."""
+    is_blank = [not strip.text.strip() for strip in strips]
+    lines = range(len(strips) - 1, 0, -1)
+    return [y for y in lines if is_blank[y] and is_blank[y - 1] and y != cursor_y]
 
 
 @lru_cache(maxsize=512)
