@@ -1,16 +1,21 @@
 """The overview, with real processes for the agents and the real app on their files."""
 
+import os
 import re
 import threading
 import time
+from contextlib import closing
 
 import pytest
 from rich.cells import cell_len
 
+from collab_tui.demo.files import write
 from collab_tui.model.times import midnight_before
 from collab_tui.sources.hosts.source import HostSource
+from tests.support.claude import Claude
 from tests.support.driving import cli, operate, status_json, tree, until
 from tests.support.omo import DEAD, put_run
+from tests.support.sshd import SSHD, Sshd
 
 
 @pytest.fixture
@@ -266,3 +271,19 @@ def test_status_says_where_to_answer(agent, claude, project):
     assert f"answer it in its terminal (`collab-tui jump {session.id}`)" in printed
     assert "answer it in tmux pane" in printed
     assert "SECRET" not in printed
+
+
+async def test_an_agent_on_another_machine_has_its_activity_and_cost(
+    stand_in, project, api, config_file, tmp_path_factory
+):
+    if not os.path.exists(SSHD):
+        pytest.skip("openssh-server is not installed")
+    with closing(Sshd(tmp_path_factory.mktemp("sshd"))) as sshd:
+        session = Claude(sshd.home / "claude", project, stand_in).open(
+            name="far", nameSource="user"
+        )
+        session.prompt().ask_permission(command="make deploy")
+        write(config_file, f"{sshd.table(project)}[[workspace]]\ntarget = '{api}'\n")
+        async with operate(size=(160, 45)) as operator:
+            await row_shows(operator, "far", "Allow Bash? make deploy")
+            await row_shows(operator, "far", "~$0.00")
