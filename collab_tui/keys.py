@@ -56,7 +56,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
             "fold",
             ("z",),
             "fold",
-            "Fold the overview's idle agents, or a graph's finished beginning",
+            "Fold idle agents, tool calls or a graph's finished beginning",
         ),
     ),
     "Reach an agent": (

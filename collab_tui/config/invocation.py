@@ -42,6 +42,8 @@ class Invocation:
     """A state folder to use in place of the user's."""
     demo_targets: tuple[Target, ...] = ()
     """Targets to show in place of the configured ones."""
+    demo_commands: tuple[Action, ...] = ()
+    """Commands to offer as if they were the user's own, if there is no config."""
     all_projects: bool = False
     private: bool = False
     counts_usage: bool = True
@@ -80,7 +82,7 @@ class Invocation:
         """The settings with the config as it is now. Raises Unreadable for a bad config."""
         path = self.config_file
         if self.config is None and not files.exists(path):
-            return Settings(self._choose_targets([]))
+            return Settings(self._choose_targets([]), commands=self.demo_commands)
         from collab_tui.config import commands, file  # imports pydantic, which is slow
 
         try:

@@ -6,13 +6,12 @@ import time
 
 import pytest
 
-from collab_tui.demo.agents import write_website
 from collab_tui.system import watch_audit
 from collab_tui.workspace import scheduler
 from tests.support.agents import alerts, sessions, states
 from tests.support.collabd import make_site, verdicts
 from tests.support.driving import operate, read, refresh, status_json, until
-from tests.support.omo import DEAD, put_run
+from tests.support.omo import put_run
 
 
 @pytest.fixture(autouse=True)
@@ -88,9 +87,9 @@ async def test_a_new_project_gets_a_tab(claude, codex, tmp_path):
         await operator.sees("1 shop", "2 api")
 
 
-def test_all_finds_the_recent_projects_of_every_source(codex, home, tmp_path):
-    pids = DEAD, DEAD + 1, DEAD + 2
-    write_website(tmp_path / "site", home / "claude", home / "codex", pids, time.time())
+def test_all_finds_the_recent_projects_of_every_source(claude, codex, home, tmp_path):
+    (tmp_path / "site").mkdir()
+    claude.session(tmp_path / "site").prompt().finish()
     make_site(tmp_path / "hive").session("work")
     put_run(tmp_path)
     (home / "omo-agent/projects/elsewhere-0123456789ab").mkdir(parents=True)

@@ -6,10 +6,16 @@ import random
 
 import pytest
 
-from collab_tui.demo.agents import write_website
+from collab_tui.demo.agent_processes import AgentProcesses
+from collab_tui.demo.agents import write_review
+from collab_tui.demo.cast import CAST
 from collab_tui.demo.library import Library
 from collab_tui.demo.memory import write_memories, write_pitfalls
 from collab_tui.demo.omo import Step
+from collab_tui.demo.recorder import Recorder
+from collab_tui.model.answering import Look, Picture, StyledText
+from collab_tui.model.blocks import fields
+from collab_tui.model.terminals import AgentTerminal, Pane, Whereabouts
 from collab_tui.model.verdict import Probe
 from collab_tui.system import exits, pids, processes
 from collab_tui.system.folders import shortened
@@ -92,7 +98,7 @@ def library(home):
 
 @pytest.mark.parametrize(
     "keys",
-    ["r", "c", "c x", "s j j", "o", "w", "h", "t", "$", "$ j j", "a", "n"],
+    ["r", "c", "c x", "s j j", "o", "w", "h", "t", "$", "$ j j", "n", "b"],
     ids=[
         "graph",
         "claims",
@@ -193,7 +199,7 @@ def test_board(shot, serve, monkeypatch):
 
 @pytest.mark.parametrize(
     "keys",
-    ["l", "L", "a", "f", "left", "m j", "p j"],
+    ["l", "L", "n", "f", "left", "m j", "p j"],
     ids=["lessons", "rules", "patterns", "failures", "digests", "memories", "proposals"],
 )
 def test_memory(shot, home, keys, monkeypatch):
@@ -205,18 +211,77 @@ def test_memory(shot, home, keys, monkeypatch):
     assert shot((120, 24), keys, home / "memory")
 
 
-@pytest.mark.parametrize("keys", ["r", "s", "$"], ids=["tasks", "sessions", "cost"])
-def test_agent_hosts(shot, home, keys, monkeypatch):
+@pytest.fixture
+def agents(home, monkeypatch):
+    """The demo's agents as they begin, with made-up pids in place of their processes."""
     monkeypatch.setattr(pids, "_probe", lambda pid: Probe(pid < DEAD, started_at=1))
     monkeypatch.setattr(processes, "run_state", lambda pid: "running" if pid < DEAD else "gone")
-    write_website(
-        home / "website", home / "claude", home / "codex", (DEAD - 2, DEAD - 1, DEAD), NOW
-    )
-    for number, path in enumerate(
-        sorted(
-            home.rglob("*.json*"),
-            key=lambda path: path.parts[-2:] if "tasks" in path.parts else (path.name,),
-        )
-    ):
+    AgentProcesses(home, DEAD, NOW)
+    for number, role in enumerate(CAST, 1):
+        if not role.has_died:
+            status = "busy" if role.future else "idle"
+            Recorder(home, role, NOW).register(
+                DEAD - number, status, NOW - role.ago, role.open_call
+            )
+    write_review(home / "codex", home / "website", NOW)
+    for number, path in enumerate(sorted(home.glob("claude/tasks/*/*.json"))):
         os.utime(path, (NOW - 60 * number - 60,) * 2)
-    assert shot((120, 24), keys, home / "website")
+    return home / "website", home / "shop", home / "ledger"
+
+
+@pytest.mark.parametrize("keys", ["r", "s", "$"], ids=["tasks", "sessions", "cost"])
+def test_agent_hosts(shot, agents, keys):
+    assert shot((120, 24), keys, agents[0])
+
+
+@SIZES
+@pytest.mark.parametrize(
+    "keys", ["", "z", "P", "enter"], ids=["overview", "unfolded", "private", "conversation"]
+)
+def test_fleet(shot, agents, size, keys):
+    assert shot(size, keys, *agents)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    ["T enter", "enter / c o o k i e enter", "/ r e d e s enter enter tab", "j O"],
+    ids=["light", "search", "subagents", "resume"],
+)
+def test_session(shot, agents, keys, home, monkeypatch):
+    def fields_without_home(title, *pairs):
+        return fields(title, *((name, without_home(value)) for name, value in pairs))
+
+    def without_home(value):
+        return value.replace(str(home), "~") if isinstance(value, str) else value
+
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    monkeypatch.setattr("collab_tui.views.confirmations.fields", fields_without_home)
+    assert shot((120, 30), keys, *agents)
+
+
+@pytest.mark.parametrize("hindrance", ["", "gone"], ids=["prompt", "gone"])
+def test_answering(snap_compare, agents, hindrance, monkeypatch):
+    lines = [
+        "• Bash npm install cookie@latest",
+        "? Do you want to run this?",
+        "  1. Yes",
+        "  2. No",
+    ]
+    rows = tuple((StyledText(line, "yellow" if "?" in line else ""),) for line in lines)
+    picture = Picture(rows=rows, width=78, cursor_x=0, cursor_y=3, shows_cursor=False, digest="1")
+    pane = Pane("", "%0", "demo:@0.%0", "", device="/dev/pts/4")
+    found = Whereabouts((AgentTerminal(DEAD - 1, 1, pane.device, "", pane),))
+    look = Look(picture, "prompt", hindrance)
+    monkeypatch.setattr("collab_tui.ui.screens.answer.whereabouts", lambda *_: found)
+    monkeypatch.setattr("collab_tui.ui.pane_link.use_pane", lambda *_: look)
+    monkeypatch.setattr(exits, "_most_pidfds", lambda: 0)
+    monkeypatch.setattr(fleet, "_SMALLEST_CLOCK_JUMP", math.inf)
+
+    async def drive(pilot):
+        operator = Operator(pilot)
+        await operator.settled()
+        await operator.press("a")
+        await operator.sees("keys are not sent" if hindrance else "every other key goes")
+
+    app = dashboard(*agents, clock=lambda: NOW)
+    assert snap_compare(app, terminal_size=(80, 24), run_before=drive)
