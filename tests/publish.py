@@ -38,8 +38,9 @@ def key_reference():
 async def picture():
     with demo_fleet() as demo:
         os.environ["HOME"] = str(demo.root)
-        async with operate(demo_targets=demo.targets, size=(124, 26)) as operator:
-            await operator.press("1", "j")
+        demo.play()
+        async with operate(demo_targets=demo.targets, size=(140, 36)) as operator:
+            await operator.sees("Allow Bash?")
             await operator.settled()
             return operator.app.export_screenshot(simplify=True)
 
