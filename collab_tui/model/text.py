@@ -15,6 +15,7 @@ _UNSAFE = re.compile(
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"  # controls and lone surrogates
     r"|[\u202a-\u202e\u2066-\u2069\ufeff]"  # direction overrides would reorder the rest of the row
 )
+_INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]")
 _BREAKS = re.compile(r"\r\n?|[\x0b\x0c\u2028\u2029]")
 
 
@@ -53,3 +54,11 @@ def compact_number(count: float | None) -> str:
         if count >= size * 0.99995:  # so that rounding never gives `1000.0k`
             return f"{min(count, 1e18) / size:.1f}{letter}"
     return f"{count:.0f}"
+
+
+def with_controls_shown(text: str) -> str:
+    """A command to approve, with each control character replaced by a mark.
+
+    `scrub` would drop a whole escape sequence, and so could hide a part of the command.
+    """
+    return _INVISIBLE.sub("\ufffd", text.replace("\r\n", "\n"))

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from collab_tui.system import writing
 
-_LOCK_TIMEOUT = 2.0
+LOCK_TIMEOUT = 2.0
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, timeout: float = LOCK_TIMEOUT) -> Iterator[None]:
     """Hold a state file's lock. Read the file again inside it, then change it. Raises OSError.
 
     Readers take no lock, so a change must be one `append` or one `replace`.
@@ -23,7 +23,7 @@ def locked(path: Path) -> Iterator[None]:
     lock = path.with_name(f"{path.name}.lock")
     create(lock)
     try:
-        held = filelock.FileLock(lock, timeout=_LOCK_TIMEOUT).acquire(poll_interval=0.005)
+        held = filelock.FileLock(lock, timeout=timeout).acquire(poll_interval=0.005)
     except filelock.Timeout:
         raise OSError(errno.EBUSY, "another collab-tui has it locked", str(path)) from None
     with held:

@@ -78,9 +78,6 @@ def _excerpt(text: str, limit: int) -> str:
 
 def _session_facts(row: Row) -> Block:
     session: Session = row.record
-    usage = row.report.tables["usage"].get(session.id)
-    is_partial = bool(usage and usage.partial)
-    cost = "" if session.cost is None else price(session.cost, ESTIMATE, is_partial)
     today = cost_today(row.report, row.key, row.workspace.clock())
     agent = dict.fromkeys(filter(None, (session.host, session.role, session.model)))
     return fields(
@@ -91,9 +88,9 @@ def _session_facts(row: Row) -> Block:
         ("where", session.place),
         *(("tasks", _progress_of(run)) for run in _own_runs(row)),
         ("subagents", str(session.subagents or "")),
-        ("context", _context(session)),
+        ("context", context_size(session)),
         ("tokens", token_text(session.tokens) if session.tokens else ""),
-        ("cost", cost),
+        ("cost", total_cost(row)),
         ("today", price(today.cost, today.unit, today.is_partial) if today else ""),
         ("active", when(session.active_at)),
         ("evidence", Cell(session.evidence, "muted") if session.evidence else None),
@@ -110,7 +107,17 @@ def _progress_of(run: Run) -> str:
     return f"{one_line(run.name)}: {runs.progress(run)}"
 
 
-def _context(session: Session) -> str:
+def total_cost(row: Row) -> str:
+    """A session's whole cost, in its own unit. It is empty if that is not known."""
+    session: Session = row.record
+    usage = row.report.tables["usage"].get(session.id)
+    is_partial = bool(usage and usage.partial)
+    if session.cost is not None:
+        return price(session.cost, ESTIMATE, is_partial)
+    return price(usage.cost, usage.unit, is_partial) if usage and usage.cost else ""
+
+
+def context_size(session: Session) -> str:
     """The size of the session's context, and its limit if that is known."""
     size = compact_number(session.context)
     if size and session.context_limit:

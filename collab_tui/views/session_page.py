@@ -4,8 +4,9 @@ from collab_tui.model.conversation import Subagent, SubagentState
 from collab_tui.model.groups import since_of
 from collab_tui.model.records import ConversationText, Run, Session
 from collab_tui.model.report import Report, derived_from
-from collab_tui.model.text import compact_number, one_line
-from collab_tui.model.usage import ESTIMATE
+from collab_tui.model.text import one_line
+from collab_tui.views import agent_cells
+from collab_tui.views.agent_details import context_size, total_cost
 from collab_tui.views.lines import Line, Span, fit, indented, pad, span, spread, width_of
 from collab_tui.views.nodes import node_rows
 from collab_tui.views.runs import header_lines
@@ -14,21 +15,18 @@ from collab_tui.views.view import Row
 from collab_tui.wording.durations import age
 from collab_tui.wording.phrases import phrase
 from collab_tui.wording.sessions import state_words, tool_call
-from collab_tui.wording.usage import price
 
 _STATE_MARKS = {
-    "waiting": Span("●", "bad"),
-    "busy": Span("▶", "active"),
-    "idle": Span("·", "strong"),
-    "ended": Span("⊘", "muted"),
-    "unknown": Span("?", "warn"),
+    "waiting": agent_cells.SEVERITY_MARKS["critical"],
+    "busy": agent_cells.WORKING_MARK,
+    "idle": agent_cells.IDLE_MARK,
+    "ended": agent_cells.ENDED_MARK,
+    "unknown": agent_cells.UNKNOWN_MARK,
 }
 _MARKS_OF_REASONS = {
-    "done": Span("✓", "good"),
-    "stuck": Span("▲", "warn"),
-    "suspended": Span("▲", "warn"),
-    "died": Span("●", "bad"),
-    "error": Span("●", "bad"),
+    "done": agent_cells.DONE_MARK,
+    **dict.fromkeys(("stuck", "suspended"), agent_cells.SEVERITY_MARKS["warning"]),
+    **dict.fromkeys(("died", "error"), agent_cells.SEVERITY_MARKS["critical"]),
 }
 _SUBAGENT_STATES: dict[SubagentState, Span] = {
     "working": Span("▶ working", "active"),
@@ -61,18 +59,8 @@ def session_header(row: Row, text: ConversationText | None, width: int, now: flo
 
 def _facts(row: Row) -> list[str]:
     session: Session = row.record
-    usage = row.report.tables["usage"].get(session.id)
-    is_partial = bool(usage and usage.partial)
-    context = ""
-    if session.context:
-        template = "context {size} of {limit}" if session.context_limit else "context {size}"
-        size, limit = compact_number(session.context), compact_number(session.context_limit)
-        context = phrase(template, size=size, limit=limit)
-    if session.cost is not None:
-        cost = price(session.cost, ESTIMATE, is_partial)
-    else:
-        cost = price(usage.cost, usage.unit, is_partial) if usage and usage.cost else ""
-    return [session.host or session.role, session.model, session.branch, context, cost]
+    context = phrase("context {size}", size=context_size(session)) if session.context else ""
+    return [session.host or session.role, session.model, session.branch, context, total_cost(row)]
 
 
 def _question(session: Session, text: ConversationText, width: int) -> list[Line]:

@@ -3,7 +3,7 @@
 import re
 
 from collab_tui.model.records import ConversationText, Session
-from collab_tui.model.text import one_line
+from collab_tui.model.text import one_line, with_controls_shown
 from collab_tui.model.times import local
 from collab_tui.wording.phrases import phrase, plural_phrase
 
@@ -34,8 +34,8 @@ _REASONS = {
     ("ended", "died"): "died in mid-turn",
     ("ended", "error"): "ended on an error",
 }
-_HIDDEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]")
 _LONGEST_ACTIVITY = 400
+_MARKDOWN_MARKS = re.compile(r"^(#+ |```.*)|\*\*|`", re.MULTILINE)
 
 
 def state_words(session: Session) -> str:
@@ -66,7 +66,7 @@ def activity_words(session: Session, now: float) -> str:
 
 def _from_text(session: Session, text: ConversationText) -> str:
     if session.state == "idle":
-        reply = one_line(text.reply[:_LONGEST_ACTIVITY])
+        reply = one_line(_MARKDOWN_MARKS.sub("", text.reply[:_LONGEST_ACTIVITY]))
         return phrase('"{reply}"', reply=reply) if reply else ""
     if session.reason == "plan":
         plan = one_line(text.asks[:_LONGEST_ACTIVITY]).lstrip("# ")
@@ -81,12 +81,8 @@ def _from_text(session: Session, text: ConversationText) -> str:
 
 
 def tool_call(text: ConversationText) -> tuple[str, str]:
-    """The tool that a session is calling, and its argument.
-
-    A control character is replaced and not removed, since removing an escape sequence could hide
-    a part of the command that is to be approved.
-    """
-    tool, _, argument = _HIDDEN.sub("\ufffd", text.doing.replace("\r\n", "\n")).partition(" ")
+    """The tool that a session is calling, and its argument."""
+    tool, _, argument = with_controls_shown(text.doing).partition(" ")
     return tool, argument
 
 

@@ -1,5 +1,6 @@
 """A versioned JSON file in the state folder, which several dashboards may change at once."""
 
+import errno
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -23,6 +24,7 @@ class StateFile(ABC, Generic[T]):
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._was_locked = False
 
     @abstractmethod
     def empty(self) -> T:
@@ -52,8 +54,11 @@ class StateFile(ABC, Generic[T]):
 
     def change(self, edit: Callable[[T], T]) -> None:
         """Edit what the file holds now. A corrupt one is set aside. Raises Unreadable."""
+        # The dashboard tries again each second, and must not wait each time for a stopped process.
+        timeout = 0 if self._was_locked else state.LOCK_TIMEOUT
         try:
-            with state.locked(self.path):
+            with state.locked(self.path, timeout):
+                self._was_locked = False
                 try:
                     content = self.load()
                 except Corrupt:
@@ -62,4 +67,5 @@ class StateFile(ABC, Generic[T]):
                 document = {"version": self.version, **self.encode(edit(content))}
                 state.replace(self.path, json.dumps(document).encode())
         except OSError as error:
+            self._was_locked = error.errno == errno.EBUSY
             raise Unreadable(self.path, reason_of(error), code="unwritable") from error

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from collab_tui.demo.omo import Step
+from collab_tui.system import state as state_files
 from collab_tui.workspace.seen import SeenMarks
 from tests.support.driving import operate, read
 from tests.support.omo import put_run
@@ -55,6 +56,23 @@ def test_two_dashboards_keep_each_others_marks(state, project):
         marks.save()
     assert [names(workspace) for _, workspace in dashboards] == [["three"], ["three"]]
     assert (state / "seen.json").stat().st_mode & 0o077 == 0
+
+
+def test_a_lock_that_stays_held_is_waited_for_only_once(state, project, monkeypatch):
+    key, waits, real_locked = complete(project, "one", HOUR), [], state_files.locked
+    marks, workspace = SeenMarks(state), read(project)
+    marks.apply(workspace)
+    marks.mark(workspace, key)
+    with real_locked(state / "seen.json"):
+        monkeypatch.setattr(state_files, "LOCK_TIMEOUT", 0.05)
+        monkeypatch.setattr(
+            state_files, "locked", lambda path, wait: waits.append(wait) or real_locked(path, wait)
+        )
+        for _ in range(3):
+            marks.save()
+        assert "has it locked" in marks.fault
+    marks.save()
+    assert (waits, marks.fault, unseen(SeenMarks(state), project)) == ([0.05, 0, 0, 0], "", [])
 
 
 @pytest.mark.parametrize(

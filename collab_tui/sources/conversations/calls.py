@@ -1,10 +1,10 @@
 """A tool call's arguments as text."""
 
 import json
-import re
 import shlex
 from typing import Any
 
+from collab_tui.model.text import with_controls_shown
 from collab_tui.sources.conversations.events import ToolCall
 
 _MAIN_ARGUMENTS = (
@@ -13,17 +13,11 @@ _MAIN_ARGUMENTS = (
 )
 _OUTSIDE_TOOL_PREFIX = "mcp__"
 """Nothing says which argument of such a tool matters most, so all of them are shown."""
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def main_argument(call: ToolCall) -> str:
     """The argument that says what a call does, or all of them if that is not known."""
-    return _visible(_main_argument(call))
-
-
-def _visible(text: str) -> str:
-    """A control is replaced. To drop the escape sequence that it begins would hide its text."""
-    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+    return with_controls_shown(_main_argument(call))
 
 
 def _main_argument(call: ToolCall) -> str:
@@ -42,12 +36,12 @@ def _main_argument(call: ToolCall) -> str:
 def all_arguments(call: ToolCall) -> str:
     """Each argument under its name, with its line breaks."""
     if isinstance(call.arguments, str):
-        return _visible(call.arguments)
+        return with_controls_shown(call.arguments)
     lines = []
     for name, value in call.arguments.items():
         text = _argument_text(name, value)
         lines.append(f"{name}:\n{text}" if "\n" in text else f"{name}: {text}")
-    return _visible("\n".join(lines))
+    return with_controls_shown("\n".join(lines))
 
 
 def question_of(call: ToolCall) -> str:
