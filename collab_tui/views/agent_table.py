@@ -29,6 +29,8 @@ _COUNTS = (
     (Group.WORKING, agent_cells.WORKING_MARK, "{count:,} working"),
     (Group.UNKNOWN, agent_cells.UNKNOWN_MARK, "{count:,} unknown"),
 )
+_AGE_STEP = 5
+"""Seconds. A column in which every row counted each one would never be still."""
 _HEIGHT_FOR_HEADINGS = 24
 """A list with fewer lines than this has headings only if they push no row out of view."""
 _ROWS_MEASURED = 150
@@ -111,7 +113,8 @@ class AgentTable(Table):
             cells = cells._replace(mark=cells.mark._replace(tone="muted"), activity=activity)
         elif isinstance(row.record, Session) and (shown := self.with_text(row)).record.text:
             cells = cells._replace(activity=activity_of(shown, standing))
-        duration = "" if standing.since_at is None else age(self.now - standing.since_at)
+        seconds = None if standing.since_at is None else self.now - standing.since_at
+        duration = "" if seconds is None else age(seconds - seconds % _AGE_STEP)
         return [row_line(cells, duration, self._widths, self.width)]
 
     def _fold_line(self) -> Line:

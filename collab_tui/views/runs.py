@@ -57,11 +57,12 @@ def _nodes_of(run: Run, detail: Detail | None) -> tuple[Node, ...]:
     return run.nodes or (detail.nodes if detail else ())
 
 
-def _node_table(nodes: Sequence[Node], now: float) -> Block:
-    rows: list[tuple[Cell | str, ...]] = [
-        (f"{header.icon(node.state)} {node.label or node.id}", Cell(stopwatch(node, now), "muted"))
-        for node in visible_nodes(nodes)[:MAX_NODE_ROWS]
-    ]
+def _node_table(nodes: Sequence[Node], now: float | None) -> Block:
+    """The nodes, each with its stopwatch unless `now` is None."""
+    rows: list[tuple[Cell | str, ...]] = []
+    for node in visible_nodes(nodes)[:MAX_NODE_ROWS]:
+        name = f"{header.icon(node.state)} {node.label or node.id}"
+        rows.append((name,) if now is None else (name, Cell(stopwatch(node, now), "muted")))
     if len(nodes) > MAX_NODE_ROWS:
         rows.append((phrase("+{count} more", count=len(nodes) - MAX_NODE_ROWS),))
     return table("Nodes", (), rows)
@@ -148,7 +149,7 @@ class Runs(View):
         run: Run = row.record
         return [
             self._facts(row, with_step=f"runs/{run.id}" not in row.report.attention),
-            _node_table(run.nodes or (), row.workspace.clock()),
+            _node_table(run.nodes or (), None),  # a stranded node's clock must not run on
             prose("", Cell(run.id, "muted")),
         ]
 
