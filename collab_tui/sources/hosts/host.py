@@ -105,6 +105,10 @@ class Observer(ABC):
         """
         return Reach()
 
+    @abstractmethod
+    def unmatched_processes(self) -> Iterable[Process]:
+        """Return the host's processes, of this home, that are not known to be on any session."""
+
     def files_of(self, conversation: "Conversation") -> Iterable[Path]:
         """Return the small files that could say that a conversation has a new process, or none."""
         return ()
@@ -136,6 +140,10 @@ class Host(NamedTuple):
     tested_version: str
     resume: tuple[str, ...]
     """The command that resumes a session, without its id."""
+    resume_words: frozenset[str]
+    """The arguments that open an earlier session, whether by id, by name or as the latest."""
+    fork_words: frozenset[str]
+    """The arguments with which a process has a session of its own, whichever one it names."""
     folders: tuple[str, ...]
     """The folders in its home that hold transcripts, at any depth."""
     suffixes: tuple[str, ...]

@@ -4,9 +4,10 @@ import os
 
 from collab_tui.model.launch import Launch, is_plain_id
 from collab_tui.model.permission import Refused
-from collab_tui.model.records import Key
+from collab_tui.model.records import Key, Session
 from collab_tui.sources.hosts import HostType
 from collab_tui.sources.hosts.monitor import Monitor
+from collab_tui.sources.hosts.opening import may_open
 from collab_tui.wording.phrases import phrase
 from collab_tui.wording.resuming import check_session
 
@@ -34,8 +35,19 @@ def resume_command(monitor: Monitor, key: Key, now: float) -> Launch:
         raise Refused("its id would not be taken for an id")
     if not session.folder:
         raise Refused("its transcript names no folder")
+    _check_nothing_opens(monitor, session)
     words = (*monitor.host.resume, session.id)
     return host_launch(monitor.host_type, words, session.folder, session.title)
+
+
+def _check_nothing_opens(monitor: Monitor, session: Session) -> None:
+    with monitor.lock:
+        unmatched = list(monitor.observer.unmatched_processes())
+        known_ids = set(monitor.threads.names())
+    for process in unmatched:
+        if may_open(monitor.host, process, session, known_ids):
+            template = "{host} (pid {pid}) may be opening it already; look at that process"
+            raise Refused(phrase(template, host=monitor.host.label, pid=process.pid))
 
 
 def host_launch(host_type: HostType, words: tuple[str, ...], folder: str, name: str) -> Launch:

@@ -108,6 +108,13 @@ class ClaudeObserver(Observer):
     def detail(self, key: Key, section: str) -> Detail:
         return self._tasks.detail(key[1], section) if key[0] == "runs" else Detail()
 
+    def unmatched_processes(self) -> Iterable[Process]:
+        return [
+            process
+            for process in self._processes.last_found
+            if process.pid not in self._once_registered and self.uses_same_home(process)
+        ]
+
     def files_of(self, conversation: Conversation) -> Iterable[Path]:
         paths = self._registry.paths_of(conversation.threads)
         if conversation.id in self._jobs:

@@ -121,6 +121,19 @@ class CodexObserver(Observer):
         pids = self._holder_pids() | {process.pid for process in self._processes}
         return Watch(paths, frozenset(pids), self._polled_at + POLL_INTERVAL)
 
+    def unmatched_processes(self) -> Iterable[Process]:
+        matched = self._holder_pids()
+        shown = self._terminals()
+        clients = [each for each in shown if terminals.is_a_client(each.process)]
+        clients = [each for each in clients if each.process.pid not in matched]
+        for pid in matched - {each.process.pid for each in shown}:
+            matched.update(viewers.settled_clients(self._threads_held_by(pid), clients))
+        return [
+            process._replace(folder=terminals.folder_of(process))
+            for process in self._processes
+            if process.pid not in matched
+        ]
+
     def files_of(self, conversation: Conversation) -> Iterable[Path]:
         return [self.home / holders.LOCKS_FOLDER / f"{conversation.id}.lock"]
 

@@ -4,6 +4,7 @@ A terminal never says which thread it shows, and a thread stays held for a while
 has moved on, as with `/new`. So its folder and title have to tell.
 """
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from collab_tui.sources.hosts.codex import terminals
@@ -60,6 +61,18 @@ def reach(
     # With a daemon, `codex resume` is one more client of it. The daemon stays the only writer.
     can_attach = is_daemon and not thread.opened_by and not any(each.is_certain for each in found)
     return Reach(found, ("codex", "resume", thread.id) if can_attach else ())
+
+
+def settled_clients(held: Iterable[HeldThread], clients: list[Terminal]) -> Iterator[int]:
+    """Yield the pids of the daemon's clients that are known to be on one of its threads.
+
+    Either the title names the thread, or the client is the only one that can have opened it.
+    """
+    for thread in held:
+        yield from (each.process.pid for each in clients if thread.name and each.names(thread.name))
+        near = [each.process for each in clients if each.may_show(thread.name, thread.folder)]
+        if len(near) == 1 and near[0].started_at < thread.holder.since:
+            yield near[0].pid
 
 
 def _prompt(conversation: Conversation, thread: HeldThread, terminal: Terminal) -> str:
