@@ -43,6 +43,10 @@ class AgentListing(Listing):
     def standing_at(self, index: int) -> Standing:
         return self._standings[self.id_at(index)]
 
+    def needs_operator(self, index: int) -> bool:
+        """Whether there is a row at this index, and it is among those that need the operator."""
+        return 0 <= index < len(self) and self.standing_at(index).group is Group.NEEDS_YOU
+
     def cells_at(self, index: int) -> Cells:
         """A row's cells, without conversation text. They are kept until the row changes."""
         _, row_id, row = self._entry_at(index)

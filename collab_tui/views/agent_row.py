@@ -32,6 +32,7 @@ _AGE_WIDTH = 7
 _WIDEST_WORKSPACE, _NARROWEST_WORKSPACE = 20, 8
 _NARROWEST_NAME = 8
 _ROOMY_ACTIVITY, _GOOD_ACTIVITY, _FAIR_ACTIVITY, _NARROWEST_ACTIVITY = 40, 32, 28, 20
+_ACTIVITY_WHEN_NARROW = 40
 
 
 class Cells(NamedTuple):
@@ -94,8 +95,14 @@ def activity_of(row: Row, standing: Standing) -> Span:
     return span(cause)
 
 
-def widths_for(rows: Iterable[Cells], has_ages: bool, has_workspaces: bool, width: int) -> Widths:
-    """Columns for these rows. Short of room the figures go first, and the name is cut last."""
+def widths_for(
+    rows: Iterable[Cells], width: int, *, has_ages: bool, has_workspaces: bool, is_narrow: bool
+) -> Widths:
+    """Columns for these rows. Short of room the figures go first, and the name is cut last.
+
+    A narrow screen may have no details to show a command in full, so the figures go sooner there.
+    """
+    wanted_activity = _ACTIVITY_WHEN_NARROW if is_narrow else _FAIR_ACTIVITY
     _, workspaces, names, _, gauges, contexts, costs = zip(*rows, strict=True)
     longest_name = _widest(names)
     widths = Widths(
@@ -111,13 +118,13 @@ def widths_for(rows: Iterable[Cells], has_ages: bool, has_workspaces: bool, widt
     def spare() -> int:
         return width - _MARK_WIDTH - sum(size + len(GAP) for size in widths if size)
 
-    if spare() < _GOOD_ACTIVITY:
+    if spare() < max(_GOOD_ACTIVITY, wanted_activity):
         widths = widths._replace(gauge=0)
-    if spare() < _FAIR_ACTIVITY and len(set(workspaces)) == 1:
+    if spare() < wanted_activity and len(set(workspaces)) == 1:
         widths = widths._replace(workspace=0)
-    if spare() < _FAIR_ACTIVITY:
+    if spare() < wanted_activity:
         widths = widths._replace(context=0)
-    if spare() < _FAIR_ACTIVITY:
+    if spare() < wanted_activity:
         widths = widths._replace(cost=0)
     if (lack := _FAIR_ACTIVITY - spare()) > 0 and widths.workspace > _NARROWEST_WORKSPACE:
         widths = widths._replace(workspace=max(widths.workspace - lack, _NARROWEST_WORKSPACE))

@@ -47,10 +47,12 @@ class AgentTable(Table):
         with_text: WithText,
         *,
         has_workspaces: bool,
+        is_narrow: bool,
         open_key: str,
     ) -> None:
         super().__init__(listing, width, height, now, with_text)
         self._agents, self._has_workspaces, self._open_key = listing, has_workspaces, open_key
+        self._is_narrow = is_narrow
         group_count = sum(1 for count in listing.counts.values() if count)
         has_room = height >= _HEIGHT_FOR_HEADINGS or listing.stops + group_count <= height
         self._has_heading = has_room and len(listing) > 0
@@ -73,7 +75,7 @@ class AgentTable(Table):
             return []
         end = min(top + self.height, len(listing))
         in_view = range(0) if end <= _ROWS_MEASURED else range(top, end)
-        name = "widths", self.width, self._has_workspaces, in_view
+        name = "widths", self.width, self._has_workspaces, self._is_narrow, in_view
         self._widths = listing.cached(name, lambda: self._measure(in_view))
         if not self._has_heading:
             return []
@@ -85,7 +87,13 @@ class AgentTable(Table):
         indexes = {*range(min(len(listing), _ROWS_MEASURED)), *in_view}
         has_ages = any(listing.standing_at(index).since_at is not None for index in indexes)
         cells = map(listing.cells_at, indexes)
-        return widths_for(cells, has_ages, self._has_workspaces, self.width)
+        return widths_for(
+            cells,
+            self.width,
+            has_ages=has_ages,
+            has_workspaces=self._has_workspaces,
+            is_narrow=self._is_narrow,
+        )
 
     def _title(self, index: int) -> Span:
         return Span(_TITLES[self._agents.standing_at(index).group], "muted")

@@ -22,6 +22,7 @@ from collab_tui.views.agent_listing import AgentListing
 from collab_tui.views.bars import Hint, first_problem, key_lines
 from collab_tui.views.catalogue import SHARED, view_keys
 from collab_tui.views.lines import Line
+from collab_tui.views.listing import RowId
 from collab_tui.views.overview import WORKSPACES
 from collab_tui.views.view import Row, View
 
@@ -44,6 +45,12 @@ class MainScreen(DashboardScreen):
         self._list = RecordList(self.tab, context.clock, self._with_text, id="list")
         self._pane = DetailPane(context.clock, id="pane")
         self._filter_bar = FilterBar(id="filter")
+        self._answered_row: tuple[RowId, int] | None = None
+        """The id and the index of the row that needed the operator, while they answer it."""
+        # Textual would set these only after a first layout, and then style everything again.
+        breakpoints = self.app.HORIZONTAL_BREAKPOINTS, self.app.VERTICAL_BREAKPOINTS
+        for size, steps in zip(self.app.size, breakpoints, strict=True):
+            self.add_class(max(step for step in steps or () if step[0] <= size)[1], update=False)
 
     def compose(self) -> ComposeResult:
         yield self._workspace_tabs
@@ -235,6 +242,26 @@ class MainScreen(DashboardScreen):
 
             self.app.push_screen(SessionScreen(self.context, row))
         self.context.seen.mark(row.workspace, row.key)
+
+    def action_answer(self) -> None:
+        agents = self._agents
+        if agents is not None and agents.needs_operator(agents.index):
+            self._answered_row = agents.id_at(agents.index), agents.index
+        super().action_answer()
+
+    @on(events.ScreenResume)
+    def _move_on_after_answering(self) -> None:
+        """If the agent has got going, select the next one that needs the operator."""
+        answered, self._answered_row = self._answered_row, None
+        if answered is None or (agents := self._agents) is None:
+            return
+        self.tab.apply_pending()
+        row_id, index = answered
+        if not agents.selected or agents.id_at(agents.index) != row_id:
+            return
+        if not agents.needs_operator(agents.index) and agents.needs_operator(0):
+            agents.move_on_from(index if agents.needs_operator(index) else 0)
+            self.redraw()
 
     def action_dismiss_alert(self) -> None:
         """On the overview the cursor then goes on to the next row, and not down into the fold."""

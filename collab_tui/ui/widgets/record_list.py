@@ -74,6 +74,7 @@ class RecordList(LineView, can_focus=True):
             now,
             self._with_text,
             has_workspaces=len(self._tab.workspaces) > 1,
+            is_narrow=self.screen.has_class("-narrow"),
             open_key=self._open_key,
         )
 
