@@ -29,13 +29,15 @@ def records_called(word: str, records: Sequence[tuple[T, str, str]]) -> list[T]:
 
 
 def find_session_or_run(workspace: Workspace, word: str) -> tuple[Key, str]:
-    """The key and the name of the only one that a word names. Raises Refused."""
+    """The key and the name of the only one to resume that a word names. Raises Refused."""
     report = workspace.report
     names = {("sessions", it.id): it.title for it in report.tables["sessions"].values()}
     names |= {("runs", it.id): it.name for it in report.runs.values()}
     keys = records_called(word, [(key, key[1], name) for key, name in names.items()])
     if not any(key[1] == word for key in keys):  # a task list's id ends with its session's
         keys = [key for key in keys if key[0] == "sessions"] or keys
+    if len(keys) > 1:  # after /clear, an ended session has the same name as the live one
+        keys = [key for key in keys if not _is_live_session(workspace, key)] or keys
     if len(keys) == 1:
         return keys[0], names[keys[0]]
     if keys:
@@ -47,3 +49,7 @@ def find_session_or_run(workspace: Workspace, word: str) -> tuple[Key, str]:
         hint = f"{problem.path}: {problem.message}"
     template = "no session or run {word} in {workspace}; {hint}"
     raise Refused(phrase(template, word=word, workspace=workspace.target.name, hint=hint))
+
+
+def _is_live_session(workspace: Workspace, key: Key) -> bool:
+    return key[0] == "sessions" and workspace.report.tables["sessions"][key[1]].state != "ended"

@@ -120,6 +120,8 @@ class CollabdWriter:
             {
                 "type": "function_call",
                 "callId": f"call-{number}-{step}",
+                "name": "Read",
+                "arguments": json.dumps({"file_path": f"catalogue/shelf-{step + 1}.csv"}),
                 "timestamp": self.millis(300 * (len(turns) - number)),
                 "providerData": {
                     "conversationRequestId": f"turn-{number}",

@@ -18,13 +18,16 @@ def resume_run(project: Path, session_id: str) -> None:
     run = next(run for run in runs if run.session_id == session_id)
     print(f"A scripted engine of the collab-tui demo is resuming {run.name}.", flush=True)
     run.status, run.holders = "paused", {"leaseHolderPid": os.getpid()}
-    while run.status != "completed":
-        run.save(project)
-        time.sleep(_SECONDS_PER_STEP)
-        if run.status == "paused":
-            run.status = "running"
-        else:
-            print(f"Finished {run.finish_a_step().id}.", flush=True)
+    try:
+        while run.status != "completed":
+            run.save(project)
+            time.sleep(_SECONDS_PER_STEP)
+            if run.status == "paused":
+                run.status = "running"
+            else:
+                print(f"Finished {run.finish_a_step().id}.", flush=True)
+    except KeyboardInterrupt:
+        run.status = "paused"
     run.save(project)
 
 
@@ -36,6 +39,8 @@ def _run_of(checkpoint: dict[str, Any]) -> ScriptedRun:
             state="pending" if node["state"] in ("failed", "skipped") else node["state"],
             after=" ".join(node["dependsOn"]),
             route=node["route"]["category"],
+            took=node.get("runStats", {}).get("runtime_ms", 75_000) / 1000,
+            attempt=max(node["attempt"], 1),
         )
         for node in checkpoint["nodes"]
     ]

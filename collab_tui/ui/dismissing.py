@@ -26,6 +26,7 @@ def dismiss_rows(context: Context, rows: list[Row]) -> bool:
     said = []
     if count := sum(map(len, to_dismiss.values())):
         said.append(f"Dismissed {_items(count)}, until something about it changes.")
+        said.append("The overview's Dismissed view restores it.")
     if unseen:
         said.append(f"Marked {_items(len(unseen))} as seen.")
     if count := sum(map(len, to_restore.values())):

@@ -11,6 +11,7 @@ REMARK_SECONDS = 10.0
 FAILURE_SECONDS = 5.0
 """A remark in the tone `bad` shows for this long, whatever keys were typed ahead."""
 _COMMANDS_SHOWN = 3
+_LONGEST_COMMAND = 60
 
 
 class Notices:
@@ -57,7 +58,13 @@ class Notices:
         if self._remark and (now < self._remark_ends_at or self.commands):
             paragraphs.append(self._remark)
             for command in self.commands[-_COMMANDS_SHOWN:]:
-                paragraphs.append(span(f"{command.label}: {command_line(command.words)}"))
+                paragraphs.append(span(f"{command.label}: {_end_of(command)}"))
         for text in self._faults.values():
             paragraphs.append(span(f"! {text[0].upper()}{text[1:]}", "warn"))
         return paragraphs
+
+
+def _end_of(command: Command) -> str:
+    """The end of a long command, which has its arguments. It is shown whole when it is copied."""
+    line = command_line(command.words)
+    return line if len(line) <= _LONGEST_COMMAND else f"...{line[-_LONGEST_COMMAND:]}"

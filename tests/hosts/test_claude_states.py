@@ -219,3 +219,12 @@ def test_json_has_the_reason_and_the_code(claude, project):
     expected = {"code": "session_waiting_permission", "kind": "sessions", "about": session.id}
     assert item.items() >= expected.items()
     assert item["since_at"]
+
+
+def test_a_turn_that_finished_before_a_resume_is_not_news(claude, project):
+    session = claude.open().prompt().finish().status("busy").kill()  # its next prompt is lost
+    assert outcome(read(project)) == DIED
+    session.launch()
+    assert outcome(read(project)) == ("idle fresh",)
+    session.prompt().finish()
+    assert outcome(read(project)) == ("idle done",)

@@ -261,3 +261,9 @@ def test_a_sources_bad_answer_is_refused_without_its_text(
         ask(read(project), session, before=7)
     logged = (home / "log").read_text() if isinstance(answer, Exception) else ""
     assert "SECRET" not in f"{refusal.value} {logged}"
+
+
+def test_a_finished_background_task_is_noted_by_its_summary(claude, project):
+    notice = "<task-id>a1</task-id>\n<summary>Agent 'Find old logs' finished</summary>"
+    session = claude.open().user(f"<task-notification>\n{notice}\n</task-notification>")
+    assert said(read(project), session) == ["notice Agent 'Find old logs' finished"]

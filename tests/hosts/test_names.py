@@ -1,5 +1,6 @@
 """What a session is called."""
 
+from collab_tui.actions.names import find_session_or_run
 from tests.support.agents import only_session, sessions
 from tests.support.driving import read
 
@@ -46,3 +47,9 @@ def test_unnamed_threads_show_the_end_of_their_ids(codex, project):
     threads = [codex.thread().prompt().finish() for _ in range(2)]
     shown = {each.id: each.title[-6:] for each in sessions(read(project))}
     assert shown == {each.id: each.id[-6:] for each in threads}
+
+
+def test_a_name_to_resume_means_the_ended_session_and_not_its_live_namesake(claude, project):
+    ended = claude.open().prompt().finish().note("custom-title", customTitle="cache").exit()
+    claude.open(name="cache", nameSource="user")
+    assert find_session_or_run(read(project), "cache") == (("sessions", ended.id), "cache")

@@ -48,7 +48,7 @@ def test_a_deleted_timer_is_gone(hourly, project):
 def test_a_timer_does_not_outlive_its_process(hourly, project):
     hourly.exit().launch()
     workspace = read(project)
-    assert (outcome(workspace), schedules(workspace)) == (("idle done",), [])
+    assert (outcome(workspace), schedules(workspace)) == (("idle fresh",), [])
 
 
 def test_a_durable_schedule_says_when_no_session_would_run_it(claude, project):

@@ -8,6 +8,7 @@ import pytest
 
 from collab_tui.model.records import TEXT_SECTION
 from tests.support.driving import cli, operate, read, status_json
+from tests.support.omo import put_run
 from tests.support.terminal import COMMAND
 
 SAID = ("SECRET-prompt", "SECRET-command")
@@ -147,3 +148,13 @@ def test_it_is_served_only_with_the_flag_on_the_servers_command_line(claude, pro
         rows = exchange({"path": str(project), "with_text": True}, session.id)
         answer = exchange(question, '"answers"')
     assert ("SECRET" in rows, "SECRET" in answer) == (bool(flags), bool(flags))
+
+
+async def test_p_hides_the_prompt_of_a_node(project):
+    put_run(project)
+    async with operate(project) as operator:
+        await operator.press("enter")
+        await operator.sees("Take care of", "attempts")
+        await operator.press("P")
+        await operator.no_longer_sees("Take care of")
+        await operator.sees("attempts")

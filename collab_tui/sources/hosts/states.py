@@ -12,6 +12,7 @@ from collab_tui.system import processes
 STUCK_AFTER = 15 * 60.0
 _LONG_TURN = 3600.0
 """How long a turn is assumed to have lasted, if its first line was not read."""
+_RESUMED = "it was resumed, and not yet prompted"
 _URGENCY = ("waiting", "busy", "idle", "unknown", "ended")
 
 
@@ -46,6 +47,10 @@ def between_turns_status(summary: Summary | None, opened_at: float) -> Status:
     if summary is None or not summary.turn:
         return Status("idle", "fresh", "it has not been prompted", since_at=opened_at or None)
     since = summary.active_at or None
+    is_resumed = bool(since) and summary.active_at < opened_at - START_SLACK
+    if summary.turn == "done" and is_resumed:
+        # That finish is old news, and a prompt may have been lost since, if the process was killed.
+        return Status("idle", "fresh", _RESUMED, since_at=opened_at)
     if summary.turn == "done":
         return Status("idle", "done", "its last turn finished", since_at=since)
     if summary.turn == "failed" and summary.active_at >= opened_at - START_SLACK:
@@ -57,9 +62,7 @@ def between_turns_status(summary: Summary | None, opened_at: float) -> Status:
             "waiting", reason, evidence, since_at=since, resets_at=resets_at, next_step=step
         )
     if summary.active_at < opened_at:
-        return Status(
-            "idle", "interrupted", "it was resumed, and not yet prompted", since_at=opened_at
-        )
+        return Status("idle", "interrupted", _RESUMED, since_at=opened_at)
     return Status("idle", "interrupted", "its last turn was interrupted", since_at=since)
 
 

@@ -94,7 +94,11 @@ class RunScreen(PageScreen):
     def _load(self, section: str = "") -> Detail:
         row = self._opened_row
         detail = self.context.details.get(row.workspace, row.key, section) or Detail()
-        return detail._replace(text=None) if self.context.is_private else detail
+        if not self.context.is_private:
+            return detail
+        if section.startswith("node:"):  # its paragraphs are an agent's prompt and output
+            detail = detail._replace(blocks=tuple(it for it in detail.blocks if it.kind != "text"))
+        return detail._replace(text=None)
 
     def _update_nodes(self) -> None:
         """Lay the nodes out again, but only if something that they depend on has changed."""

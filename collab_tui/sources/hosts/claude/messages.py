@@ -18,6 +18,7 @@ from collab_tui.sources.hosts.text import SubagentFacts, ThreadFiles
 
 _TAG = re.compile(r"</?(?:local-command|command|bash|task|tool-use|output|status|summary)[\w-]*>")
 _COMMAND_NAME = re.compile(r"<command-name>([^<]*)</command-name>")
+_SUMMARY = re.compile(r"<summary>([^<]*)</summary>")
 _NOTICE_PREFIXES = (*LOCAL_COMMAND_PREFIXES, "<task-notification>")
 _NOTICE_SUBTYPES = ("local_command", "informational", "scheduled_task_fire")
 
@@ -144,6 +145,8 @@ def _user_events(content: str | list[_Block] | None) -> Iterator[Event]:
 
 def _typed(text: str) -> Prompt | Note:
     """A user line is a prompt, unless it records a command or comes from Claude Code itself."""
+    if text.startswith("<task-notification>") and (summary := _SUMMARY.search(text)):
+        return Note("notice", summary[1].strip())
     if text.startswith(_NOTICE_PREFIXES):
         return Note("notice", _without_tags(text))
     return Prompt(_without_tags(text) if text.startswith("<command-message>") else text)

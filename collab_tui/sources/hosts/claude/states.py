@@ -217,7 +217,7 @@ def _status_without_process(
     why_ended = (
         f"pid {killed.pid}: {verdicts.evidence(killed.judgement)}"
         if killed
-        else "its process has exited"
+        else "no process has it open"
     )
     since = (main and main.active_at) or None
     if (
