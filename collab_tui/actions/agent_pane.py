@@ -5,7 +5,6 @@ It runs on the agent's own machine, and blocks.
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from collab_tui.model import drawn_prompts
 from collab_tui.model.answering import Halt, Hindrance, Look, Stroke
 from collab_tui.model.terminals import AgentTerminal, Pane
 from collab_tui.system import job_control, tmux_pane
-from collab_tui.system.job_control import Standing
+from collab_tui.system.job_control import JobState
 from collab_tui.system.tmux_pane import Capture
 from collab_tui.system.tmux_server import TmuxError
 
@@ -46,10 +45,12 @@ class AgentPane:
     def __init__(self, terminal: AgentTerminal, pane: Pane) -> None:
         self._terminal = terminal
         self._pane = pane
-        self._was_raw = False
-        with suppress(OSError):
-            self._was_raw = job_control.input_state(pane.device).is_raw
         self._last_sent: tuple[Stroke | None, float] = None, 0.0
+
+    def is_for(self, terminal: AgentTerminal) -> bool:
+        """Whether a later probe has found the same process in the same pane. Titles come and go."""
+        pane = terminal.pane and terminal.pane._replace(title=self._pane.title)
+        return terminal._replace(pane=pane) == self._terminal
 
     def look(self, prompt_on: PromptOn, known_picture: str) -> Look:
         """How the pane stands. `known_picture` is the caller's last digest. Raises TmuxError."""
@@ -93,6 +94,8 @@ class AgentPane:
             return False, "pane_changed"
         if prompt != seen_prompt:
             return False, "prompt_changed"
+        if self._unread_input() is None:
+            return False, "not_reading"
         if not tmux_pane.send(self._pane, before, stroke):
             return False, "pane_changed"
         self._last_sent = stroke, time.monotonic()
@@ -108,48 +111,49 @@ class AgentPane:
         try:
             capture = Capture(self._pane)
         except TmuxError:
-            if self._standing() is None:
+            if self._job_state() is None:
                 return _Sight("gone")
             raise
         pane = self._pane._replace(title=capture.title)
         recorded = prompt_on(self._terminal._replace(pane=pane))
-        standing = self._standing()
-        if standing is None or capture.hindrance == "gone":
+        job = self._job_state()
+        if job is None or capture.hindrance == "gone":
             return _Sight("gone")
-        if standing.is_stopped:
+        if job.is_stopped:
             return _Sight("stopped")
-        if not standing.is_in_foreground_of(pane.pid):
+        if not job.is_in_foreground_of(pane.pid):
             return _Sight("background")
         if recorded is None:
             return _Sight("other_session")
         hindrance = capture.hindrance if self._terminal.takes_keys else "no_keys"
         return _Sight(hindrance, capture, _prompt_digest(recorded, capture))
 
-    def _standing(self) -> Standing | None:
-        standing = job_control.standing(self._terminal.pid)
-        return standing if standing and standing.start_time == self._terminal.start_time else None
+    def _job_state(self) -> JobState | None:
+        job = job_control.standing(self._terminal.pid)
+        return job if job and job.start_time == self._terminal.start_time else None
 
     def _has_lent_terminal(self) -> bool:
-        standing = self._standing()
-        return bool(standing and job_control.has_lent_terminal(standing, self._pane.device))
+        job = self._job_state()
+        return bool(job and job_control.has_lent_terminal(job, self._pane.device))
 
     def _has_read_its_input(self) -> bool:
-        """Wait until the agent has read all earlier keys. What it leaves unread, a shell gets.
-
-        An agent that is about to exit also puts its terminal back to reading whole lines.
-        """
+        """Wait until the agent has read all earlier keys. What it leaves unread, a shell gets."""
         deadline = time.monotonic() + _READ_WITHIN
-        while True:
-            try:
-                unread, is_raw = job_control.input_state(self._pane.device)
-            except OSError:
-                return False
-            if self._was_raw and not is_raw:
-                return False
-            self._was_raw = is_raw
-            if not unread or time.monotonic() > deadline:
-                return not unread
+        while (unread := self._unread_input()) and time.monotonic() < deadline:
             time.sleep(_POLL_INTERVAL)
+        return unread == 0
+
+    def _unread_input(self) -> int | None:
+        """How many typed bytes are waiting, or None if the terminal does not pass on single keys.
+
+        An agent that is about to exit puts its terminal back to line mode, where the count would
+        be 0 until a whole line, with its enter, was waiting for the shell.
+        """
+        try:
+            unread, is_raw = job_control.input_state(self._pane.device)
+        except (OSError, ValueError):
+            return None
+        return unread if is_raw else None
 
     def _wait_for_change(self, before: Capture, seconds: float) -> Capture:
         """The first capture that differs, or else the last one within this time."""

@@ -5,13 +5,12 @@ from itertools import pairwise
 import msgspec
 
 from collab_tui.actions import remote
+from collab_tui.actions.source_answers import MALFORMED, as_type, ask_about_text
 from collab_tui.model.conversation import FULL_LENGTH, ConversationPage
 from collab_tui.model.permission import Refused
 from collab_tui.model.times import parse_time
 from collab_tui.snapshot.conversation_requests import ConversationRequest
 from collab_tui.sources.base import NoReply
-from collab_tui.system import log
-from collab_tui.system.files import Unreadable
 from collab_tui.workspace.workspace import Workspace
 
 _MAX_MESSAGES = 2000
@@ -20,14 +19,12 @@ _MAX_MESSAGES = 2000
 def answer(workspace: Workspace, request: ConversationRequest) -> ConversationPage:
     """It blocks. Raises Refused."""
     try:
-        page = _ask(workspace, request)
-    except (Refused, Unreadable, NoReply) as error:
+        page = as_type(_ask(workspace, request), ConversationPage)
+    except NoReply as error:
         raise Refused(str(error)) from None
-    except Exception as error:
-        # The error's own message may quote the conversation.
-        log.failure("reading a conversation", error)
-        raise Refused(f"its source failed with {type(error).__name__}") from None
-    return _checked(page, request)
+    if not _is_consistent(page, request):
+        raise Refused(MALFORMED)
+    return page
 
 
 def _ask(workspace: Workspace, request: ConversationRequest) -> ConversationPage:
@@ -35,19 +32,7 @@ def _ask(workspace: Workspace, request: ConversationRequest) -> ConversationPage
         return remote.forward(workspace, request)
     reader, session = workspace.own_record(("sessions", request.session_id))
     own_request = msgspec.structs.replace(request, session_id=session.id)
-    return reader.call(lambda source: source.conversation(own_request))
-
-
-def _checked(answered: object, request: ConversationRequest) -> ConversationPage:
-    """A plug-in or another machine may answer anything. Raises Refused."""
-    try:
-        # msgspec would trust the fields of a value that already has the type.
-        page = msgspec.convert(msgspec.to_builtins(answered), ConversationPage)
-    except (ValueError, TypeError, RecursionError):
-        page = None
-    if page is None or not _is_consistent(page, request):
-        raise Refused("its source gave a malformed answer")
-    return page
+    return ask_about_text(reader, lambda source: source.conversation(own_request))
 
 
 def _is_consistent(page: ConversationPage, request: ConversationRequest) -> bool:

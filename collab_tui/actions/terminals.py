@@ -7,6 +7,8 @@ import threading
 from typing import TYPE_CHECKING
 
 from collab_tui.actions import remote
+from collab_tui.actions.plans import ask_source
+from collab_tui.actions.source_answers import as_type, ask_about_text
 from collab_tui.model.answering import LONGEST_PASTE, MOST_STROKES, Look, Stroke
 from collab_tui.model.permission import Refused
 from collab_tui.model.terminals import AgentTerminal, ProcessIdentity, Whereabouts
@@ -39,11 +41,14 @@ def whereabouts(workspace: Workspace, session_id: str) -> Whereabouts:
     if ("sessions", session_id) in workspace.report.stale:
         return Whereabouts()
     reader, session = workspace.own_record(("sessions", session_id))
-    found = reader.call(lambda source: source.whereabouts(session.id, workspace.clock()))
+    answered = ask_source(reader, lambda source: source.whereabouts(session.id, workspace.clock()))
+    found = as_type(answered, Whereabouts)
     with _found_lock:
         for terminal in found.terminals:
-            _found.pop((session_id, terminal.identity), None)
-            _found[session_id, terminal.identity] = terminal
+            known = _found.pop((session_id, terminal.identity), terminal)
+            # A pane that is in use remembers its last key, which guards the next one.
+            is_kept = not isinstance(known, AgentTerminal) and known.is_for(terminal)
+            _found[session_id, terminal.identity] = known if is_kept else terminal
         for key in list(_found)[:-_PANES_KEPT]:
             del _found[key]
     return found
@@ -64,7 +69,8 @@ def use_pane(workspace: Workspace, request: LookRequest | KeysRequest, read_only
         if key in workspace.report.stale or key[1] not in workspace.report.tables["sessions"]:
             return None
         reader, session = workspace.own_record(key)
-        return reader.call(lambda source: source.prompt_on(session.id, terminal))
+        prompt = ask_about_text(reader, lambda source: source.prompt_on(session.id, terminal))
+        return None if prompt is None else as_type(prompt, str)
 
     if isinstance(request, KeysRequest):
         return pane.send(prompt_on, request.strokes, request.seen_prompt, request.known_picture)

@@ -2,10 +2,11 @@
 
 import re
 import shutil
-import sys
 import textwrap
-import threading
 
+from rich.cells import cell_len
+
+from collab_tui.demo.keyboard import read_key
 from collab_tui.demo.scripts import Call, Delegation, Prompt, Remark, Reply, Step, UsageLimit
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "31", "32", "33", "36"
@@ -63,7 +64,7 @@ def choose(text: str, options: list[str]) -> int | None:
         _print(f"{number}. {option}")
     _print("Press a number, or esc to refuse.\n\n", colour=_DIM)
     numbers = [str(number) for number in range(1, len(options) + 1)]
-    while (key := _read_key()) != "\x1b":
+    while (key := read_key()) != "\x1b":
         if key in numbers:
             return numbers.index(key)
     return None
@@ -71,35 +72,23 @@ def choose(text: str, options: list[str]) -> int | None:
 
 def read_prompt() -> str:
     """The user's next prompt. Raises EOFError if they end the input."""
-    _wait_for_a_terminal()
-    while not (prompt := input(_coloured("> ", _CYAN)).strip()):
+    while not (prompt := _read_line().strip()):
         pass
     print()
     return prompt
 
 
-def _read_key() -> str:
-    """The next key, with no need for enter. An arrow is more than one character."""
-    _wait_for_a_terminal()
-    if sys.platform == "win32":
-        import msvcrt
-
-        return msvcrt.getwch()
-    import os
-    import termios
-    import tty
-
-    modes = termios.tcgetattr(0)
-    try:
-        tty.setcbreak(0, termios.TCSANOW)
-        if not (typed := os.read(0, 16)):
+def _read_line() -> str:
+    line, echo = "", _coloured("> ", _CYAN)
+    while True:
+        print(echo, end="", flush=True)
+        key, echo = read_key(), ""
+        if key in ("\r", "\n"):
+            print()
+            return line
+        if key == "\x04" and not line:
             raise EOFError
-        return typed.decode(errors="replace")
-    finally:
-        termios.tcsetattr(0, termios.TCSANOW, modes)
-
-
-def _wait_for_a_terminal() -> None:
-    """Without tmux an agent has no terminal. Nobody can answer it then, so it waits for good."""
-    if not sys.stdin.isatty():
-        threading.Event().wait()
+        if key in ("\x7f", "\b"):
+            line, echo = line[:-1], "\b \b" * cell_len(line[-1:])
+        elif key.isprintable():
+            line, echo = line + key, key

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from collab_tui.demo import console
+from collab_tui.demo import console, keyboard
 from collab_tui.demo.recorder import Recorder
 from collab_tui.demo.scripts import Call, Prompt, Reply, Role, Step
 
@@ -31,7 +31,7 @@ class ScriptedAgent:
         console.show_heading(role.name)
         for step in role.past:
             console.show(step)
-        with suppress(EOFError, KeyboardInterrupt):
+        with keyboard.taking_single_keys(), suppress(EOFError, KeyboardInterrupt):
             if self._resumed_at:
                 self._report("idle")
             elif role.future:
@@ -70,7 +70,7 @@ class ScriptedAgent:
             return False
         if call.asks:
             self._report("busy")
-        time.sleep(_SECONDS_AFTER_AN_ANSWER if call.asks else _SECONDS_PER_CALL)
+        keyboard.ignore_keys_for(_SECONDS_AFTER_AN_ANSWER if call.asks else _SECONDS_PER_CALL)
         self._recorder.end_call(result, time.time())
         console.show_result(result)
         return True

@@ -34,6 +34,9 @@ class Stroke(NamedTuple):
         return self.kind != "key" or self.value not in _EDITING_KEYS
 
 
+ESCAPE = Stroke("key", "escape")
+
+
 class StyledText(NamedTuple):
     text: str
     style: str

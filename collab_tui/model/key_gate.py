@@ -9,6 +9,8 @@ REPEAT_GAP = 0.7
 """Seconds within which the same key counts as doubled or held. X11 first repeats after 0.66."""
 TYPING_GAP = 0.3
 """Seconds within which any key counts as more of the same typing."""
+REACTION_TIME = 0.4
+"""Seconds that a person needs to notice a prompt which has come up, and to hold back a key."""
 
 
 class KeyGate:
@@ -16,6 +18,7 @@ class KeyGate:
 
     A burst is a doubled or held key. While a prompt shows, it is also any unbroken typing, since
     a person goes on for a few letters before noticing that a prompt has come up.
+    An arrow answers nothing, so it is admitted within a burst, but the burst goes on through it.
     """
 
     def __init__(self) -> None:
@@ -39,9 +42,8 @@ class KeyGate:
     def admits(self, stroke: Stroke, at: float) -> bool:
         """Note a key that was pressed at this time, and return whether it may be sent."""
         gap = at - self._last_at
-        if stroke.kind == "key" and stroke.value in ARROWS:
-            continues_a_burst = False
-        elif stroke == self._last:
+        is_arrow = stroke.kind == "key" and stroke.value in ARROWS
+        if stroke == self._last and not is_arrow:
             continues_a_burst = gap < REPEAT_GAP
         else:
             continues_a_burst = self._shows_a_prompt and gap < TYPING_GAP
@@ -50,4 +52,4 @@ class KeyGate:
         if at - self._distrusted.get(stroke, -math.inf) < REPEAT_GAP:
             self._burst_began_at = -math.inf
         self._last, self._last_at = stroke, at
-        return self._burst_began_at >= self._opened_at
+        return (at if is_arrow else self._burst_began_at) >= self._opened_at

@@ -12,7 +12,7 @@ from collab_tui.system.processes import proc_folder
 _EDITORS = {"vi", "vim", "nvim", "nano", "pico", "emacs", "hx", "kak", "micro", "less"}
 
 
-class Standing(NamedTuple):
+class JobState(NamedTuple):
     """What the system says of a process at one instant."""
 
     pid: int
@@ -28,20 +28,20 @@ class Standing(NamedTuple):
         return self.session == session and self.group == self.foreground_group
 
 
-def standing(pid: int) -> Standing | None:
-    """A process's standing, or None if it has gone. psutil does not tell the foreground group."""
+def standing(pid: int) -> JobState | None:
+    """How a process stands, or None if it has gone. psutil does not tell the foreground group."""
     try:
         return _from_proc(pid) if sys.platform == "linux" else _from_ps(pid)
     except (OSError, ValueError, IndexError, psutil.Error):
         return None
 
 
-def _from_proc(pid: int) -> Standing | None:
+def _from_proc(pid: int) -> JobState | None:
     with open(f"{proc_folder()}/{pid}/stat", "rb") as file:
         fields = file.read().rpartition(b")")[2].split()
     if fields[0] in (b"Z", b"X"):
         return None
-    return Standing(
+    return JobState(
         pid=pid,
         group=int(fields[2]),
         session=int(fields[3]),
@@ -51,7 +51,7 @@ def _from_proc(pid: int) -> Standing | None:
     )
 
 
-def _from_ps(pid: int) -> Standing | None:
+def _from_ps(pid: int) -> JobState | None:
     import subprocess
 
     process = psutil.Process(pid)
@@ -62,7 +62,7 @@ def _from_ps(pid: int) -> Standing | None:
         group, session = os.getpgid(pid), os.getsid(pid)
         listing = subprocess.run(["ps", "-o", "tpgid=", "-p", str(pid)], capture_output=True)
         foreground_group = int(listing.stdout)
-    return Standing(
+    return JobState(
         pid=pid,
         group=group,
         session=session,
@@ -92,7 +92,7 @@ def unix_sockets(pid: int) -> set[str]:
     return set()
 
 
-def has_lent_terminal(agent: Standing, device: str) -> bool:
+def has_lent_terminal(agent: JobState, device: str) -> bool:
     """Whether a program that a process started, such as an editor, is reading its terminal.
 
     Such a child usually stays in its parent's group, so the foreground group does not tell.

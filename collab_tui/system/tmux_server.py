@@ -10,11 +10,10 @@ TIMEOUT = 2.0
 
 
 class TmuxError(Exception):
-    """tmux is missing, did not answer, or refused the command."""
+    """tmux is missing, did not answer, or refused the command.
 
-
-class TmuxTimeout(TmuxError):
-    """tmux did not answer in time. It may yet carry out the command."""
+    If it did not answer, it may yet carry out the command.
+    """
 
 
 def run(socket: str, *words: str) -> list[str]:
@@ -37,7 +36,7 @@ def run_all(socket: str, commands: Sequence[Sequence[str]], stdin: bytes = b"") 
     except FileNotFoundError:
         raise TmuxError("tmux is not installed, or is not on the PATH") from None
     except subprocess.TimeoutExpired:
-        raise TmuxTimeout("tmux did not answer") from None
+        raise TmuxError("tmux did not answer") from None
     except (OSError, ValueError) as error:
         raise TmuxError(f"tmux could not be run: {error}") from error
     if result.returncode:

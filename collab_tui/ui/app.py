@@ -26,11 +26,11 @@ from collab_tui.ui.hot_reloader import HotReloader
 from collab_tui.ui.key_order import handled_in_order
 from collab_tui.ui.launcher import Launcher
 from collab_tui.ui.notices import Notices
+from collab_tui.ui.raw_input import RawInputScreen, takes_raw_input
 from collab_tui.ui.redraw_scheduler import RedrawScheduler
 from collab_tui.ui.screens.base import DashboardScreen
 from collab_tui.ui.screens.main import MainScreen
 from collab_tui.ui.screens.page import HelpScreen, PageScreen
-from collab_tui.ui.screens.raw_input import RawInputScreen
 from collab_tui.ui.tabs import TabSet
 from collab_tui.ui.widgets.text_field import LONGEST_TEXT
 from collab_tui.views.view import View
@@ -89,7 +89,7 @@ class Dashboard(textual_compat.PlainCrashApp):
             details=DetailLoader(self.redraws.request),
             dismissals=Dismissals(invocation.state_folder, invocation.read_only),
             runner=ActionRunner(self, invocation, fleet, notices, self._notifier, self._clock),
-            launcher=Launcher(self, invocation, fleet, notices),
+            launcher=Launcher(self, invocation, notices),
             seen=SeenMarks(invocation.state_folder, invocation.read_only),
             activities=ActivityLoader(self.redraws.request),
             notices=notices,
@@ -119,6 +119,9 @@ class Dashboard(textual_compat.PlainCrashApp):
     def on_ready(self) -> None:
         # Coming back from the shell, the terminal is blank, and Textual paints only what changes.
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
+        self.screen_change_signal.subscribe(
+            self, lambda _: self._close_pages_of_removed_workspaces()
+        )
 
     def on_unmount(self) -> None:
         self.context.dismissals.save()
@@ -146,10 +149,15 @@ class Dashboard(textual_compat.PlainCrashApp):
         self.set_keymap(textual_keymap(keymap))
         context.fleet.open(settings.targets)
         context.tabs.set_workspaces(context.fleet.workspaces)
-        pages = [it for it in self.screen_stack if isinstance(it, PageScreen)]
-        if any(it.selection.workspace not in (None, *context.fleet.workspaces) for it in pages):
-            self._return_to_main_screen()
+        self._close_pages_of_removed_workspaces()
         self.redraws.request()
+
+    def _close_pages_of_removed_workspaces(self) -> None:
+        """Under answer mode they stay, so this is done again whenever the top screen changes."""
+        workspaces = None, *self.context.fleet.workspaces
+        pages = [it for it in self.screen_stack if isinstance(it, PageScreen)]
+        if any(it.selection.workspace not in workspaces for it in pages):
+            self._return_to_main_screen()
 
     # From a change to the screen
 
@@ -212,6 +220,8 @@ class Dashboard(textual_compat.PlainCrashApp):
             return
         if isinstance(self.screen, RawInputScreen) and not isinstance(event, events.MouseUp):
             self.screen.take_input(event)
+            if not takes_raw_input(self):  # the next key may be waiting already
+                self._close_pages_of_removed_workspaces()
             return
         if isinstance(event, events.Paste):
             event.text = one_line(event.text)[:LONGEST_TEXT]
@@ -230,7 +240,7 @@ class Dashboard(textual_compat.PlainCrashApp):
     # Actions that work on every screen
 
     def _return_to_main_screen(self) -> MainScreen:
-        while self.screen is not self.main_screen:
+        while self.screen is not self.main_screen and not takes_raw_input(self):
             self.pop_screen()
         self.main_screen.stop_typing()
         return self.main_screen

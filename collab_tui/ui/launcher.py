@@ -20,7 +20,6 @@ from collab_tui.views.confirmations import about_attach
 from collab_tui.views.view import Row
 from collab_tui.wording.phrases import phrase
 from collab_tui.workspace.background import in_thread
-from collab_tui.workspace.fleet import Fleet
 from collab_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -30,15 +29,19 @@ T = TypeVar("T")
 
 
 class Launcher:
-    def __init__(
-        self, app: App[None], invocation: Invocation, fleet: Fleet, notices: Notices
-    ) -> None:
+    def __init__(self, app: App[None], invocation: Invocation, notices: Notices) -> None:
         self._app = app
         self._read_only = invocation.read_only
         self._notices = notices
+        self._departures = 0
 
-    def jump(self, row: Row, on_leaving: Callable[[], None] = lambda: None) -> None:
-        """Go to a session's terminal. `on_leaving` is called once there is a way to it."""
+    @property
+    def is_leaving(self) -> bool:
+        """Whether something is under way that may yet show another program, as tmux can."""
+        return self._departures > 0
+
+    def jump(self, row: Row, on_arrival: Callable[[], None]) -> None:
+        """Go to a session's terminal. `on_arrival` is called if that has worked."""
         from collab_tui.actions import jumping
 
         if not isinstance(row.record, Session):
@@ -46,13 +49,16 @@ class Launcher:
             return
         screen = self._app.screen
 
+        def report(text: str) -> None:
+            on_arrival()
+            self._notices.say(text)
+
         def go(destination: "Destination") -> None:
-            on_leaving()
             run_here = run_here_for(self._app)
             work = partial(
                 jumping.go, row.workspace, row.record, destination, self._read_only, run_here
             )
-            self._in_thread("jump", work, self._notices.say)
+            self._in_thread("jump", work, report, leaves=True)
 
         def choose(found: list["Destination"]) -> None:
             if self._app.screen is screen:  # else the operator has moved on to something else
@@ -94,12 +100,14 @@ class Launcher:
             self._notices.say(phrase(template, label=command.label, window=started.window))
 
         folder, run_here = workspace.target.path if workspace else None, run_here_for(self._app)
-        self._in_thread(
-            verb, partial(launching.start, launch, folder, run_here, go_there=True), report
-        )
+        work = partial(launching.start, launch, folder, run_here, go_there=True)
+        self._in_thread(verb, work, report, leaves=True)
 
-    def _in_thread(self, verb: str, work: Callable[[], T], on_result: Callable[[T], None]) -> None:
+    def _in_thread(
+        self, verb: str, work: Callable[[], T], on_result: Callable[[T], None], leaves: bool = False
+    ) -> None:
         """Do blocking work, and pass on its result or say why it was refused."""
+        self._departures += leaves
 
         async def run() -> None:
             try:
@@ -108,5 +116,7 @@ class Launcher:
                 self._notices.say(f"Cannot {verb}: {refusal}.", "warn")
             else:
                 on_result(result)
+            finally:
+                self._departures -= leaves
 
         self._app.run_worker(run())

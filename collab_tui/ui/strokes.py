@@ -4,11 +4,17 @@ import string
 
 from textual import events
 
+from collab_tui.keys import ACTIONS, Keymap
 from collab_tui.model.answering import Stroke
 from collab_tui.ui.textual_compat import name_of_character
 
 _PUNCTUATION = {name_of_character(character): character for character in string.punctuation}
 _MODIFIER_KEYS = ("shift", "control", "alt", "super", "hyper", "meta", "lock")
+
+
+def leave_keys(keymap: Keymap) -> tuple[str, ...]:
+    """The keys that leave answer mode. There must be one even if the user has unbound it."""
+    return tuple(keymap.keys["leave_answer"] or ACTIONS["leave_answer"].keys)
 
 
 def stroke_of(event: events.Key | events.Paste) -> Stroke | None:

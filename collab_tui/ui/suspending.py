@@ -8,6 +8,7 @@ from textual.app import App, SuspendNotSupported
 
 from collab_tui.model.permission import Refused
 from collab_tui.ui import terminal
+from collab_tui.ui.raw_input import takes_raw_input
 
 if TYPE_CHECKING:
     from collab_tui.system.foreground import Program
@@ -17,6 +18,8 @@ T = TypeVar("T")
 
 def while_suspended(app: App[None], work: Callable[[], T]) -> T:
     """Call `work` with the terminal as the shell left it. Raises Refused, or what `work` does."""
+    if takes_raw_input(app):
+        raise Refused("you had begun to answer an agent")
     try:
         with terminal.ignoring_interrupts(), app.suspend():
             try:  # an exception must not leave this block, or the terminal stays suspended

@@ -8,6 +8,7 @@ from textual.app import App
 
 from collab_tui.model.permission import Outcome
 from collab_tui.ui.notices import Notices
+from collab_tui.ui.raw_input import takes_raw_input
 from collab_tui.wording.phrases import plural_phrase
 from collab_tui.workspace.background import in_thread
 from collab_tui.workspace.workspace import Workspace
@@ -62,11 +63,15 @@ class WriteQueue:
                 self.did_last_write_fail = outcomes[-1].state != "done"
         if any(outcome.state != "done" for outcome in outcomes):
             self._exits_when_done = False  # the operator must see what went wrong
+        remark = ""
         if self._exits_when_done and not self._writes_left:
-            self._app.exit()
-            return
+            if not takes_raw_input(self._app):
+                self._app.exit()
+                return
+            self._exits_when_done = False  # the operator's shell would get what they are typing
+            remark = " It has not quit, since you had begun to answer an agent."
         self._on_written({workspace for workspace, _ in batch.writes})
-        self._report(batch, outcomes)
+        self._report(batch, outcomes, remark)
 
     def exit_when_done(self) -> None:
         """Confirmed changes are made first, unless the operator asks a second time."""
@@ -96,13 +101,13 @@ class WriteQueue:
             text += " It quits when that is done; quit again to stop now."
         self._notices.say(text, "muted")
 
-    def _report(self, batch: ConfirmedWrites, outcomes: list[Outcome]) -> None:
+    def _report(self, batch: ConfirmedWrites, outcomes: list[Outcome], remark: str) -> None:
         done = [outcome for outcome in outcomes if outcome.state == "done"]
         suggested = dict.fromkeys(command for outcome in done for command in outcome.commands)
         # Commands about one claim go before those about the workspace. They are the longer ones.
         commands = tuple(sorted(suggested, key=lambda command: -len(command.words)))
         tone = "good" if done == outcomes else "bad"
-        self._notices.say(_describe(batch, outcomes), tone, commands)
+        self._notices.say(_describe(batch, outcomes) + remark, tone, commands)
 
 
 def _describe(batch: ConfirmedWrites, outcomes: list[Outcome]) -> str:

@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
+from collab_tui.ui.raw_input import RawInputScreen
 from tests.support.driving import operate, until
 
 LEAVE = "ctrl+right_square_bracket"
@@ -50,4 +51,4 @@ async def receives(agent, expected):
 
 
 def is_answering(operator):
-    return type(operator.app.screen).__name__ == "AnswerScreen"
+    return isinstance(operator.app.screen, RawInputScreen)

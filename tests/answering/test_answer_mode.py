@@ -2,12 +2,15 @@
 
 import os
 import signal
+import time
 
 import pytest
 
 from collab_tui.actions.terminals import use_pane
 from collab_tui.model.answering import LONGEST_PASTE
+from collab_tui.model.terminals import Whereabouts
 from collab_tui.sources.base import NoReply
+from collab_tui.sources.hosts.source import HostSource
 from tests.answering.screens import (
     LEAVE,
     answering,
@@ -177,16 +180,105 @@ async def test_the_key_that_chooses_a_terminal_is_not_sent(session, project, lon
     async with operate(project) as operator:
         await open_sessions(operator)
         await operator.press("a")
-        await operator.sees("Which terminal", "teammate ada")
+        await operator.sees("Which terminal", "teammate ada", "press its number")
         type_ahead(operator, "2", "2")
+        await operator.sees("ready>")
         await takes_keys(operator)
         await operator.press("2", "z")
         await receives(teammate, b"z")
         await operator.press(LEAVE, "a")
-        await operator.sees("Which terminal")
-        await operator.press("escape")
+        await operator.sees("Which terminal", "press its number")
+        type_ahead(operator, "escape", "q")
+        await operator.sees("no terminal was chosen")
         await until(lambda: len(operator.app.screen_stack) == 1)
     assert session.process.received == b""
+
+
+async def test_the_choice_of_a_terminal_lets_no_key_through(session, project):
+    teammate = session.tmux_teammate("ada").process
+    async with operate(project) as operator:
+        await open_sessions(operator)
+        type_ahead(operator, "a", "1")
+        await operator.sees("Which terminal", "Dropped 1 key", "press its number")
+        await operator.press("ctrl+c", "q", "9")
+        assert "Which terminal" in operator.text
+        await operator.press(LEAVE)
+        assert not is_answering(operator) and operator.app.is_running
+    assert session.process.received == teammate.received == b""
+
+
+@pytest.mark.parametrize("by", ["arrows", "mouse"])
+async def test_a_terminal_can_be_chosen_without_its_number(session, project, by):
+    session.tmux_teammate("ada")
+    async with operate(project) as operator:
+        await open_sessions(operator)
+        await operator.press("a")
+        await operator.sees("press its number")
+        if by == "arrows":
+            await operator.press("down", "enter")
+        else:
+            await operator.pilot.click("#dialog", offset=(4, 2))
+        await operator.sees("teammate ada · tmux pane")
+
+
+@pytest.fixture
+def slow_reactions(monkeypatch):
+    monkeypatch.setattr("collab_tui.ui.screens.answer.REACTION_TIME", 600)
+
+
+async def test_a_digit_does_not_pick_from_a_list_just_painted(session, project, slow_reactions):
+    session.tmux_teammate("ada")
+    async with operate(project) as operator:
+        await open_sessions(operator)
+        await operator.press("a")
+        await operator.sees("Which terminal")
+        await operator.pilot.pause()
+        await operator.press("1")
+        await operator.sees("Which terminal", "Dropped 1 key")
+
+
+async def test_only_the_first_prompt_takes_a_key_at_once(agent, project, slow_reactions):
+    agent.draw(menu("ls"))
+    async with answering(project) as operator:
+        agent.draw(menu("rm -r build"))
+        await operator.sees("rm -r build", "one moment")
+        await operator.pilot.pause()
+        await operator.press("enter")
+        await operator.sees("Dropped 1 key: typed before this prompt was shown")
+    assert agent.received == b""
+
+
+async def test_only_a_pane_that_opens_marks_a_turn_as_seen(claude, session, project):
+    async with operate(project, private=True) as operator:
+        marks = await finishes_a_turn(operator, claude, session)
+        await operator.press("a")
+        await operator.sees("Cannot answer")
+        assert not marks()
+        await until(lambda: not is_answering(operator))
+        await operator.press("P", "a")
+        await takes_keys(operator)
+        assert marks()
+
+
+async def test_only_a_jump_that_works_marks_a_turn_as_seen(claude, session, project, monkeypatch):
+    async with operate(project) as operator:
+        marks = await finishes_a_turn(operator, claude, session)
+        await operator.press("J")
+        await operator.sees("Cannot jump")  # a test's app has no terminal to lend
+        assert not marks()
+        monkeypatch.setattr("collab_tui.actions.jumping.go", lambda *_: "You are back.")
+        await operator.press("J")
+        await operator.sees("You are back.")
+        assert marks()
+
+
+async def finishes_a_turn(operator, claude, session):
+    """Returns a function that gives the finished turns which are marked as seen."""
+    claude.tick = lambda: int(time.time()) + 1
+    session.finish()
+    await operator.press("0")
+    await operator.sees("Done")
+    return lambda: operator.app.context.seen._marks.finishes
 
 
 @pytest.mark.parametrize(("keys", "label"), [("[]", "ctrl+]"), ('["f9"]', "f9")])
@@ -216,6 +308,32 @@ async def says_why_not(project, said, **options):
 async def test_a_mode_can_rule_it_out(agent, project, options, said):
     await says_why_not(project, said, **options)
     assert agent.received == b""
+
+
+async def test_the_next_key_is_guarded_though_nothing_is_selected(project):
+    await says_why_not(project, "Cannot answer: nothing is selected")
+
+
+def broken(*_):
+    raise KeyError("PRIV" + "ATE")
+
+
+@pytest.mark.parametrize("method", ["whereabouts", "prompt_on"])
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [(broken, "its source failed"), (lambda *_: Whereabouts((7,)), "malformed answer")],
+    ids=["error", "wrong type"],
+)
+async def test_a_faulty_source_is_named(agent, project, home, monkeypatch, method, fault, said):
+    monkeypatch.setattr(HostSource, method, fault)
+    monkeypatch.setattr("collab_tui.system.log._path", home / "log")
+    async with operate(project) as operator:
+        await open_sessions(operator)
+        type_ahead(operator, "a", "x")
+        await operator.sees(said)
+    assert agent.received == b""
+    if fault is broken:
+        assert "PRIVATE" not in (home / "log").read_text()
 
 
 async def test_an_ended_session_points_to_resuming(session, project):

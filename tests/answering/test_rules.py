@@ -50,3 +50,12 @@ def test_a_key_counts_from_when_it_was_pressed_and_not_from_when_it_is_handled()
     gate = KeyGate()
     gate.open(10.0, shows_a_prompt=True)
     assert not gate.admits(Stroke("text", "1"), 9.99)
+
+
+def test_an_arrow_is_admitted_within_a_burst_but_does_not_end_it():
+    gate = KeyGate()
+    gate.admits(Stroke("text", "a"), 9.9)
+    gate.open(10.0, shows_a_prompt=True)
+    left, enter = Stroke("key", "left"), Stroke("key", "enter")
+    presses = [(left, 10.1), (enter, 10.2), (left, 10.6), (enter, 10.7)]
+    assert [gate.admits(*press) for press in presses] == [True, False, True, True]

@@ -176,10 +176,22 @@ def test_an_agent_that_has_stopped_reading_is_not_left_an_enter(
     assert (look.sent, look.halt) == (2, "not_reading")
 
 
-def test_an_agent_that_has_restored_its_terminal_gets_no_more(session, agent, project):
-    client = Client(project, session)
+@pytest.mark.parametrize("when", ["before it is found", "after", "before it is found again"])
+def test_an_agent_that_has_restored_its_terminal_gets_no_keys(session, agent, project, when):
+    client = None if when == "before it is found" else Client(project, session)
     agent.order("cook")
-    assert client.send(*text("ls"), ENTER).sent == 0
+    if when != "after":
+        client = Client(project, session)
+    look = client.send(*text("ls"), ENTER)
+    assert (look.sent, look.halt) == (0, "not_reading")
+
+
+def test_a_pane_that_is_found_again_remembers_its_last_key(session, agent, project):
+    client = Client(project, session)
+    pane = terminals._pane_of(client.workspace, session.id, client.process)
+    agent.shell.set_title("another title")
+    terminals.whereabouts(client.workspace, session.id)
+    assert terminals._pane_of(client.workspace, session.id, client.process) is pane
 
 
 @pytest.mark.parametrize("told_by", ["screen", "files"])

@@ -122,7 +122,7 @@ def test_a_teammates_pane_is_offered_beside_its_leads(claude_rig):
     hold.wait_until_reached()
     dashboard = overview(rig, "working")
     dashboard.pane.press("a")
-    dashboard.pane.wait_for("Which terminal", "teammate ada")
+    dashboard.pane.wait_for("Which terminal", "teammate ada", "press its number")
     dashboard.pane.press("2")
     dashboard.pane.wait_for("every other key goes to the agent")
     dashboard.type("for ada")
@@ -192,7 +192,7 @@ def test_a_fresh_codex_takes_its_first_prompt(codex_rig, daemon):
     dashboard.pane.paste(rig.model.script(LAST_REPLY))
     dashboard.pane.wait_for(f"› {PRIVATE}")
     dashboard.pane.press("Enter")
-    dashboard.pane.wait_for(LAST_REPLY.text, "idle done", "every other key goes to the agent")
+    dashboard.pane.wait_for(LAST_REPLY.text, "finished its turn", "every other key goes to the agent")
 
 
 def test_resuming_a_thread_that_the_daemon_holds_starts_no_second_writer(codex_rig):

@@ -1,27 +1,27 @@
 """Answer mode: an agent's tmux pane, with the operator's keys passed to it."""
 
+from functools import partial
 from typing import get_args
 
 from textual import events
 from textual.app import App, ComposeResult
 from textual.content import Content
-from textual.timer import Timer
+from textual.widgets import OptionList
 
 from collab_tui.actions.terminals import FAILURES, can_send, whereabouts
-from collab_tui.keys import ACTIONS
-from collab_tui.model.answering import LONGEST_PASTE, Absence, Stroke
-from collab_tui.model.key_gate import KeyGate
-from collab_tui.model.records import Session
+from collab_tui.model.answering import ESCAPE, LONGEST_PASTE, Absence, Stroke
+from collab_tui.model.key_gate import REACTION_TIME, KeyGate
 from collab_tui.model.terminals import AgentTerminal
 from collab_tui.ui.context import Context
-from collab_tui.ui.dialogs.choose import ChoiceDialog
 from collab_tui.ui.messages import LinkClicked
 from collab_tui.ui.pane_link import PaneLink
-from collab_tui.ui.screens.raw_input import RawInputScreen
-from collab_tui.ui.strokes import stroke_named, stroke_of
+from collab_tui.ui.raw_input import RawInputScreen
+from collab_tui.ui.screens.refusal import RefusalScreen
+from collab_tui.ui.strokes import leave_keys, stroke_named, stroke_of
 from collab_tui.ui.textual_compat import event_clock
 from collab_tui.ui.widgets.picture_view import PictureView
 from collab_tui.ui.widgets.status_line import StatusLine
+from collab_tui.ui.widgets.terminal_chooser import CHOOSING_KEYS, TerminalChooser
 from collab_tui.views import answer as view
 from collab_tui.views.bars import Hint
 from collab_tui.views.lines import span
@@ -30,20 +30,24 @@ from collab_tui.wording import answering
 from collab_tui.wording.phrases import phrase
 from collab_tui.workspace.background import in_thread
 
-QUIET_AFTER_REFUSAL = 1.0
-"""Seconds without a key after which the dashboard takes keys again, if `a` could not act."""
-_ESCAPE = Stroke("key", "escape")
-_CHOOSING_KEYS = [Stroke("key", "enter"), *(Stroke("text", digit) for digit in "123456789")]
+_CHOICE = "choice of terminal"
+"""It stands for the chooser where a prompt's digest would be."""
 
 
-def start_answering(app: App[None], context: Context, row: Row) -> None:
+def start_answering(app: App[None], context: Context, row: Row | None) -> None:
     """Open answer mode on a session's row, or say why that cannot be done.
 
     Either way a screen opens at once, so that no key meant for the agent runs as a command.
     """
-    if isinstance(row.record, Session):
-        context.seen.mark(row.workspace, row.key)
-    app.push_screen(AnswerScreen(context, row))
+    if row is None:
+        cause = "nothing is selected"
+    elif context.launcher.is_leaving:
+        cause = "a jump or a command is still under way"
+    else:
+        cause = view.why_not(row, context.keymap, context.is_read_only, context.is_private)
+    app.push_screen(
+        AnswerScreen(context, row) if row and not cause else RefusalScreen(context, cause)
+    )
 
 
 class AnswerScreen(RawInputScreen):
@@ -54,9 +58,9 @@ class AnswerScreen(RawInputScreen):
         self.context = context
         self._row = row
         self._picture = PictureView(id="agent")
+        self._chooser = TerminalChooser()
         self._status_line = StatusLine(context.notices, id="foot")
-        # There must be a way out even if the user has unbound the key.
-        self._leave_keys = context.keymap.keys["leave_answer"] or ACTIONS["leave_answer"].keys
+        self._leave_keys = leave_keys(context.keymap)
         self._gate = KeyGate()
         self._terminal: AgentTerminal | None = None
         self._link: PaneLink | None = None
@@ -65,22 +69,17 @@ class AnswerScreen(RawInputScreen):
         self._changes = 0
         """How often keys have stopped being taken. It tells a late paint from the current one."""
         self._expected_prompt: str | None = None
-        self._has_opened = self._has_left = False
+        self._has_looked = self._has_opened = self._has_left = False
         self._dropped = 0
-        self._refusal_timer: Timer | None = None
         self._titles = "", ""
 
     def compose(self) -> ComposeResult:
         yield self._picture
+        yield self._chooser
         yield self._status_line
 
     def on_mount(self) -> None:
-        context = self.context
-        cause = view.why_not(self._row, context.keymap, context.is_read_only, context.is_private)
-        if cause:
-            self._refuse(cause)
-        else:
-            self.run_worker(self._find_terminal())
+        self.run_worker(self._find_terminal())
         self.redraw()
 
     def on_unmount(self) -> None:
@@ -106,26 +105,32 @@ class AnswerScreen(RawInputScreen):
             self._offer(terminals)
 
     def _offer(self, terminals: list[AgentTerminal]) -> None:
-        by_name = {view.pane_name(each, terminals): each for each in terminals}
+        self._chooser.offer(terminals)
+        self.add_class("-choosing")
+        # The operator expected a pane, and may be about to press that pane's `1`.
+        self._take_keys_once_seen(_CHOICE, is_a_surprise=True)
 
-        def chosen(name: str | None) -> None:
-            if name is None:
-                self._leave()
-            else:
-                self._gate.distrust(_CHOOSING_KEYS, event_clock())
-                self._follow(by_name[name])
+    def _choose_by(self, stroke: Stroke) -> None:
+        if stroke == ESCAPE:
+            self._refuse("no terminal was chosen")
+        elif terminal := self._chooser.press(stroke):
+            self._gate.distrust(CHOOSING_KEYS, event_clock())
+            self._follow(terminal)
 
-        choices = [(answering.terminal_label(each), name) for name, each in by_name.items()]
-        self.app.push_screen(ChoiceDialog("Which terminal shows it?", choices), chosen)
+    def on_option_list_option_selected(self, click: OptionList.OptionSelected) -> None:
+        if self._shown_prompt == _CHOICE:
+            self._follow(self._chooser.terminals[click.option_index])
 
     def _refuse(self, cause: str) -> None:
-        self.context.notices.say(phrase("Cannot answer: {cause}.", cause=cause), "warn")
-        self._refusal_timer = self.set_timer(QUIET_AFTER_REFUSAL, self._leave)
+        if not self._has_left:
+            self._leave()
+            self.app.push_screen(RefusalScreen(self.context, cause))
 
     def _follow(self, terminal: AgentTerminal) -> None:
+        self._take_keys_once_seen(None)
         link = PaneLink(self._row, terminal, self.context.is_read_only)
         self._terminal, self._link = terminal, link
-        self.add_class("-open")
+        self.remove_class("-choosing").add_class("-open")
         # The app owns the worker, so that keys typed just before leaving still arrive.
         self.app.run_worker(
             link.follow(lambda dropped: self._on_look(link, dropped), lambda: not self._has_left)
@@ -146,22 +151,34 @@ class AnswerScreen(RawInputScreen):
             self._picture.show(look.picture)
         prompt = None if self._obstacle else look.prompt
         if prompt != self._expected_prompt or look.halt:
-            self._expected_prompt, self._shown_prompt = prompt, None
-            self._changes += 1
-            self._gate.close()
-            if prompt is not None:
-                self.call_after_refresh(self._take_keys, prompt, self._changes)
+            self._take_keys_once_seen(prompt, is_a_surprise=bool(prompt) and self._has_looked)
+        self._has_looked = True
         self._picture.set_class(bool(link.failure) or look.hindrance in get_args(Absence), "-old")
         self.redraw()
 
+    def _take_keys_once_seen(self, prompt: str | None, is_a_surprise: bool = False) -> None:
+        """Take no key until this prompt is painted and, if it is a surprise, can be noticed."""
+        self._expected_prompt, self._shown_prompt = prompt, None
+        self._changes += 1
+        self._gate.close()
+        if prompt is None:
+            return
+        take_keys = partial(self._take_keys, prompt, self._changes)
+        if is_a_surprise:
+            self.call_after_refresh(self.set_timer, REACTION_TIME, take_keys)
+        else:
+            self.call_after_refresh(take_keys)
+
     def _take_keys(self, prompt: str, changes: int) -> None:
-        """Called once the picture with this prompt has been painted."""
         if changes != self._changes:
             return
-        if prompt and not self._has_opened:
-            opening_keys = map(stroke_named, self.context.keymap.keys["answer"])
-            self._gate.distrust(filter(None, opening_keys), event_clock())
-        self._shown_prompt, self._has_opened = prompt, True
+        if self._link and not self._has_opened:
+            self._has_opened = True
+            self.context.seen.mark(self._row.workspace, self._row.key)
+            if prompt:
+                opening_keys = map(stroke_named, self.context.keymap.keys["answer"])
+                self._gate.distrust(filter(None, opening_keys), event_clock())
+        self._shown_prompt = prompt
         self._gate.open(event_clock(), shows_a_prompt=bool(prompt))
         self.redraw()
 
@@ -188,13 +205,14 @@ class AnswerScreen(RawInputScreen):
             self.app.cursor_position = (
                 self._picture.content_region.offset + self._picture.fitted.cursor
             )
-        if self._refusal_timer:
-            self._status_line.show([Hint("esc", "back", ("leave",))], "keys are ignored for 1 s")
-            return
         if obstacle:
             note = "keys are not sent"
+        elif self._shown_prompt == _CHOICE:
+            note = "press its number"
+        elif self._shown_prompt is None and (self._expected_prompt or not self._has_opened):
+            note = "one moment"
         else:
-            note = "every other key goes to the agent" if self._has_opened else "one moment"
+            note = "every other key goes to the agent"
         self._status_line.show(
             [Hint(leave_key, "leave", ("leave",))],
             position=note,
@@ -209,11 +227,8 @@ class AnswerScreen(RawInputScreen):
     def take_input(self, event: events.Key | events.Paste) -> None:
         if (stroke := stroke_of(event)) is None:
             return
-        is_leave_key = stroke in map(stroke_named, self._leave_keys)
-        if is_leave_key or (stroke == _ESCAPE and self._refusal_timer):
+        if stroke in map(stroke_named, self._leave_keys):
             self._leave()
-        elif self._refusal_timer:
-            self._refusal_timer.reset()
         elif stroke.size > LONGEST_PASTE:
             self.context.notices.say(answering.PASTE_TOO_LONG, "warn")
         elif not can_send(stroke):
@@ -223,11 +238,14 @@ class AnswerScreen(RawInputScreen):
 
     def _pass_on(self, stroke: Stroke, pressed_at: float) -> None:
         is_admitted = self._gate.admits(stroke, pressed_at)
-        if is_admitted and self._link and self._shown_prompt is not None:
+        if is_admitted and self._shown_prompt is not None:
             if self._dropped:
                 self._dropped = 0
                 self.context.notices.clear_remark()
-            self._link.type(stroke, self._shown_prompt)
+            if self._link:
+                self._link.type(stroke, self._shown_prompt)
+            else:
+                self._choose_by(stroke)
         elif not self._obstacle:
             is_at_a_prompt = self._has_opened and self._expected_prompt
             self._drop(1, answering.PROMPT_CHANGED if is_at_a_prompt else answering.TOO_EARLY)

@@ -239,8 +239,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
     def action_answer(self) -> None:
         from collab_tui.ui.screens.answer import start_answering
 
-        if row := self._subject():
-            start_answering(self.app, self.context, row)
+        start_answering(self.app, self.context, self._subject())
 
     def action_jump(self) -> None:
         if row := self._subject():
