@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from collab_tui.model.conversation import ConversationPage
@@ -10,9 +9,11 @@ from collab_tui.model.permission import Refused
 from collab_tui.model.records import ConversationText
 from collab_tui.model.times import parse_time
 from collab_tui.snapshot.conversation_requests import ConversationRequest
-from collab_tui.sources.collabd import transcripts
+from collab_tui.sources.collabd import database, transcripts
+from collab_tui.sources.collabd.paths import Paths
 from collab_tui.sources.conversations import events, pages
 from collab_tui.sources.conversations.events import Entry, Event
+from collab_tui.sources.conversations.foremost import text_of_turn
 from collab_tui.sources.conversations.history import Segment
 from collab_tui.sources.conversations.last_turn import last_turn
 from collab_tui.sources.parsing import CamelModel, Loose, each_line
@@ -37,10 +38,15 @@ class _Line(CamelModel):
 
 
 class Conversations:
-    """Answers requests about the conversations of one host."""
+    """Answers requests about the conversations of one workspace.
 
-    def __init__(self, host: Path) -> None:
-        self.host = host
+    The workspace's files choose which sessions are listed: they name a database, a main session and
+    a tag. So only the host's own database may say whose conversation a transcript is.
+    """
+
+    def __init__(self, paths: Paths) -> None:
+        self.paths = paths
+        self._own_sessions: set[str] = set()
         self._paths: dict[str, str] = {}
 
     def read_page(self, request: ConversationRequest) -> ConversationPage:
@@ -52,28 +58,36 @@ class Conversations:
         path = self._path_of(request.session_id)
         return pages.answer(path, _segments, request)
 
-    def text_of(self, session_id: str) -> ConversationText | None:
+    def text_of(self, session_id: str, is_waiting: bool) -> ConversationText | None:
         """What a session is doing now, or None if its transcript cannot be read."""
         try:
             turn = last_turn(self._path_of(session_id), _segments)
         except (Refused, FileNotFoundError, files.Unreadable):
             return None
-        call = next(iter(turn.open_calls), None)
-        return ConversationText(
-            doing=call.doing if call else "",
-            asks=call.asks if call else "",
-            prompt=turn.prompt,
-            reply=turn.reply,
-        )
+        # The host's log has one state for every wait, so the calls tell which kind it is.
+        has_question = any(call.has_questions for call in turn.open_calls)
+        reason = ("question" if has_question else "permission") if is_waiting else ""
+        return text_of_turn(turn, turn.open_calls, reason)
 
     def _path_of(self, session_id: str) -> str:
         """An open page asks every second, which is too often to list all of the transcripts."""
         session_id = session_id.lower()
-        if session_id not in self._paths or not files.exists(self._paths[session_id]):
-            self._paths = transcripts.find_all(self.host)
-        if session_id not in self._paths:
+        self._check_is_own(session_id)
+        paths = self._paths
+        if session_id not in paths or not files.exists(paths[session_id]):
+            paths = self._paths = transcripts.find_all(self.paths.host)
+        if session_id not in paths:
             raise Refused("its host has no transcript of it")
-        return self._paths[session_id]
+        return paths[session_id]
+
+    def _check_is_own(self, session_id: str) -> None:
+        if session_id not in self._own_sessions:
+            folders = self.paths.conversation_folders
+            self._own_sessions = database.read(
+                self.paths.hosts_own_database, lambda opened: opened.session_ids_in(folders)
+            )
+        if session_id not in self._own_sessions:
+            raise Refused("its host does not place it in this workspace's folder")
 
 
 def _segments(file: LineFile, _: pages.Opener) -> list[Segment]:

@@ -127,6 +127,12 @@ class Database:
             # Positional, and interned, because a host can have thousands of similar rows.
             yield SessionRow(key, title, intern(status), intern(cwd), intern(model), *rest)
 
+    def session_ids_in(self, folders: Sequence[str]) -> set[str]:
+        """Return the ids of the sessions that run in or below one of these folders."""
+        in_folders, parameters = _in_folders_sql("cwd", folders)
+        sql = f"select lower(id) from {self.view('sessions', 'id cwd', '')} where {in_folders}"
+        return {key for (key,) in self.query(sql, parameters)}
+
     def near_misses(self, tag: str) -> list[NearMiss]:
         """Return the sessions whose titles have the tag only if case and spaces are ignored."""
         if not tag:

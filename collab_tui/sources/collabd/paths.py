@@ -54,9 +54,10 @@ class Paths:
         self.heartbeat = root / ".workbuddy/collab/logs/supervise-heartbeat.json"
 
         self.host = HOST_HOME.value_for(target) or host_home()
+        self.hosts_own_database = self.host / "workbuddy.db"
         configured_database = config.host_db if HOST_HOME.value_for(target) is None else ""
         self.database = (
-            self._rebase(configured_database) if configured_database else self.host / "workbuddy.db"
+            self._rebase(configured_database) if configured_database else self.hosts_own_database
         )
 
     @property
@@ -71,6 +72,24 @@ class Paths:
         if self.other_root and files.signature(self.other_root) is None:
             names.append(self.other_root)
         return tuple(dict.fromkeys(map(normalise_path, names)))
+
+    @property
+    def conversation_folders(self) -> tuple[str, ...]:
+        """The session folders whose conversations may be read.
+
+        The config could call any project its original, so that must have this folder's name. It
+        must also be absent in the form in which it is compared.
+        """
+        own = [normalise_path(str(self.root)), normalise_path(os.path.realpath(self.root))]
+        return tuple(
+            folder
+            for folder in self.session_folders
+            if folder in own
+            or (
+                last_segment(folder).lower() == self.root.name.lower()
+                and files.signature(folder) is None
+            )
+        )
 
     def extension(self) -> Path:
         return self._resolve("board_ext", self.config.board_ext or ".workbuddy/collab/board_ext.py")

@@ -150,7 +150,9 @@ class CollabdSource(Source):
         if kind in ("sessions", "usage"):
             detail = self._slow_readers.credits.detail(record_id, self._workspace.host)
             if kind == "sessions" and section == TEXT_SECTION:
-                text = self._conversations_of(self._workspace).text_of(record_id)
+                session = self._workspace.current_sessions.get(record_id)
+                is_waiting = session is not None and session.state == "waiting"
+                text = self._conversations_of(self._workspace).text_of(record_id, is_waiting)
                 return detail._replace(text=text)
             return detail
         return Detail()
@@ -163,8 +165,8 @@ class CollabdSource(Source):
     def _conversations_of(self, workspace: WorkspaceState) -> "Conversations":
         from collab_tui.sources.collabd.conversation import Conversations
 
-        if self._conversations is None or self._conversations.host != workspace.paths.host:
-            self._conversations = Conversations(workspace.paths.host)
+        if self._conversations is None or self._conversations.paths is not workspace.paths:
+            self._conversations = Conversations(workspace.paths)
         return self._conversations
 
     def _refresh_workspace(self, changed: Changed, now: float) -> WorkspaceState:

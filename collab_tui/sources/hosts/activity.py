@@ -1,19 +1,15 @@
 """What a session is doing and asking now, from the end of its transcripts."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from collab_tui.model.records import ConversationText
 from collab_tui.model.verdict import START_SLACK
+from collab_tui.sources.conversations.foremost import text_of_turn
 from collab_tui.sources.hosts.monitor import Monitor
-from collab_tui.sources.hosts.text import DELEGATING_TOOLS
 from collab_tui.sources.hosts.threads import Conversation
 from collab_tui.sources.hosts.transcript import Transcript
 from collab_tui.system.files import Unreadable
 from collab_tui.system.pids import Prober
-
-if TYPE_CHECKING:
-    from collab_tui.sources.conversations.last_turn import OpenCall
 
 _MAX_SUBAGENTS = 20
 
@@ -39,31 +35,7 @@ def text_of(monitor: Monitor, session_id: str) -> ConversationText | None:
     for subagent in subagents:
         with suppress(FileNotFoundError, Unreadable):
             open_calls += last_turn_of(monitor, subagent).open_calls
-    reason = session.reason if session else ""
-    call = foremost_call(open_calls, reason)
-    return ConversationText(
-        doing=call.doing if call else "",
-        asks=call.asks if call and (call.asks or reason == "permission") else turn.question,
-        prompt=turn.prompt,
-        reply=turn.reply,
-    )
-
-
-def foremost_call(open_calls: "list[OpenCall]", reason: str = "") -> "OpenCall | None":
-    """Return the call that a session with this `reason` asks about, or else is working on.
-
-    A host takes its calls in order, so of those that could be the one, it is the first.
-    """
-
-    def rank(call: "OpenCall") -> tuple[bool, ...]:
-        only_waits = call.tool in DELEGATING_TOOLS
-        if reason in ("permission", "plan"):
-            return call.has_questions, not call.needs_approval, only_waits, call.has_started
-        if reason == "question":
-            return (not call.has_questions,)
-        return (only_waits,)
-
-    return min(open_calls, key=rank, default=None)
+    return text_of_turn(turn, open_calls, session.reason if session else "")
 
 
 def _subagents_in_a_call(monitor: Monitor, conversation: Conversation) -> list[Transcript]:

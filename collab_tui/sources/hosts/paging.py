@@ -5,8 +5,9 @@ from collab_tui.model.permission import Refused
 from collab_tui.model.text import short_id
 from collab_tui.snapshot.conversation_requests import ConversationRequest
 from collab_tui.sources.conversations import pages
+from collab_tui.sources.conversations.foremost import foremost_call
 from collab_tui.sources.conversations.last_turn import LastTurn
-from collab_tui.sources.hosts.activity import foremost_call, process_start
+from collab_tui.sources.hosts.activity import process_start
 from collab_tui.sources.hosts.histories import last_turn_of, messages_of, segment_finder
 from collab_tui.sources.hosts.monitor import Monitor
 from collab_tui.sources.hosts.summary import TurnState

@@ -6,9 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from collab_tui.system.line_file import LineFile
 
-DELEGATING_TOOLS = ("Agent", "Task", "wait_agent")
-"""A call to one of these only waits for a subagent, whose own call is what is being done."""
-
 
 class ThreadFiles(NamedTuple):
     """What a host's `messages.segments` is given, to find the lines of a thread's conversation."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from collab_tui.model.times import local, parse_time
 from collab_tui.model.verdict import START_SLACK
+from collab_tui.sources.conversations.foremost import DELEGATING_TOOLS
 from collab_tui.sources.hosts import states
 from collab_tui.sources.hosts.claude import schedules, subagents
 from collab_tui.sources.hosts.claude.jobs import Job
@@ -11,7 +12,6 @@ from collab_tui.sources.hosts.claude.parser import ClaudeSummary
 from collab_tui.sources.hosts.claude.registry import RegisteredProcess
 from collab_tui.sources.hosts.states import Status
 from collab_tui.sources.hosts.summary import Summary
-from collab_tui.sources.hosts.text import DELEGATING_TOOLS
 from collab_tui.sources.hosts.threads import Conversation
 from collab_tui.sources.hosts.transcript import Transcript
 from collab_tui.wording import verdicts
