@@ -32,7 +32,7 @@ def _ask(workspace: Workspace, request: ConversationRequest) -> ConversationPage
         return remote.forward(workspace, request)
     reader, session = workspace.own_record(("sessions", request.session_id))
     own_request = msgspec.structs.replace(request, session_id=session.id)
-    return ask_about_text(reader, lambda source: source.conversation(own_request))
+    return ask_about_text(reader, lambda source: source.conversation(own_request), locks=False)
 
 
 def _is_consistent(page: ConversationPage, request: ConversationRequest) -> bool:

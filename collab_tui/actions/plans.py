@@ -24,10 +24,10 @@ def digest_of(launches: Iterable[Launch]) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
 
-def ask_source(reader: Reader, question: Callable[[Source], T]) -> T:
+def ask_source(reader: Reader, question: Callable[[Source], T], locks: bool = True) -> T:
     """Ask something that changes nothing. Raises Refused for any failure, even a plug-in's bug."""
     try:
-        return reader.call(question)
+        return reader.call(question) if locks else reader.call_unlocked(question)
     except Refused:
         raise
     except (Unreadable, OSError) as error:

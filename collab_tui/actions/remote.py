@@ -52,8 +52,7 @@ def ask(workspace: Workspace, request: Request[Result]) -> Result:
 
 def terminal_command(workspace: Workspace, words: tuple[str, ...]) -> Launch:
     """The command that runs collab-tui there with these arguments. Raises Refused."""
-    # It opens a connection of its own, so it need not hold up the reading of the first.
-    return _reader_of(workspace).call(lambda source: source).terminal_command(words)
+    return _reader_of(workspace).call(lambda source: source.terminal_command(words))
 
 
 def _reader_of(workspace: Workspace) -> Reader:

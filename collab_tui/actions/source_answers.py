@@ -16,10 +16,10 @@ T = TypeVar("T")
 MALFORMED = "its source gave a malformed answer"
 
 
-def ask_about_text(reader: Reader, question: Callable[[Source], T]) -> T:
+def ask_about_text(reader: Reader, question: Callable[[Source], T], locks: bool = True) -> T:
     """As `ask_source`, without an unexpected error's message, which may quote a conversation."""
     try:
-        return ask_source(reader, question)
+        return ask_source(reader, question, locks)
     except Refused as refusal:
         error = refusal.__cause__
         if error is None or isinstance(error, Unreadable) or str(error) not in str(refusal):

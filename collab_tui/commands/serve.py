@@ -6,9 +6,11 @@ a local command. `snapshot/messages.py` describes the protocol.
 
 import asyncio
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import assert_never
+from weakref import WeakValueDictionary
 
 from collab_tui.actions import conversations, launches, terminals
 from collab_tui.actions.lookup import find_claim
@@ -22,11 +24,12 @@ from collab_tui.model.verdict import JudgedClaim
 from collab_tui.snapshot import messages
 from collab_tui.snapshot.conversation_requests import ConversationRequest
 from collab_tui.snapshot.encode import to_json
-from collab_tui.snapshot.launch_requests import LaunchRequest
+from collab_tui.snapshot.launch_requests import FollowUpRequest, LaunchRequest
 from collab_tui.snapshot.messages import (
     ActionRequest,
     AgentRequest,
     Answer,
+    AnyRequest,
     BadRequest,
     DetailRequest,
     RecordRequest,
@@ -34,11 +37,16 @@ from collab_tui.snapshot.messages import (
     UndoableRequest,
     UndoRequest,
 )
+from collab_tui.snapshot.terminal_requests import KeysRequest, LookRequest
+from collab_tui.system import log
 from collab_tui.system.files import MIB, Unreadable
 from collab_tui.workspace.background import in_thread
 
 _LINE_LIMIT = MIB
 _SHUTDOWN_TIMEOUT = 5.0
+_MOST_AT_ONCE = 32
+"""Each open request has a thread. With this many, the next ones wait to be read."""
+_WRITES = "writes"
 
 
 async def serve(invocation: Invocation, allows_text: bool) -> None:
@@ -75,42 +83,71 @@ def _input_lines() -> Iterator[bytes]:
             yield line
 
 
+def _queue_of(request: AnyRequest) -> Hashable | None:
+    """Requests with the same queue are carried out one at a time, in order. None is no queue."""
+    match request:
+        case ReleaseRequest() | UndoableRequest() | UndoRequest() | ActionRequest():
+            return _WRITES
+        case KeysRequest() | LookRequest():
+            return request.process.pid
+        case FollowUpRequest():
+            return FollowUpRequest
+    return None
+
+
 class _Server:
-    """Answers requests about the stream's workspace, one at a time."""
+    """Answers requests about the stream's workspace, beside one another but for `_queue_of`."""
 
     def __init__(self, stream: Stream, actions: ActionService, allows_text: bool) -> None:
         self._stream = stream
         self._workspace = stream.fleet.workspaces[0]
         self._actions = actions
         self._allows_text = allows_text
+        self._free_places = asyncio.Semaphore(_MOST_AT_ONCE)
+        self._turns: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
     async def answer_all(self, lines: Iterator[bytes]) -> None:
-        """Answer until the input ends, and then end the stream."""
+        """Answer until the input ends and every request is done, and then end the stream."""
         try:
             await self._load_history()
-            while line := await in_thread(lambda: next(lines, None)):
-                await self._answer(line)
+            async with asyncio.TaskGroup() as answering:
+                while line := await in_thread(lambda: next(lines, None)):
+                    try:
+                        number, request = messages.decode_request(line)
+                    except BadRequest as error:
+                        refusal = to_json(Outcome("refused", str(error)))
+                        self._stream.send(Answer(error.number, refusal))
+                        continue
+                    await self._free_places.acquire()
+                    task = answering.create_task(self._answer_in_turn(number, request))
+                    task.add_done_callback(lambda _: self._free_places.release())
         finally:
             self._stream.end()
 
-    async def _answer(self, line: bytes) -> None:
-        try:
-            number, request = messages.decode_request(line)
-        except BadRequest as error:
-            self._stream.send(Answer(error.number, to_json(Outcome("refused", str(error)))))
-            return
-        result: object
+    async def _answer_in_turn(self, number: int, request: AnyRequest) -> None:
+        queue = _queue_of(request)
+        # Tasks start in the order they were made, and a lock is taken in the order it is asked for.
+        async with (
+            nullcontext() if queue is None else self._turns.setdefault(queue, asyncio.Lock())
+        ):
+            self._stream.send(Answer(number, await self._result_of(request)))
+            if queue == _WRITES:
+                self._stream.fleet.sweep(self._workspace)
+                await self._load_history()
+
+    async def _result_of(self, request: AnyRequest) -> object:
+        """The answer as JSON, even if the request meets a bug."""
         try:
             if isinstance(request, AgentRequest):
-                result = await in_thread(lambda: self._reach_agent(request))
-            else:
-                result = await self._run(request)
+                return to_json(await in_thread(lambda: self._reach_agent(request)))
+            return to_json(await self._run(request))
         except (Refused, Unreadable) as refusal:
-            result = Outcome("refused", str(refusal))
-        self._stream.send(Answer(number, to_json(result)))
-        if not isinstance(request, DetailRequest | AgentRequest):
-            self._stream.fleet.sweep(self._workspace)
-            await self._load_history()
+            return to_json(Outcome("refused", str(refusal)))
+        except Exception as error:
+            # The error's own message may quote a conversation. A change may have been half made.
+            log.failure("answering a request", error)
+            message = f"collab-tui on the remote machine failed with {type(error).__name__}"
+            return to_json(Outcome("uncertain", message))
 
     def _reach_agent(self, request: AgentRequest) -> object:
         """A key that was confined to a command without `--with-text` can do none of these."""
@@ -156,5 +193,8 @@ class _Server:
         )
 
     async def _load_history(self) -> None:
-        history = await in_thread(lambda: self._actions.history(self._workspace))
-        self._workspace.set_release_history(history)
+        try:
+            history = await in_thread(lambda: self._actions.history(self._workspace))
+            self._workspace.set_release_history(history)
+        except Exception as error:  # the connection is of use without it
+            log.failure("reading the releases", error)

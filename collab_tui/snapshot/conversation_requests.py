@@ -17,6 +17,7 @@ class ConversationRequest(Request[ConversationPage], frozen=True, tag="conversat
     """
 
     result_type = ConversationPage
+    timeout = 60.0
     session_id: str
     thread: str = ""
     """One of the session's subagents, in place of its own thread."""

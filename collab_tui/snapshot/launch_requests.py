@@ -12,11 +12,13 @@ from collab_tui.snapshot.request import Request
 
 class ResumePlanRequest(Request[Plan], frozen=True, tag="resume_plan"):
     result_type = Plan
+    timeout = 30.0
     key: Key
 
 
 class ResumeRequest(Request[Outcome], frozen=True, tag="resume"):
     result_type = Outcome
+    timeout = 60.0
     key: Key
     digest: str
 
@@ -27,6 +29,7 @@ class FollowUpPlanRequest(Request[Plan], frozen=True, tag="follow_up_plan"):
 
 class FollowUpRequest(Request[Outcome], frozen=True, tag="follow_up"):
     result_type = Outcome
+    timeout = 3600.0  # each released claim has a command, for which the server waits a minute
     digest: str
 
 

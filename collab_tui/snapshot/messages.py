@@ -2,6 +2,7 @@
 
 The client sends a `Hello`, and then numbered requests. The server, `commands/serve.py`, sends a
 `Change` whenever records change, an `Answer` to each request, and a sign of life each second.
+Answers need not come in the order of their requests.
 
 Any two releases with the same schema number must understand each other. So a field may be added,
 with a default, but never renamed or removed. Unknown fields are ignored.

@@ -54,7 +54,7 @@ def as_problem(error: Exception, name: str, target: Target) -> Problem:
 
 
 class Reader:
-    """The one way to a source. It lets only one thread at a time use it."""
+    """The one way to a source. Only one thread at a time uses it, but for `call_unlocked`."""
 
     def __init__(
         self, name: str, source_type: SourceType, target: Target, location: Any, shared: Shared
@@ -115,14 +115,20 @@ class Reader:
 
     def call(self, action: Callable[[Source], T]) -> T:
         """Use the source from another thread. Raises Refused if it is failing or stuck."""
+        if self._target.is_remote:  # a call only waits for the other machine, which has the lock
+            return self.call_unlocked(action)
         if not self._lock.acquire(timeout=_CALL_TIMEOUT):
             raise Refused("the store is not answering")
         try:
-            if self._source is None:
-                raise Refused("it cannot be read just now")
-            return action(self._source)
+            return self.call_unlocked(action)
         finally:
             self._lock.release()
+
+    def call_unlocked(self, action: Callable[[Source], T]) -> T:
+        """As `call`, for a slow method that is safe while other threads use the source."""
+        if (source := self._source) is None:
+            raise Refused("it cannot be read just now")
+        return action(source)
 
     def close(self) -> None:
         self._closed = True

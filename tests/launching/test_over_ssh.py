@@ -1,5 +1,6 @@
 """Jumping and resuming on another machine, through a real sshd on loopback."""
 
+import asyncio
 import os
 import shlex
 import sys
@@ -7,10 +8,11 @@ import sys
 import pytest
 
 from collab_tui.demo.files import write
+from collab_tui.snapshot.request import Request
 from tests.launching.test_follow_up import daemon
 from tests.support.claude import Claude
 from tests.support.collabd import make_site
-from tests.support.driving import cli, operate
+from tests.support.driving import cli, operate, until
 from tests.support.panes import TmuxServer
 from tests.support.recorder import Recorder
 from tests.support.sshd import SSHD, Sshd
@@ -161,3 +163,29 @@ async def test_a_release_is_followed_up_there(sshd, far_command, far_project):
         await operator.press("y")
         await operator.sees("Ran 2 commands", "did --once")
     assert len(script.starts) == 2
+
+
+async def test_a_slow_follow_up_holds_up_nothing(sshd, far_command, far_project, monkeypatch):
+    (sshd.home / "programs/python3").symlink_to(sys.executable)
+    site, gate = make_site(far_project, sshd.home / "workbuddy"), sshd.home / "gate"
+    session = site.session("gone", "error")
+    site.claim("A1", f"gone@api@{session}", 100)
+    waits = (
+        f"import time\nwhile not os.path.exists({str(gate)!r}): time.sleep(0.01)\nprint('did it')"
+    )
+    script = daemon(sshd.home / "workbuddy", waits)
+    async with operate() as operator:
+        await operator.press("c", "x", "r")
+        await operator.sees("2. run a round now")
+        (workspace,) = operator.workspaces
+        try:
+            with monkeypatch.context() as patched:
+                patched.setattr(Request, "timeout", 0)  # as if the usual wait had run out
+                await operator.press("y")
+                await until(lambda: script.starts, lambda: operator.text)
+            added = site.session("newcomer")
+            await until(lambda: added in workspace.report.tables["sessions"], lambda: operator.text)
+            assert not (await asyncio.to_thread(workspace.detail, ("sessions", session))).failed
+        finally:
+            gate.touch()
+        await operator.sees("Ran 2 commands", "did it")

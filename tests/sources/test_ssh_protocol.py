@@ -232,3 +232,55 @@ def test_conversation_text_is_read_only_with_the_flag(connect, flags, section_re
     client = connect(*flags, program=("-c", tells_the_section))
     request = {"call": "detail", "key": ["sessions", "s"], "section": TEXT_SECTION, "number": 1}
     assert client.ask(json.dumps(request))["answer"]["blocks"][0]["title"] == section_read
+
+
+def request_line(number, call, **fields):
+    return json.dumps({"call": call, "number": number} | fields)
+
+
+def test_only_one_panes_keys_and_the_writes_wait_for_each_other(connect, tmp_path):
+    gate = tmp_path / "gate"
+    slow_when_asked = f"""
+import os, time
+from collab_tui import cli
+from collab_tui.actions import service, terminals
+def work(word):
+    while word == "slow" and not os.path.exists({str(gate)!r}):
+        time.sleep(0.01)
+    return word
+terminals.answer = lambda _, request, read_only: work(request.session_id)
+service.ActionService.undo = lambda self, _, release_id: work(release_id)
+cli.program()
+"""
+    client = connect("--with-text", program=("-c", slow_when_asked))
+    keys = {"strokes": [], "seen_prompt": ""}
+    client.send(request_line(1, "keys", session_id="slow", process=[1, 1, 1], **keys))
+    client.send(request_line(2, "keys", session_id="quick", process=[1, 1, 1], **keys))
+    client.send(request_line(3, "undo", entry="slow"))
+    client.send(request_line(4, "undo", entry="quick"))
+    other_pane = request_line(5, "keys", session_id="quick", process=[2, 1, 1], **keys)
+    try:
+        assert [client.ask(other_pane)["answers"] for _ in range(3)] == [5, 5, 5]
+        client.process.stdin.close()  # what has been asked is still done
+    finally:
+        gate.touch()
+    order = [client.wait_for(lambda line: line["type"] == "answer")["answers"] for _ in range(4)]
+    assert order.index(1) < order.index(2)
+    assert order.index(3) < order.index(4)
+    assert client.process.wait() == 0
+
+
+def test_a_bug_fails_one_request_and_its_message_goes_nowhere(connect, home):
+    has_a_bug = (
+        "from collab_tui import cli; from collab_tui.actions import terminals\n"
+        "terminals.answer = lambda *_: int('SEC' + 'RET')\n"
+        "cli.program()"
+    )
+    client = connect("--with-text", program=("-c", has_a_bug))
+    for number in (1, 2):
+        reply = client.ask(request_line(number, "whereabouts", session_id="s"))
+        assert reply["answer"]["message"].endswith("failed with ValueError")
+    logged = (home / "state/collab-tui/collab-tui.log").read_text()
+    assert "ValueError" in logged
+    assert "SECRET" not in logged
+    assert client.process.communicate()[1] == b""

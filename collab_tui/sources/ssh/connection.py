@@ -21,7 +21,6 @@ from collab_tui.sources.ssh.failures import failure_for
 from collab_tui.system import files
 from collab_tui.system.files import Unreadable
 
-ANSWER_TIMEOUT = 15.0
 _STDERR_KEPT = 8192
 _START_OF_A_MESSAGE = b'{"schema"'
 
@@ -66,12 +65,15 @@ class Connection:
                 self._process.stdin.flush()
 
     def ask(self, request: Request[Any]) -> Answer:
-        """Send a request and wait for its answer. Raises NoReply. It is never sent twice."""
+        """Send a request and wait for its answer. Raises NoReply. It is never sent twice.
+
+        Several threads may ask at once: a buffered stream writes each line whole.
+        """
         number = next(self._request_numbers)
         inbox = self._waiting[number] = SimpleQueue()
         try:
             self.send(messages.encode_request(number, request))
-            answer = None if self._has_ended else inbox.get(timeout=ANSWER_TIMEOUT)
+            answer = None if self._has_ended else inbox.get(timeout=request.timeout)
         except Empty:
             answer = None
         finally:
