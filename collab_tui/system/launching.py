@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from collab_tui.model.launch import Launch
 from collab_tui.model.permission import ProgramFailed, Refused
-from collab_tui.system import foreground, programs, tmux_server
+from collab_tui.system import foreground, programs, tmux, tmux_server
 from collab_tui.system.foreground import Program
 from collab_tui.system.tmux_server import TmuxError
 from collab_tui.wording.phrases import phrase
@@ -52,7 +52,7 @@ def this_terminal() -> RunHere | None:
 
 def own_socket() -> str:
     """The socket of the tmux server that we run in, or an empty string outside tmux."""
-    return os.environ.get("TMUX", "").rsplit(",", 2)[0]
+    return tmux.socket_in(os.environ)
 
 
 def can_open_window(has_terminal: bool) -> bool:

@@ -1,6 +1,6 @@
 """Finds the tmux pane that a process runs in. Nothing here changes a pane."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from collab_tui.model.terminals import Pane
 from collab_tui.system import job_control, tmux_server
@@ -62,9 +62,14 @@ def _pane(socket: str, device: str, pid: str, name: str, title: str) -> Pane:
     return Pane(socket=socket, id=pane_id, name=name, title=title, device=device, pid=int(pid))
 
 
+def socket_in(environment: Mapping[str, str]) -> str:
+    """The socket that a process's TMUX variable names, or an empty string if it has none."""
+    return environment.get("TMUX", "").rsplit(",", 2)[0]
+
+
 def _sockets_of(process: Process) -> Iterator[str]:
     """The servers to ask. The TMUX variable is quick to read, but may be missing or stale."""
-    if socket := process.environment.get("TMUX", "").rsplit(",", 2)[0]:
+    if socket := socket_in(process.environment):
         yield socket
     for pid, name in job_control.ancestors(process.pid).items():
         if name.startswith("tmux"):
