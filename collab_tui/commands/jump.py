@@ -12,6 +12,7 @@ from collab_tui.actions.jumping import Destination
 from collab_tui.actions.names import records_called
 from collab_tui.actions.plans import CHANGED, digest_of
 from collab_tui.config.invocation import Invocation
+from collab_tui.model.blocks import Cell, prose
 from collab_tui.model.permission import Refused
 from collab_tui.model.records import Session
 from collab_tui.model.text import one_line
@@ -36,12 +37,9 @@ def run(invocation: Invocation, options: Namespace) -> int:
             workspace, session = _find(invocation, options.session, stack)
             found = jumping.destinations(workspace, session, invocation.read_only)
             destination = _choose(found, options.pid, can_ask=run_here is not None)
-            if destination.attach and options.expect not in (None, digest_of([destination.attach])):
-                raise Refused(CHANGED)
-            if destination.attach and run_here:
-                print(f"Running {one_line(destination.label)}", flush=True)
-            _mark_as_seen(invocation, workspace, session)
+            _confirm_command(destination, options.expect, can_ask=run_here is not None)
             message = jumping.go(workspace, session, destination, invocation.read_only, run_here)
+            _mark_as_seen(invocation, workspace, session)
     except (Refused, Unreadable) as refusal:
         _report_failure(one_line(f"collab-tui: cannot jump: {refusal}"), run_here is not None)
         return 1
@@ -137,6 +135,22 @@ def _choose(found: list[Destination], pid: int | None, can_ask: bool) -> Destina
     with suppress(EOFError, KeyError):
         return by_number[input("Which pane? ").strip()]
     raise Refused("no pane was chosen")
+
+
+def _confirm_command(destination: Destination, shown_digest: str | None, can_ask: bool) -> None:
+    """Raises Refused unless the operator has seen and accepted any command that attaches."""
+    if destination.attach is None:
+        return
+    if shown_digest is not None:
+        if shown_digest != digest_of([destination.attach]):
+            raise Refused(CHANGED)
+        return
+    if not can_ask:
+        template = "it is in no pane; `{command}` attaches, from a terminal"
+        raise Refused(phrase(template, command=destination.label))
+    from collab_tui.commands.prompt import confirm  # going to a pane need not import the views
+
+    confirm([prose("", Cell(f"It is in no pane. This attaches: {destination.label}"))], yes=False)
 
 
 def _mark_as_seen(invocation: Invocation, workspace: Workspace, session: Session) -> None:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import takewhile
 from pathlib import PureWindowsPath
 
 _PLACEHOLDER = re.compile(r"\{\{(?P<escaped>\w+)\}\}|\{(?P<name>\w+)\}")
-_SHELLS = frozenset({"sh", "ash", "bash", "dash", "fish", "ksh", "zsh", "csh", "tcsh", "nu"})
-_TAKES_A_SCRIPT = re.compile(r"-[a-z]*c[a-z]*|--command")
-_WINDOWS_SHELLS = frozenset({"cmd", "powershell", "pwsh"})
-"""These join all of their arguments into one line of code."""
+_SHELL = re.compile(r"(r?ba|a|da|fi|[mo]?k|pdk|z|t?c|ya|xon|elvi|o|y)?sh([-\d].*)?|nu")
+_JOINS_ARGUMENTS = re.compile(r"cmd|powershell|pwsh(-.*)?|wsl|su|runuser")
+"""Any argument of these can become part of a line of code."""
+_BATCH_SUFFIXES = (".bat", ".cmd")
+_PLAIN_FLAGS = re.compile(r"-[ceEilux]+")
+"""A shell's flags that take no value, so that the script is the next word."""
 _OPTION_SIGNS = ("-", "+", "@")
 
 
@@ -40,15 +43,32 @@ def check(words: Sequence[str], known: Collection[str]) -> None:
 
 
 def _shell_code(words: Sequence[str]) -> Sequence[str]:
-    """The words that a well-known shell among them would take as code."""
+    """The words that a well-known shell among them might take as code."""
     for index, word in enumerate(words):
-        program, arguments = PureWindowsPath(word).stem.lower(), words[index + 1 :]
-        if program in _WINDOWS_SHELLS:
-            return arguments
-        if program in _SHELLS and any(map(_TAKES_A_SCRIPT.fullmatch, arguments)):
-            start = next(at for at, each in enumerate(arguments) if _TAKES_A_SCRIPT.fullmatch(each))
-            return [each for each in arguments[start:] if not each.startswith("-")][:1]
+        if _SHELL.fullmatch(_program_name(word)):
+            return _code_in_arguments(words[index + 1 :])
+        # A shell can also be named inside a word, as in `env -S "sh -c"`.
+        names = map(_program_name, [word, *re.split(r"\s|=|^-S", word)])
+        is_shell = any(_SHELL.fullmatch(name) or _JOINS_ARGUMENTS.fullmatch(name) for name in names)
+        if is_shell or (index == 0 and word.lower().endswith(_BATCH_SUFFIXES)):
+            return words[index:]
     return []
+
+
+def _code_in_arguments(arguments: Sequence[str]) -> Sequence[str]:
+    """Shells differ in their options. So all is code, unless only plain flags precede a script."""
+    flags = list(takewhile(_PLAIN_FLAGS.fullmatch, arguments))
+    rest = arguments[len(flags) :]
+    is_inline = "c" in "".join(flags)
+    # An inline script is followed by its name, where some shells would take more options.
+    leading = rest[: 2 if is_inline else 1]
+    if any(word.startswith(("-", "+")) for word in leading):
+        return arguments
+    return [*rest[:1], *_shell_code(rest[len(leading) :])]
+
+
+def _program_name(word: str) -> str:
+    return PureWindowsPath(word).stem.lower()
 
 
 def fill(words: Sequence[str], values: Mapping[str, str]) -> tuple[str, ...]:

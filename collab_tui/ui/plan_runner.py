@@ -11,6 +11,7 @@ from collab_tui.actions import follow_up, resuming
 from collab_tui.model.blocks import Block, Cell, prose
 from collab_tui.model.launch import Plan
 from collab_tui.model.permission import Outcome, Refused
+from collab_tui.system.shell import command_line
 from collab_tui.ui.dialogs.confirm import ConfirmDialog, Question
 from collab_tui.ui.notices import Notices
 from collab_tui.ui.offers import name_of
@@ -25,7 +26,11 @@ _Lookup = asyncio.Future[Plan]
 
 
 class PlanRunner:
-    """Making a plan takes a moment. Its dialog opens at once, so that it gets a `y` typed ahead."""
+    """Making a plan takes a moment. Its dialog opens at once, so that it gets the keys typed ahead.
+
+    A `y` typed ahead confirms a resume, whose command is always the same. It does not confirm a
+    follow-up, which cannot be undone.
+    """
 
     def __init__(
         self, app: App[None], state_folder: Path, notices: Notices, writes: WriteQueue
@@ -48,14 +53,15 @@ class PlanRunner:
         )
 
         def resume(shown: Plan) -> Outcome:
-            return resuming.resume(workspace, key, shown, state_folder, run_here)
+            outcome = resuming.resume(workspace, key, shown, state_folder, run_here)
+            return _naming_the_command(outcome, shown)
 
         def queue() -> None:
             write = partial(_with_plan, lookup, resume)
             self._writes.add(ConfirmedWrites([(workspace, write)], "Resumed", "Not resumed"))
 
         describe = partial(about_resume, workspace, name)
-        self._ask(f"Resume {name}?", "Resume", lookup, describe, queue)
+        self._ask(f"Resume {name}?", "Resume", lookup, describe, queue, takes_early_yes=True)
 
     def follow_up(self, workspace: Workspace, needs_last_write: bool = False) -> None:
         """Offer what a release waits for. With `needs_last_write`, only if that one was made."""
@@ -78,7 +84,7 @@ class PlanRunner:
             self._writes.add(ConfirmedWrites([(workspace, run)], "Run", "Not run"))
 
         describe = partial(about_follow_up, workspace)
-        self._ask("Follow up the release?", "Run", lookup, describe, queue)
+        self._ask("Follow up the release?", "Run", lookup, describe, queue, takes_early_yes=False)
 
     def _ask(
         self,
@@ -87,8 +93,11 @@ class PlanRunner:
         lookup: _Lookup,
         describe: Callable[[Plan], list[Block]],
         on_yes: Callable[[], None],
+        takes_early_yes: bool,
     ) -> None:
-        dialog = ConfirmDialog(Question(title, [_waiting("Checking...")]), verb)
+        text = "Checking..." if takes_early_yes else "Checking... y works once the commands show."
+        question = Question(title, [_waiting(text)])
+        dialog = ConfirmDialog(question, verb, awaits_question=not takes_early_yes)
 
         async def fill_in_dialog() -> None:
             try:
@@ -109,6 +118,14 @@ def _with_plan(lookup: _Lookup, run: Callable[[Plan], Outcome]) -> Outcome:
     if refusal := lookup.exception():
         return Outcome("refused", str(refusal))
     return run(lookup.result())
+
+
+def _naming_the_command(outcome: Outcome, plan: Plan) -> Outcome:
+    """An operator who typed ahead has not seen it."""
+    if outcome.state == "refused":
+        return outcome
+    command = "; ".join(command_line(launch.words) for launch in plan.launches)
+    return outcome._replace(message=f"{outcome.message} (`{command}`)")
 
 
 def _waiting(text: str) -> Block:

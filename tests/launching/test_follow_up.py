@@ -1,6 +1,7 @@
 """Running collabd's report and round after a release."""
 
 import sys
+import threading
 
 import pytest
 
@@ -63,10 +64,27 @@ async def test_a_failure_is_shown_and_stops_the_rest(site, home):
         await operator.sees("Cannot run: no release here waits for a command")
         await operator.press("c", "x", "y")
         await operator.sees("X follow up")
-        operator.type_ahead("X")
-        operator.type_ahead("y")
+        await operator.press("X")
+        await operator.sees("cannot be undone")
+        await operator.press("y")
         await operator.sees("exited with code 1", "the ledger is locked")
     assert script.only_start()["words"][0] == "--report"
+
+
+@pytest.mark.parametrize("keys", [("y",), ("tab", "enter")])
+async def test_a_yes_before_the_commands_show_runs_nothing(site, home, monkeypatch, keys):
+    script, may_go_on, real_plan = daemon(home / "workbuddy"), threading.Event(), follow_up.plan
+    release(site, home)
+    monkeypatch.setattr(follow_up, "plan", lambda it: may_go_on.wait(30) and real_plan(it))
+    async with operate(site.root) as operator:
+        await operator.press("c", "X")
+        await operator.sees("Checking...")
+        await operator.press(*keys)
+        may_go_on.set()
+        await operator.sees("cannot be undone")
+        assert script.starts == []
+        await operator.press("y")
+        await operator.sees("Ran 2 commands")
 
 
 def test_commands_that_changed_since_they_were_shown_are_not_run(site, home):

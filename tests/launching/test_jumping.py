@@ -158,3 +158,23 @@ def test_the_command_marks_a_finished_turn_as_seen(in_panes, tmux, home, termina
     assert not marks.exists()
     tmux.run("run-shell", shlex.join([*COMMAND, "jump", session.id]))
     assert session.id in marks.read_text()
+
+
+def test_a_jump_that_fails_marks_nothing(in_panes, home):
+    session = in_panes.open().prompt().finish()
+    assert "no terminal to attach on" in cli("jump", session.id).stderr
+    assert not (home / "state/collab-tui/seen.json").exists()
+
+
+def test_the_command_attaches_only_after_a_yes(claude, program, inside_tmux, terminal):
+    tool, job = program("claude"), claude.open_job().ask_permission().job("working", "blocked")
+    command = f"claude attach {job.id[:8]}"
+    unasked = cli("jump")
+    assert (unasked.returncode, command in unasked.stderr) == (1, True)
+    for answer, code in (("n", 1), ("y", 0)):
+        screen = terminal("jump")
+        screen.wait_for(command, "Type y")
+        assert tool.starts == []
+        screen.send(f"{answer}\r")
+        assert screen.exit_code() == code
+    assert tool.only_start()["words"] == ["attach", job.id[:8]]

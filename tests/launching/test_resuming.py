@@ -50,7 +50,7 @@ async def test_two_keys_typed_together_resume_it_in_its_own_folder(
         await operator.sees("O resume")
         operator.type_ahead("O")
         operator.type_ahead("y")
-        await operator.sees("Resumed in tmux window work:1")
+        await operator.sees(f"Resumed in tmux window work:1 (`claude --resume {session.id}`)")
     start = claude_program.only_start()
     assert (start["words"], start["folder"]) == (["--resume", session.id], str(project / "api"))
     assert start["environment"]["CLAUDE_CONFIG_DIR"] == str(claude.home)

@@ -61,6 +61,38 @@ def test_a_mistake_is_named(config_file, text, message):
     assert message in str(error.value)
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "bash -Ec {run}",
+        "bash -co pipefail {run}",
+        "bash -c -o pipefail {run}",
+        "bash -c +o posix {run}",
+        "bash --rcfile x -c {run}",
+        "bash {run}",
+        "fish --command={run}",
+        "fish -c true -c {run}",
+        "env -i /bin/sh -c {run}",
+        "env -S 'sh -c' {run}",
+        "env '-Ssh -c {run}'",
+        "sh -c 'exec \"$@\"' sh ksh93 -c {run}",
+        "PowerShell.exe -File x {run}",
+        "env cmd /c echo {run}",
+        "tool.bat {run}",
+    ],
+)
+def test_a_value_that_a_shell_could_run_is_refused(command):
+    with pytest.raises(ValueError, match="as code"):
+        placeholders.check(shlex.split(command), ["run"])
+
+
+@pytest.mark.parametrize(
+    "command", ["env A=1 bash -Eeuc 'sh x' bash {run}", "bash /x.sh --id {run}", "shasum {run}"]
+)
+def test_a_value_after_the_script_is_accepted(command):
+    assert placeholders.check(shlex.split(command), ["run"]) is None
+
+
 def test_a_shell_may_be_given_a_value_as_an_argument():
     placeholders.check(
         ["sh", "-c", 'git -C "$1" log | awk "{{print}}"', "sh", "{folder}"], ["folder"]

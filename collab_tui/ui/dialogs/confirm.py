@@ -37,7 +37,8 @@ class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
     """Returns True after `y` or, if there is a `word`, once that has been typed.
 
     Cancel is the default, and the buttons stay in view however long the text is. With no
-    `verb` it only shows the text. `more` labels a second way to confirm, on `r`.
+    `verb` it only shows the text. `more` labels a second way to confirm, on `r`. With
+    `awaits_question`, it can be confirmed only once the question from `ask` has been painted.
     """
 
     BINDINGS = [
@@ -60,10 +61,12 @@ class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
         clock: Clock = time.time,
         word: str = "",
         more: str = "",
+        awaits_question: bool = False,
     ) -> None:
         super().__init__()
         self._question, self._verb, self._word = question, verb, word
         self._more = more
+        self._can_confirm = not awaits_question
         self.wants_more = False
         """Whether it was confirmed in the second way."""
         self._box = Vertical(id="dialog")
@@ -87,11 +90,18 @@ class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
                 yield Button("esc Cancel" if self._verb else "esc Close", id="cancel", compact=True)
 
     def on_mount(self) -> None:
-        self.ask(self._question)
+        self._show(self._question)
         self.set_focus(self.query_one("#word" if self._word else "#cancel"))
 
     def ask(self, question: Question) -> None:
         """Replace the question, for one that was still loading when the dialog opened."""
+        self._show(question)
+        self.call_after_refresh(self._allow_confirming)
+
+    def _allow_confirming(self) -> None:
+        self._can_confirm = True
+
+    def _show(self, question: Question) -> None:
         self._question = question
         self._box.border_title = Content(one_line(question.title))
         self._text.show(question.blocks)
@@ -127,5 +137,7 @@ class ConfirmDialog(ModalScreen[bool], inherit_bindings=False):
         self._text.scroll_pages(pages)
 
     def _answer(self, confirmed: bool) -> None:
+        if confirmed and not self._can_confirm:
+            return
         if self.is_active:  # a double click answers once
             self.dismiss(confirmed)
