@@ -13,7 +13,7 @@ from collab_tui.wording import runs
 from collab_tui.wording.alerts import alert_text
 from collab_tui.wording.durations import age
 from collab_tui.wording.phrases import phrase
-from collab_tui.wording.sessions import state_words, tool_call
+from collab_tui.wording.sessions import state_words, tool_call, without_markdown
 from collab_tui.wording.usage import price, token_text
 
 _LONGEST_PROMPT, _LONGEST_REPLY = 240, 600
@@ -54,7 +54,7 @@ def session_blocks(row: Row, detail: Detail | None) -> list[Block]:
         prose("", *(Cell(f"! {warning}", "warn") for warning in session.warnings)),
         *_current_call(session, text),
         prose("Last prompt", _excerpt(text.prompt, _LONGEST_PROMPT)),
-        prose("Last reply", _excerpt(text.reply, _LONGEST_REPLY)),
+        prose("Last reply", _excerpt(without_markdown(text.reply), _LONGEST_REPLY)),
         _session_facts(row),
         *(detail.blocks if detail else ()),
     ]

@@ -35,7 +35,7 @@ _REASONS = {
     ("ended", "error"): "ended on an error",
 }
 _LONGEST_ACTIVITY = 400
-_MARKDOWN_MARKS = re.compile(r"^(#+ |```.*)|\*\*|`", re.MULTILINE)
+_MARKDOWN_MARKS = re.compile(r"^(#+ |```.*\n?)|\*\*|`", re.MULTILINE)
 
 
 def state_words(session: Session) -> str:
@@ -66,7 +66,7 @@ def activity_words(session: Session, now: float) -> str:
 
 def _from_text(session: Session, text: ConversationText) -> str:
     if session.state == "idle":
-        reply = one_line(_MARKDOWN_MARKS.sub("", text.reply[:_LONGEST_ACTIVITY]))
+        reply = one_line(without_markdown(text.reply[:_LONGEST_ACTIVITY]))
         return phrase('"{reply}"', reply=reply) if reply else ""
     if session.reason == "plan":
         plan = one_line(text.asks[:_LONGEST_ACTIVITY]).lstrip("# ")
@@ -78,6 +78,11 @@ def _from_text(session: Session, text: ConversationText) -> str:
     if session.reason == "permission" and tool:
         return phrase("Allow {tool}? {what}", tool=tool, what=argument or _first_line(text.asks))
     return one_line(text.asks[:_LONGEST_ACTIVITY])
+
+
+def without_markdown(reply: str) -> str:
+    """A reply without its commonest Markdown marks, for where it is shown as plain text."""
+    return _MARKDOWN_MARKS.sub("", reply)
 
 
 def tool_call(text: ConversationText) -> tuple[str, str]:
