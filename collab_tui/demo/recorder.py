@@ -90,6 +90,10 @@ class Recorder:
         self.end_call("The user did not allow this.", at, has_failed=True)
         self._write_user([{"type": "text", "text": "[Request interrupted by user]"}], at)
 
+    def close(self, started_at: float, at: float) -> None:
+        """Write the line that tells a clean exit from a death."""
+        self._write({"type": "cost-state", "startTime": round(started_at * 1000)}, at)
+
     def _delegate(self, delegation: Delegation, at: float) -> None:
         arguments = {"description": delegation.brief, "subagent_type": delegation.kind}
         self.begin_call(Call("Agent", arguments), at)

@@ -27,7 +27,7 @@ class ScriptedAgent:
 
     def run(self) -> None:
         """Play the role, and then take prompts until the user exits. A resumed one only waits."""
-        role = self._role
+        role, started_at = self._role, time.time()
         console.show_heading(role.name)
         for step in role.past:
             console.show(step)
@@ -41,6 +41,7 @@ class ScriptedAgent:
             while (prompt := console.read_prompt()) != "/exit":
                 self._recorder.record(Prompt(prompt), time.time())
                 self._play(_REPLY_TO_ANY_PROMPT)
+        self._recorder.close(started_at, time.time())
         if self._registration:
             self._registration.unlink(missing_ok=True)
 

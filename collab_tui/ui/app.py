@@ -219,10 +219,11 @@ class Dashboard(textual_compat.PlainCrashApp):
             await super().on_event(event)
             return
         if isinstance(self.screen, RawInputScreen) and not isinstance(event, events.MouseUp):
-            self.screen.take_input(event)
+            is_taken = self.screen.take_input(event)
             if not takes_raw_input(self):  # the next key may be waiting already
                 self._close_pages_of_removed_workspaces()
-            return
+            if is_taken:
+                return
         if isinstance(event, events.Paste):
             event.text = one_line(event.text)[:LONGEST_TEXT]
         if isinstance(event, events.Key) and self.context.runner.is_leftover_key(event.key):

@@ -12,8 +12,11 @@ class RawInputScreen(Screen[None], inherit_bindings=False):
     was asked for earlier may give the keyboard to something else meanwhile.
     """
 
-    def take_input(self, event: events.Key | events.Paste) -> None:
-        """Called for each key and paste, in order and unchanged."""
+    def take_input(self, event: events.Key | events.Paste) -> bool:
+        """Called for each key and paste, in order and unchanged.
+
+        False says that the screen has closed, and that the key is for the one beneath.
+        """
         raise NotImplementedError
 
     def redraw(self) -> None:

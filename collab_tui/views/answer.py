@@ -1,6 +1,7 @@
 """The words around an agent's pane in answer mode, and why that mode may not open."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from collab_tui.keys import Keymap
 from collab_tui.model.records import Session
@@ -12,29 +13,37 @@ from collab_tui.wording.releases import READ_ONLY
 from collab_tui.wording.sessions import state_words
 
 
-def why_not(row: Row, keymap: Keymap, is_read_only: bool, is_private: bool) -> str:
+class Refusal(NamedTuple):
+    cause: str
+    remedy: str = ""
+    """The id of the action whose key the cause names."""
+
+
+def why_not(row: Row, keymap: Keymap, is_read_only: bool, is_private: bool) -> Refusal | None:
     """Why a row cannot be answered, as far as is known without a probe, and what would help."""
 
-    def with_help(cause: str, action_id: str, effect: str) -> str:
-        key = keymap.label(action_id)
-        template = "{cause}; {key} {effect}"
-        return phrase(template, cause=cause, key=key, effect=effect) if key else cause
+    def with_help(cause: str, action_id: str, effect: str) -> Refusal:
+        if not (key := keymap.label(action_id)):
+            return Refusal(cause)
+        return Refusal(
+            phrase("{cause}; {key} {effect}", cause=cause, key=key, effect=effect), action_id
+        )
 
     session = row.record
     if is_read_only:
-        return READ_ONLY
+        return Refusal(READ_ONLY)
     if not isinstance(session, Session) or not session.host:
-        return "this is not the session of an agent in a terminal"
+        return Refusal("this is not the session of an agent in a terminal")
     if is_private:
         return with_help("conversation text is hidden", "private", "shows it")
     if row.stale_note:
-        return phrase("this is {note}", note=row.stale_note)
+        return Refusal(phrase("this is {note}", note=row.stale_note))
     if session.state == "ended":
         cause = "it has ended"
-        return with_help(cause, "resume", "resumes it") if session.commands else cause
+        return with_help(cause, "resume", "resumes it") if session.commands else Refusal(cause)
     if session.state == "unknown":
-        return "it cannot be told from here whether it is running"
-    return ""
+        return Refusal("it cannot be told from here whether it is running")
+    return None
 
 
 def title(row: Row, is_blocked: bool) -> str:

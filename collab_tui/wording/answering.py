@@ -33,6 +33,14 @@ def dropped(count: int, reason: str) -> str:
     return plural_phrase(one, several, count, reason=reason)
 
 
+def hindrance(code: Hindrance, jump_key: str) -> str:
+    """The sentence for answer mode, with the way to the pane if the cure is there."""
+    sentence = HINDRANCES.get(code, "")
+    if jump_key and code in ("stopped", "copy_mode"):
+        return phrase("{sentence} Leave, and {key} goes there.", sentence=sentence, key=jump_key)
+    return sentence
+
+
 def why_no_pane(found: Whereabouts, jump_key: str = "") -> str:
     """Why none of a session's terminals is a tmux pane, and what would help."""
     if found.attach:

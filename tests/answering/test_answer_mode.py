@@ -1,5 +1,6 @@
 """Answer mode as the operator meets it."""
 
+import math
 import os
 import signal
 import time
@@ -308,6 +309,36 @@ async def says_why_not(project, said, **options):
 async def test_a_mode_can_rule_it_out(agent, project, options, said):
     await says_why_not(project, said, **options)
     assert agent.received == b""
+
+
+@pytest.mark.parametrize("has_been_read", [True, False])
+async def test_the_key_that_a_refusal_names_works_once_it_can_have_been_read(
+    agent, project, monkeypatch, has_been_read
+):
+    monkeypatch.setattr("collab_tui.ui.screens.refusal.QUIET_AFTER_REFUSAL", 600)
+    monkeypatch.setattr("collab_tui.ui.screens.refusal.REACTION_TIME", 0 if has_been_read else 600)
+    async with operate(project, private=True) as operator:
+        await open_sessions(operator)
+        await operator.press("a")
+        await operator.sees("P shows it")
+        await until(lambda: operator.app.screen._gate._opened_at < math.inf)
+        await operator.press("P")
+        assert is_answering(operator) == operator.app.context.is_private == (not has_been_read)
+
+
+async def test_the_pane_has_the_same_colours_in_a_light_theme(agent, project):
+    agent.draw("plain \x1b[34mblue\x1b[0m")
+
+    def colours():
+        cells = (operator.app.screen.get_style_at(x, 1) for x in (0, 7, 40))
+        return [(cell.color.triplet, cell.bgcolor.triplet) for cell in cells]
+
+    async with answering(project) as operator:
+        in_the_dark = colours()
+        operator.app.action_theme()
+        await operator.pilot.pause()
+        assert not operator.app.current_theme.dark
+        assert colours() == in_the_dark
 
 
 async def test_the_next_key_is_guarded_though_nothing_is_selected(project):

@@ -64,6 +64,7 @@ async def test_a_failure_is_shown_and_stops_the_rest(site, home):
         await operator.sees("Cannot run: no release here waits for a command")
         await operator.press("c", "x", "y")
         await operator.sees("X follow up")
+        assert operator.text.splitlines()[-1].startswith(" X follow up")
         await operator.press("X")
         await operator.sees("cannot be undone")
         await operator.press("y")

@@ -192,7 +192,9 @@ def test_a_fresh_codex_takes_its_first_prompt(codex_rig, daemon):
     dashboard.pane.paste(rig.model.script(LAST_REPLY))
     dashboard.pane.wait_for(f"› {PRIVATE}")
     dashboard.pane.press("Enter")
-    dashboard.pane.wait_for(LAST_REPLY.text, "finished its turn", "every other key goes to the agent")
+    dashboard.pane.wait_for(
+        LAST_REPLY.text, "finished its turn", "every other key goes to the agent"
+    )
 
 
 def test_resuming_a_thread_that_the_daemon_holds_starts_no_second_writer(codex_rig):

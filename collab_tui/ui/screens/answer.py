@@ -23,6 +23,7 @@ from collab_tui.ui.widgets.picture_view import PictureView
 from collab_tui.ui.widgets.status_line import StatusLine
 from collab_tui.ui.widgets.terminal_chooser import CHOOSING_KEYS, TerminalChooser
 from collab_tui.views import answer as view
+from collab_tui.views.answer import Refusal
 from collab_tui.views.bars import Hint
 from collab_tui.views.lines import span
 from collab_tui.views.view import Row
@@ -40,14 +41,12 @@ def start_answering(app: App[None], context: Context, row: Row | None) -> None:
     Either way a screen opens at once, so that no key meant for the agent runs as a command.
     """
     if row is None:
-        cause = "nothing is selected"
-    elif context.launcher.is_leaving:
-        cause = "a jump or a command is still under way"
-    else:
-        cause = view.why_not(row, context.keymap, context.is_read_only, context.is_private)
-    app.push_screen(
-        AnswerScreen(context, row) if row and not cause else RefusalScreen(context, cause)
-    )
+        app.push_screen(RefusalScreen(context, Refusal("nothing is selected")))
+        return
+    refusal = view.why_not(row, context.keymap, context.is_read_only, context.is_private)
+    if context.launcher.is_leaving:
+        refusal = Refusal("a jump or a command is still under way")
+    app.push_screen(RefusalScreen(context, refusal) if refusal else AnswerScreen(context, row))
 
 
 class AnswerScreen(RawInputScreen):
@@ -98,7 +97,8 @@ class AnswerScreen(RawInputScreen):
         if self._has_left:
             return
         if not terminals:
-            self._refuse(answering.why_no_pane(found, self.context.keymap.label("jump")))
+            cause = answering.why_no_pane(found, self.context.keymap.label("jump"))
+            self._refuse(cause, remedy="jump" if found.attach else "")
         elif len(terminals) == 1 and terminals[0].is_certain:
             self._follow(terminals[0])
         else:
@@ -121,10 +121,10 @@ class AnswerScreen(RawInputScreen):
         if self._shown_prompt == _CHOICE:
             self._follow(self._chooser.terminals[click.option_index])
 
-    def _refuse(self, cause: str) -> None:
+    def _refuse(self, cause: str, remedy: str = "") -> None:
         if not self._has_left:
             self._leave()
-            self.app.push_screen(RefusalScreen(self.context, cause))
+            self.app.push_screen(RefusalScreen(self.context, Refusal(cause, remedy)))
 
     def _follow(self, terminal: AgentTerminal) -> None:
         self._take_keys_once_seen(None)
@@ -189,7 +189,7 @@ class AnswerScreen(RawInputScreen):
             return ""
         if self._link.failure:
             return phrase("The pane cannot be reached: {cause}.", cause=self._link.failure)
-        return answering.HINDRANCES.get(self._link.look.hindrance, "")
+        return answering.hindrance(self._link.look.hindrance, self.context.keymap.label("jump"))
 
     def redraw(self) -> None:
         leave_key, obstacle = self._leave_keys[0], self._obstacle
@@ -224,9 +224,9 @@ class AnswerScreen(RawInputScreen):
 
     # From the keyboard to the pane
 
-    def take_input(self, event: events.Key | events.Paste) -> None:
+    def take_input(self, event: events.Key | events.Paste) -> bool:
         if (stroke := stroke_of(event)) is None:
-            return
+            return True
         if stroke in map(stroke_named, self._leave_keys):
             self._leave()
         elif stroke.size > LONGEST_PASTE:
@@ -235,6 +235,7 @@ class AnswerScreen(RawInputScreen):
             self._drop(1, phrase("a terminal cannot send {key}", key=stroke.value))
         else:
             self._pass_on(stroke, event.time)
+        return True
 
     def _pass_on(self, stroke: Stroke, pressed_at: float) -> None:
         is_admitted = self._gate.admits(stroke, pressed_at)

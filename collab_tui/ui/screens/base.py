@@ -120,6 +120,9 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
         A keyword gives an action a label that suits this screen.
         """
         keymap = self.context.keymap
+        if "follow_up" in action_ids and self._can_follow_up(self.context.notices.commands):
+            # It is what the notice asks for, and a narrow bar drops its last hints.
+            action_ids = tuple(dict.fromkeys(("follow_up", *action_ids)))
         hints = []
         for action in map(keymap.actions.__getitem__, action_ids):
             key = keymap.label(action.id)

@@ -5,11 +5,14 @@ from textual.app import ComposeResult
 from textual.timer import Timer
 
 from collab_tui.model.answering import ESCAPE
+from collab_tui.model.key_gate import REACTION_TIME, KeyGate
 from collab_tui.ui.context import Context
 from collab_tui.ui.messages import LinkClicked
 from collab_tui.ui.raw_input import RawInputScreen
 from collab_tui.ui.strokes import leave_keys, stroke_named, stroke_of
+from collab_tui.ui.textual_compat import event_clock
 from collab_tui.ui.widgets.status_line import StatusLine
+from collab_tui.views.answer import Refusal
 from collab_tui.views.bars import Hint
 from collab_tui.wording.phrases import phrase
 
@@ -22,11 +25,13 @@ class RefusalScreen(RawInputScreen):
 
     _timer: Timer
 
-    def __init__(self, context: Context, cause: str) -> None:
+    def __init__(self, context: Context, refusal: Refusal) -> None:
         super().__init__()
-        context.notices.say(phrase("Cannot answer: {cause}.", cause=cause), "warn")
+        context.notices.say(phrase("Cannot answer: {cause}.", cause=refusal.cause), "warn")
         self._status_line = StatusLine(context.notices, id="foot")
         self._leave_strokes = [ESCAPE, *map(stroke_named, leave_keys(context.keymap))]
+        self._remedy_strokes = list(map(stroke_named, context.keymap.keys.get(refusal.remedy, ())))
+        self._gate = KeyGate()
 
     def compose(self) -> ComposeResult:
         yield self._status_line
@@ -34,15 +39,22 @@ class RefusalScreen(RawInputScreen):
     def on_mount(self) -> None:
         self._timer = self.set_timer(QUIET_AFTER_REFUSAL, self._leave)
         self.redraw()
+        self.call_after_refresh(
+            lambda: self._gate.open(event_clock() + REACTION_TIME, shows_a_prompt=True)
+        )
 
     def redraw(self) -> None:
         self._status_line.show([Hint("esc", "back", ("leave",))], "keys are ignored for 1 s")
 
-    def take_input(self, event: events.Key | events.Paste) -> None:
-        if (stroke := stroke_of(event)) and stroke in self._leave_strokes:
+    def take_input(self, event: events.Key | events.Paste) -> bool:
+        if (stroke := stroke_of(event)) is None:
+            return True
+        is_the_remedy = self._gate.admits(stroke, event.time) and stroke in self._remedy_strokes
+        if is_the_remedy or stroke in self._leave_strokes:
             self._leave()
         elif self.is_mounted:
             self._timer.reset()
+        return not is_the_remedy
 
     def on_link_clicked(self, message: LinkClicked) -> None:
         message.stop()

@@ -3,9 +3,11 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from rich.color import Color
 from rich.errors import StyleSyntaxError
 from rich.segment import Segment
 from rich.style import Style
+from rich.terminal_theme import MONOKAI
 from textual.geometry import Offset, Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
@@ -100,19 +102,25 @@ def _style(definition: str) -> Style:
         style = Style.parse(definition)
     except StyleSyntaxError:
         return Style.null()
-    color, background = (
-        None if each is None or each.is_default else each for each in (style.color, style.bgcolor)
-    )
+    color, background = _for_a_dark_terminal(style.color), _for_a_dark_terminal(style.bgcolor)
     effects = ("bold", "dim", "italic", "underline", "reverse", "conceal", "strike")
     return Style(
         color=color, bgcolor=background, **{name: getattr(style, name) for name in effects}
     )
 
 
+def _for_a_dark_terminal(color: Color | None) -> Color | None:
+    """A light theme would give a numbered colour the shade that suits a light background."""
+    if color is None or color.is_default:
+        return None
+    return Color.from_triplet(color.get_truecolor(MONOKAI))
+
+
 class PictureView(Widget):
     """Shows a picture, or a sentence in its place. It repaints only the lines that change."""
 
     ALLOW_SELECT = False
+    COMPONENT_CLASSES = {"picture-view--pane"}
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
@@ -123,6 +131,8 @@ class PictureView(Widget):
     def show(self, content: Picture | str) -> None:
         if content == self._content:
             return
+        if isinstance(content, str) != isinstance(self._content, str):
+            self.refresh()  # the background changes
         self._content, before = content, self.fitted.strips
         self._fit()
         after, (width, height) = self.fitted.strips, self.size
@@ -145,4 +155,6 @@ class PictureView(Widget):
             self._fit()
         strips = self.fitted.strips
         strip = strips[y] if y < len(strips) else Strip([])
-        return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        is_a_pane = not isinstance(self._content, str)
+        base = self.get_component_rich_style("picture-view--pane") if is_a_pane else self.rich_style
+        return strip.adjust_cell_length(self.size.width).apply_style(base)
