@@ -116,7 +116,10 @@ class Source(ABC):
         raise Refused(_READ_ONLY)
 
     def conversation(self, request: "ConversationRequest") -> "ConversationPage":
-        """A page of a session's conversation. Raises Refused or Unreadable."""
+        """A page of a session's conversation. Raises Refused or Unreadable.
+
+        A search can be slow, so this is called while other threads use the source.
+        """
         raise Refused("its source keeps no conversation")
 
     def whereabouts(self, session_id: str, now: float) -> "Whereabouts":
