@@ -16,6 +16,7 @@ from collab_tui.sources.hosts.claude.registry import RegisteredProcess, Registry
 from collab_tui.sources.hosts.claude.tasks import TaskLists
 from collab_tui.sources.hosts.claude.teammates import Teammates
 from collab_tui.sources.hosts.claude.teams import Teams
+from collab_tui.sources.hosts.claude.unregistered import Unregistered
 from collab_tui.sources.hosts.host import (
     POLL_INTERVAL,
     Description,
@@ -30,8 +31,6 @@ from collab_tui.sources.hosts.threads import Conversation, Threads
 from collab_tui.system import files, processes
 from collab_tui.system.processes import NamedProcesses, Process
 
-_REGISTRATION_TIMEOUT = 5.0
-
 
 class ClaudeObserver(Observer):
     project_files = schedules.DurableSchedules()
@@ -45,9 +44,7 @@ class ClaudeObserver(Observer):
         self._teams = Teams(self.home, host_type.variable, self.uses_same_home)
         self._tasks = TaskLists(self.home)
         self._processes = NamedProcesses("claude", [host_type.variable])
-        self._unregistered: dict[str, Process] = {}
-        self._once_registered: set[int] = set()
-        """Pids that have had a file. An exiting process removes its file before it is gone."""
+        self._unregistered = Unregistered(self.uses_same_home)
         self._unreadable_pids: set[int] = set()
         self._list_owners: dict[str, str] = {}
         """The id of the session that owns each task list or team, by name."""
@@ -84,7 +81,7 @@ class ClaudeObserver(Observer):
             for session_id, (_, job) in self._jobs.items()
             if session_id and not job.is_over
         )
-        return (*self._registry.by_session, *jobs, *self._unregistered)
+        return (*self._registry.by_session, *jobs, *self._unregistered.by_thread)
 
     def watched(self) -> Watch:
         """Return the folders of registrations, jobs, teams and live sessions, and their pids."""
@@ -112,7 +109,8 @@ class ClaudeObserver(Observer):
         return [
             process
             for process in self._processes.last_found
-            if process.pid not in self._once_registered and self.uses_same_home(process)
+            if process.pid not in self._unregistered.once_registered
+            and self.uses_same_home(process)
         ]
 
     def files_of(self, conversation: Conversation) -> Iterable[Path]:
@@ -122,7 +120,7 @@ class ClaudeObserver(Observer):
         return paths
 
     def reach(self, conversation: Conversation, title_of: TitleOf) -> Reach:
-        if unregistered := self._unregistered.get(conversation.id):
+        if unregistered := self._unregistered.by_thread.get(conversation.id):
             process = processes.describe(unregistered.pid, ())
             if process is None or files.signature(self._registry.folder / f"{process.pid}.json"):
                 return Reach()
@@ -203,29 +201,13 @@ class ClaudeObserver(Observer):
                 yield parts[1]
 
     def _find_unregistered(self, afresh: bool, now: float) -> set[str]:
-        """Find processes that have no registration, and return the threads that came or went.
-
-        Claude Code does not register while it is still asking whether to trust its folder.
-        """
-        before = self._unregistered
         running = [] if self.basis.unverifiable_reason else self._processes.find(afresh)
-        self._once_registered &= {process.pid for process in running}
-        self._once_registered |= self._registry.pids
-        known = self._once_registered | self._unreadable_pids
-        self._unregistered = {
-            f"pid-{process.pid}": process
-            for process in running
-            if process.pid not in known
-            and now - process.started_at > _REGISTRATION_TIMEOUT
-            and _is_interactive(process)
-            and self.uses_same_home(process)
-        }
-        return before.keys() ^ self._unregistered.keys()
+        return self._unregistered.refresh(running, self._registry.pids, self._unreadable_pids, now)
 
     def describe(self, conversation: Conversation, now: float) -> Description | None:
         root = conversation.id
         self._folders.pop(root, None)
-        if unregistered := self._unregistered.get(root):
+        if unregistered := self._unregistered.by_thread.get(root):
             return Description(self._unregistered_status(unregistered), unregistered.folder)
         by_session = self._registry.by_session
         registered = [
@@ -356,16 +338,3 @@ def _title(conversation: Conversation, newest: RegisteredProcess | None, job: Jo
     return recorded or (
         job.name if job and job.name_source and not is_made_from_a_prompt(job.name) else ""
     )
-
-
-def _is_interactive(process: Process) -> bool:
-    """Return whether a process is an ordinary interactive session.
-
-    Subcommands, print mode and teammates register late or never, so they are left out.
-    """
-    arguments = process.arguments[1:]
-    has_a_subcommand = (
-        bool(arguments) and not arguments[0].startswith("-") and " " not in arguments[0]
-    )
-    other_modes = {"-p", "--print", "--bg", "--agent-id", "--help", "-h", "--version", "-v"}
-    return bool(process.terminal) and not has_a_subcommand and other_modes.isdisjoint(arguments)

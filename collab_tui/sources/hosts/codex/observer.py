@@ -6,7 +6,6 @@ send and record. So it is never asked.
 
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
@@ -20,7 +19,7 @@ from collab_tui.model.verdict import Probe, judge_pid
 from collab_tui.sources.base import Changed, Watch, problem
 from collab_tui.sources.hosts import HostType
 from collab_tui.sources.hosts import states as shared_states
-from collab_tui.sources.hosts.codex import holders, states, terminals, viewers
+from collab_tui.sources.hosts.codex import holders, states, terminals, unprompted, viewers
 from collab_tui.sources.hosts.codex.holders import Holder
 from collab_tui.sources.hosts.codex.parser import CodexSummary
 from collab_tui.sources.hosts.codex.terminals import Terminal
@@ -42,9 +41,6 @@ from collab_tui.system.tail import Tail
 from collab_tui.system.tmux import Panes
 from collab_tui.wording import verdicts
 from collab_tui.wording.phrases import phrase
-
-_LOCK_TIMEOUT = 5.0
-"""A terminal that has no lock by then is an older Codex, or is at a dialog."""
 
 
 class _NameLine(Struct):
@@ -202,7 +198,7 @@ class CodexObserver(Observer):
 
     def _has_a_new_terminal(self, now: float) -> bool:
         return any(
-            now - process.started_at < _LOCK_TIMEOUT + 2 * POLL_INTERVAL
+            now - process.started_at < unprompted.LOCK_TIMEOUT + 2 * POLL_INTERVAL
             for process in self._processes
         )
 
@@ -211,57 +207,12 @@ class CodexObserver(Observer):
         return [Terminal.of(process, self._panes) for process in shown]
 
     def _find_unprompted(self, now: float) -> set[str]:
-        """Match the terminals that have had no prompt to their threads, and return those affected.
-
-        A thread has a lock from its launch on, but no rollout until its first prompt.
-        """
-        before, self._unprompted = self._unprompted, {}
-        unmatched = []  # the threads with a lock and no rollout, oldest first
-        busy_pids: set[int] = set()
-        threads_in_folder: Counter[str] = Counter()
-        for thread in sorted(self._holders, key=lambda thread: self._holders[thread].since):
-            if (rollout := self.threads.current_file(thread)) is None:
-                unmatched.append(thread)
-            elif not rollout.summary.parent:
-                busy_pids.add(self._holders[thread].pid)
-                threads_in_folder[rollout.summary.folder] += 1
-        terminal_pids = {process.pid for process in filter(terminals.is_terminal, self._processes)}
-        if not unmatched and threads_in_folder.total() >= len(terminal_pids):
-            return set(before)
-        # The newest terminal gets the newest lock: its own, or else one that a daemon holds.
-        for terminal in reversed(
-            self._spare_terminals(busy_pids, threads_in_folder, bool(unmatched))
-        ):
-            pid = terminal.process.pid
-            own = [thread for thread in unmatched if self._holders[thread].pid == pid]
-            candidates = own or [
-                thread for thread in unmatched if self._holders[thread].pid not in terminal_pids
-            ]
-            if candidates:
-                unmatched.remove(candidates[-1])
-                self._unprompted[candidates[-1]] = terminal
-            elif now - terminal.process.started_at > _LOCK_TIMEOUT:
-                self._unprompted[f"pid-{pid}"] = terminal
+        """Find the terminals that have had no prompt, and return the threads that are affected."""
+        before = self._unprompted
+        self._unprompted = unprompted.find(
+            self.threads, self._holders, self._processes, self._terminals, now
+        )
         return before.keys() | self._unprompted.keys()
-
-    def _spare_terminals(
-        self, busy_pids: set[int], threads_in_folder: Counter[str], has_unmatched_lock: bool
-    ) -> list[Terminal]:
-        """Return the terminals left over once each thread with a rollout has been given one."""
-        threads_left = threads_in_folder.copy()
-        spare = []
-        # Terminals whose titles name a thread are given out first, and then the oldest.
-        for terminal in sorted(
-            self._terminals(),
-            key=lambda terminal: (terminal.shows_no_thread, terminal.process.started_at),
-        ):
-            looks_unprompted = has_unmatched_lock and terminal.shows_no_thread
-            may_be_in_use = terminal.process.pid in busy_pids or threads_left[terminal.folder] > 0
-            if may_be_in_use and not looks_unprompted:
-                threads_left[terminal.folder] -= 1
-            elif terminal.shows_no_thread or " | " not in terminal.title:
-                spare.append(terminal)
-        return spare
 
     def describe(self, conversation: Conversation, now: float) -> Description | None:
         root, title = conversation.id, self._names.get(conversation.id, "")
