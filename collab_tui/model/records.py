@@ -21,6 +21,10 @@ MAX_NODES = 20_000
 """The most nodes that a run may have."""
 TEXT_SECTION = "text"
 """The section of a session's details that holds conversation text."""
+LONGEST_TEXT = 2000
+"""The most characters in each part of a `ConversationText`. One that is cut has three dots more."""
+FOLDER_MARK = "  # in "
+"""In a `ConversationText`, it comes between a command and the folder that it is told to run in."""
 FINISHED = frozenset({"completed", "failed", "cancelled", "skipped"})
 """The states in which a run or a node has ended."""
 

@@ -62,9 +62,12 @@ def total_today(report: Report, now: float) -> list[Amount]:
 @derived_from("usage")
 def _total_today(report: Report, now: float) -> list[Amount]:
     midnight, amounts = midnight_before(now), []
+    days = {usage.at for usage in report.tables["usage"].values() if usage.group == "day"}
+    # For an hour after another machine's day of 23 hours, two of its days would seem to be today.
+    today = max((at for at in days if at and is_today(at, now)), default=now)
     for usage in report.tables["usage"].values():
         if usage.group == "day":
-            if is_today(usage.at, now):
+            if usage.at == today:
                 amounts.append(Amount(usage.cost, usage.unit, bool(usage.partial)))
             else:
                 amounts.append(Amount(0.0, usage.unit))

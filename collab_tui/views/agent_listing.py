@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from collab_tui.model import groups
 from collab_tui.model.groups import Group, Standing
-from collab_tui.model.records import Key, Run
+from collab_tui.model.records import Key, Run, Session
 from collab_tui.model.times import midnight_before
 from collab_tui.model.today import quarter_of
 from collab_tui.views.agent_row import Cells, cells_of
@@ -34,6 +34,10 @@ class AgentListing(Listing):
         self._cells: dict[RowId, Cells] = {}
         self._dependent_rows: set[RowId] = set()
         """The rows that can change with a record whose id does not lead to them."""
+        self._folders: list[Workspace] = []
+        """The workspaces that are folders here. One may lie inside another, and share sessions."""
+        self.repeated: dict[RowId, Row] = {}
+        """The sessions that have no row, because an earlier workspace has them too."""
         self._held: RowId | None = None
         """The row that shows only because it is selected."""
         self._quarter = 0
@@ -68,18 +72,47 @@ class AgentListing(Listing):
 
     # Rows
 
+    def add(self, workspace: Workspace) -> None:
+        if workspace.target.path and not workspace.target.is_listed:
+            self._folders = [*dict.fromkeys([*self._folders, workspace])]
+        super().add(workspace)
+
+    def drop(self, workspace: Workspace) -> None:
+        super().drop(workspace)
+        if workspace in self._folders:
+            self._folders.remove(workspace)
+            repeated, self.repeated = self.repeated, {}
+            for row in repeated.values():
+                if row.workspace is not workspace:
+                    self.update(row.workspace, [row.key])
+
     def update(self, workspace: Workspace, keys: Iterable[Key]) -> None:
         keys = list(keys)
         if any(kind in ("alerts", "claims") for kind, _ in keys):
             own = [name for place, name in self._dependent_rows if place == workspace.target.name]
             keys += [("attention", name) for name in own]
         super().update(workspace, keys)
+        sessions = [key for key in keys if key[0] == "sessions"]
+        for other in self._folders if sessions and workspace in self._folders else ():
+            if other is not workspace:
+                table = other.report.tables["sessions"]
+                super().update(other, [key for key in sessions if key[1] in table])
+
+    def _is_repeated(self, row: Row) -> bool:
+        if not isinstance(row.record, Session) or row.workspace not in self._folders:
+            return False
+        earlier = self._folders[: self._folders.index(row.workspace)]
+        twins = (each.report.tables["sessions"].get(row.key[1]) for each in earlier)
+        return any(twin and twin.folder == row.record.folder != "" for twin in twins)
 
     def _make_entry(self, workspace: Workspace, row_id: RowId) -> Entry | None:
         kind, _, record_id = row_id[1].partition("/")
         standing = groups.standing_of(workspace.report, (kind, record_id), self._midnight)
-        row = standing and AGENTS.row(workspace, row_id[1])
-        if standing is None or row is None:
+        row = AGENTS.row(workspace, row_id[1]) if standing or kind == "sessions" else None
+        self.repeated.pop(row_id, None)
+        if row and self._is_repeated(row):
+            self.repeated[row_id] = row
+        if standing is None or row is None or row_id in self.repeated:
             return None
         self._standings[row_id] = standing
         self.counts[standing.group] += 1

@@ -1,6 +1,6 @@
 """Draws the overview: the summary strip, the groups' headings, the rows and the fold line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from collab_tui.model import today
 from collab_tui.model.groups import Group
@@ -12,6 +12,7 @@ from collab_tui.views.bars import total_badge
 from collab_tui.views.blocks import GAP
 from collab_tui.views.lines import Line, Span, span, spread, width_of
 from collab_tui.views.list_window import Table, WithText
+from collab_tui.views.view import Row
 from collab_tui.wording.durations import age
 from collab_tui.wording.phrases import phrase, plural_phrase
 from collab_tui.workspace.workspace import Workspace
@@ -144,7 +145,7 @@ def summary_strip(
         line = [span("Loading...", "muted")]
     else:
         line = [span("Nothing needs you.", "good")]
-    cost = _todays_cost(workspaces, now)
+    cost = _todays_cost(workspaces, listing.repeated.values(), now)
     others = _other_counts(listing, with_words=True)
     if width_of([*line, *others, *cost]) + len(GAP) > width:
         others = _other_counts(listing, with_words=False)
@@ -160,11 +161,13 @@ def _other_counts(listing: AgentListing, with_words: bool) -> Line:
     return line
 
 
-def _todays_cost(workspaces: Sequence[Workspace], now: float) -> Line:
+def _todays_cost(workspaces: Sequence[Workspace], repeated: Iterable[Row], now: float) -> Line:
     """One figure for each unit. If some use is missing from them, they are lower bounds."""
-    amounts = today.add_up(
-        [amount for workspace in workspaces for amount in today.total_today(workspace.report, now)]
-    )
+    parts = [amount for each in workspaces for amount in today.total_today(each.report, now)]
+    for row in repeated:  # two workspaces have counted it
+        if (amount := today.cost_today(row.report, row.key, now)) and amount.cost:
+            parts.append(amount._replace(cost=-amount.cost))
+    amounts = today.add_up(parts)
     if not amounts:
         return []
     is_partial = any(amount.is_partial for amount in amounts) or any(

@@ -1,5 +1,7 @@
 """Draws Markdown as lines of toned text. Nothing in it acts: a link is its text and its address."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import zip_longest
@@ -16,6 +18,8 @@ _MAX_NESTING = 24
 _MIN_COLUMN_WIDTH = 6
 _MAX_TABLE_CELLS = 5000
 _COLUMN_GAP = Span(" │ ", "muted")
+_WORD = re.compile(r"[^\W_]+")
+_IN_A_WORD = re.compile(r"[\w/.-]", re.ASCII)
 _INLINE_TONES = {"strong": "strong", "em": "emphasis", "s": "struck"}
 
 
@@ -42,12 +46,19 @@ def _parser() -> MarkdownIt:
 def markdown_lines(text: str, width: int) -> list[Line]:
     tokens = _parser().parse(scrub(text))
     is_too_deep = any(token.level >= _MAX_NESTING - 1 for token in tokens)  # the rest was dropped
-    if is_too_deep or sum(token.type == "td_open" for token in tokens) > _MAX_TABLE_CELLS:
+    is_too_large = sum(token.type == "td_open" for token in tokens) > _MAX_TABLE_CELLS
+    if is_too_deep or is_too_large or _has_lost_words(scrub(text), tokens):
         return verbatim(text, "plain", width)
     # Inline tokens are left flat, since emphasis can nest deeply enough to overflow the stack.
     for token in tokens:
         token.meta, token.children = {"inline": token.children or []}, None
     return _blocks(SyntaxTreeNode(tokens).children, width)
+
+
+def _has_lost_words(text: str, tokens: Sequence[Token]) -> bool:
+    """Markdown drops a table row's surplus cells, and what follows a fence's language."""
+    kept = " ".join(f"{token.content} {token.info.strip().partition(' ')[0]}" for token in tokens)
+    return bool(Counter(_WORD.findall(text)) - Counter(_WORD.findall(kept)))
 
 
 def _blocks(nodes: Sequence[SyntaxTreeNode], width: int, is_tight: bool = False) -> list[Line]:
@@ -140,10 +151,18 @@ def _spans_in(node: SyntaxTreeNode, tone: str) -> Iterator[Span]:
 
 def _spans(tokens: Sequence[Token], outer_tone: str) -> Iterator[Span]:
     tones, addresses = [outer_tone], []
+    closing_marks: list[str] = []
+    text_before = ""
     for token in tokens:
         name = token.type.rpartition("_")[0]
-        if name in _INLINE_TONES:
-            tones = [*tones, _INLINE_TONES[name]] if token.nesting > 0 else tones[:-1]
+        if name in _INLINE_TONES and token.nesting > 0:
+            # In `rm build/*.o src/*.o` the stars are no emphasis, so they must stay.
+            is_literal = token.markup == "*" and _IN_A_WORD.fullmatch(text_before[-1:])
+            closing_marks.append(token.markup if is_literal else "")
+            tones.append(tones[-1] if is_literal else _INLINE_TONES[name])
+            yield Span(closing_marks[-1], tones[-1])
+        elif name in _INLINE_TONES:
+            yield Span(closing_marks.pop(), tones.pop())
         elif token.type == "link_open":
             addresses.append("" if token.markup == "autolink" else _address(token, "href"))
         elif token.type == "link_close":
@@ -154,6 +173,7 @@ def _spans(tokens: Sequence[Token], outer_tone: str) -> Iterator[Span]:
             yield Span("\n")
         else:
             yield Span(token.content, "code" if token.type == "code_inline" else tones[-1])
+        text_before = token.content
 
 
 def _address(token: Token, attribute: str) -> str:

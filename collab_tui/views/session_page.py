@@ -14,7 +14,7 @@ from collab_tui.views.styled_lines import wrap_spans
 from collab_tui.views.view import Row
 from collab_tui.wording.durations import age
 from collab_tui.wording.phrases import phrase
-from collab_tui.wording.sessions import state_words, tool_call
+from collab_tui.wording.sessions import is_cut, state_words, tool_call
 
 _STATE_MARKS = {
     "waiting": agent_cells.SEVERITY_MARKS["critical"],
@@ -76,6 +76,7 @@ def _question(session: Session, text: ConversationText, width: int) -> list[Line
     lines = wrap_spans(spans, width - 2)
     if len(lines) > _QUESTION_LINES:
         rest = phrase("... and {count:,} more lines", count=len(lines) - _QUESTION_LINES + 1)
+        rest = "... and many more lines" if is_cut(text) else rest
         lines[_QUESTION_LINES - 1 :] = [[span(rest, "warn")]]
     return indented(lines)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from collab_tui.model.records import ConversationText, Session
+from collab_tui.model.records import FOLDER_MARK, LONGEST_TEXT, ConversationText, Session
 from collab_tui.model.text import one_line, with_controls_shown
 from collab_tui.model.times import local
 from collab_tui.wording.phrases import phrase, plural_phrase
@@ -72,11 +72,13 @@ def _from_text(session: Session, text: ConversationText) -> str:
         plan = one_line(text.asks[:_LONGEST_ACTIVITY]).lstrip("# ")
         return phrase("Approve the plan? {plan}", plan=plan) if plan else ""
     tool, argument = tool_call(text)
-    argument = _first_line(argument.removeprefix(f"{session.folder}/" if session.folder else ""))
+    argument = _first_line(_relative_to(session.folder, argument), is_cut(text))
     if session.state == "busy":
         return f"{tool} {argument}".strip()
     if session.reason == "permission" and tool:
-        return phrase("Allow {tool}? {what}", tool=tool, what=argument or _first_line(text.asks))
+        return phrase(
+            "Allow {tool}? {what}", tool=tool, what=argument or _first_line(text.asks, is_cut(text))
+        )
     return one_line(text.asks[:_LONGEST_ACTIVITY])
 
 
@@ -91,10 +93,28 @@ def tool_call(text: ConversationText) -> tuple[str, str]:
     return tool, argument
 
 
-def _first_line(text: str) -> str:
+def is_cut(text: ConversationText) -> bool:
+    """Whether the call or the question goes on, so that its lines cannot be counted."""
+    return max(len(text.doing), len(text.asks)) > LONGEST_TEXT
+
+
+def _relative_to(folder: str, argument: str) -> str:
+    """An argument without the session's own folder. A script there must not pass for a program."""
+    if not folder:
+        return argument
+    argument = argument.removesuffix(f"{FOLDER_MARK}{folder}")
+    if not argument.startswith(f"{folder}/"):
+        return argument
+    rest = argument.removeprefix(f"{folder}/")
+    return rest if re.match(r"[\w.-]+/", rest) else f"./{rest}"
+
+
+def _first_line(text: str, has_more: bool) -> str:
     """The first line, and how many follow it, so that it cannot be taken for the whole."""
     first, *rest = text.strip().splitlines() or [""]
     if not rest:
         return one_line(first)
+    if has_more:
+        return phrase("{first} (+ many lines)", first=one_line(first))
     singular, plural = "{first} (+{count} line)", "{first} (+{count:,} lines)"
     return plural_phrase(singular, plural, len(rest), first=one_line(first))

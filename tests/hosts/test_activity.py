@@ -7,6 +7,7 @@ import pytest
 
 from collab_tui.model.records import TEXT_SECTION
 from collab_tui.sources.hosts.codex.scripts import command_arguments
+from collab_tui.wording.sessions import activity_words
 from tests.support.agents import append
 from tests.support.driving import read, refresh
 
@@ -122,3 +123,24 @@ def test_it_follows_a_turn_line_by_line_and_a_transcript_that_is_replaced(claude
     session.path.unlink()
     session.prompt("Anew")
     assert now() == ("Anew", "", "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shown"),
+    [
+        ({"command": "ls", "cmd": "rm -r x"}, 'Bash {"command": "ls", "cmd": "rm -r x"}'),
+        ({"cmd": "ls", "shell": "./x"}, 'Bash {"cmd": "ls", "shell": "./x"}'),
+        ({"cmd": "rm *", "workdir": "/etc"}, "Bash rm * # in /etc"),
+        ({"cmd": "rm *", "workdir": "PROJECT"}, "Bash rm *"),
+        ({"command": "rm x", "questions": [{"question": "Tea?"}]}, "Bash rm x"),
+        ({"command": "PROJECT/ls -la"}, "Bash ./ls -la"),
+        ({"command": "echo ok\n" * 3}, "Bash echo ok (+2 lines)"),
+        ({"command": "echo ok\n" * 900}, "Bash echo ok (+ many lines)"),
+    ],
+)
+def test_a_row_never_shows_a_command_as_less_than_it_is(claude, project, arguments, shown):
+    arguments = json.loads(json.dumps(arguments).replace("PROJECT", str(project)))
+    session = claude.open().prompt().call(**arguments)
+    workspace = read(project)
+    record = workspace.report.tables["sessions"][session.id]
+    assert activity_words(record._replace(text=text(workspace, session)), 0) == shown

@@ -267,3 +267,21 @@ def test_a_finished_background_task_is_noted_by_its_summary(claude, project):
     notice = "<task-id>a1</task-id>\n<summary>Agent 'Find old logs' finished</summary>"
     session = claude.open().user(f"<task-notification>\n{notice}\n</task-notification>")
     assert said(read(project), session) == ["notice Agent 'Find old logs' finished"]
+
+
+@pytest.mark.parametrize("first_line", ["shell command", "attachment"])
+def test_a_rewind_is_seen_whatever_line_comes_first_after_it(claude, project, first_line):
+    session = claude.open().user("one", uuid="1", parentUuid=None)
+    session.assistant({"type": "text", "text": "yes"}, "end_turn", uuid="2", parentUuid="1")
+    session.user("UNDONE", uuid="3", parentUuid="2")
+    if first_line == "attachment":
+        session.line("attachment", uuid="4", parentUuid="2", attachment={"type": "date_change"})
+    else:
+        session.user("<bash-input>ls</bash-input>", uuid="4", parentUuid="2")
+    session.user("two", uuid="5", parentUuid="4")
+    messages = said(read(project), session)
+    assert ("UNDONE" in messages, messages[:3], messages[-1]) == (
+        False,
+        ["one", "yes", "rewound"],
+        "two",
+    )

@@ -287,3 +287,17 @@ async def test_an_agent_on_another_machine_has_its_activity_and_cost(
         async with operate(size=(160, 45)) as operator:
             await row_shows(operator, "far", "Allow Bash? make deploy")
             await row_shows(operator, "far", "~$0.00")
+
+
+async def test_a_session_in_two_nested_workspaces_is_one_row_and_is_priced_once(agent, project):
+    (project / "sub").mkdir()
+    session = agent("inner", project / "sub").prompt()
+    session.claude.tick = time.time  # its use must be today's, even just after midnight
+    for _ in range(100):
+        session.call().result()
+    session.ask_permission(command="make")
+    async with operate(project, project / "sub", size=(160, 45)) as operator:
+        await operator.sees("1 needs you", "today ~$0.28")
+        assert sum("inner" in line for line in list_lines(operator)) == 1
+        session.finish()
+        await operator.sees("Nothing needs you.", "1 done")

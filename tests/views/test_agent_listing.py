@@ -49,7 +49,7 @@ def put(workspace, *records, removed=()):
 
 
 def drawn(listing, width=120, height=30, has_workspaces=True):
-    options = {"has_workspaces": has_workspaces, "open_key": "enter"}
+    options = {"has_workspaces": has_workspaces, "open_key": "enter", "is_narrow": False}
     return draw_window(AgentTable(listing, width, height, NOW, lambda row: row, **options)).lines
 
 

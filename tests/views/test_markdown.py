@@ -84,3 +84,16 @@ def test_any_text_is_drawn_within_the_width_with_all_of_its_words():
         assert max(map(width_of, lines)) <= 30, text
         assert all(text_of(line).isprintable() for line in lines), text
         assert "last" in text_of(lines[-1]), text
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("| a | b |\n|-|-|\n| `ls | wc -l` | DELETES nothing |", "DELETES nothing"),
+        ("```sh then reboot\nls\n```", "then reboot"),
+        ("rm -rf build/*.o src/*.o", "rm -rf build/*.o src/*.o"),
+        ("2*3*4", "2*3*4"),
+    ],
+)
+def test_what_markdown_would_drop_is_kept(text, kept):
+    assert kept in "\n".join(drawn(text, 80))

@@ -4,11 +4,13 @@ import json
 import shlex
 from typing import Any
 
+from collab_tui.model.records import FOLDER_MARK
 from collab_tui.model.text import with_controls_shown
 from collab_tui.sources.conversations.events import ToolCall
 
+_COMMAND_ARGUMENTS = ("command", "cmd")
 _MAIN_ARGUMENTS = (
-    *("command", "cmd", "file_path", "notebook_path", "pattern", "url", "query"),
+    *("file_path", "notebook_path", "pattern", "url", "query"),
     *("subject", "description", "prompt", "skill", "task_name", "plan"),
 )
 _OUTSIDE_TOOL_PREFIX = "mcp__"
@@ -24,12 +26,21 @@ def _main_argument(call: ToolCall) -> str:
     arguments = call.arguments
     if isinstance(arguments, str):
         return arguments
-    if not call.tool.startswith(_OUTSIDE_TOOL_PREFIX):
-        if questions := _questions(arguments):
-            return " ".join(map(_question_text, questions))
-        for name in _MAIN_ARGUMENTS:
-            if name in arguments:
-                return _argument_text(name, arguments[name])
+    commands = [name for name in _COMMAND_ARGUMENTS if name in arguments]
+    # With two commands, or a shell of its own choice, no one argument says what would run.
+    if call.tool.startswith(_OUTSIDE_TOOL_PREFIX) or len(commands) > 1 or "shell" in arguments:
+        return _json(arguments) if arguments else ""
+    if commands:
+        command, folder = (
+            _argument_text("command", arguments[commands[0]]),
+            arguments.get("workdir"),
+        )
+        return f"{command}{FOLDER_MARK}{folder}" if folder else command
+    if questions := _questions(arguments):
+        return " ".join(map(_question_text, questions))
+    for name in _MAIN_ARGUMENTS:
+        if name in arguments:
+            return _argument_text(name, arguments[name])
     return _json(arguments) if arguments else ""
 
 
@@ -81,7 +92,7 @@ def _argument_text(name: str, value: Any) -> str:
     if isinstance(value, str):
         return value
     is_words = isinstance(value, list) and all(isinstance(word, str) for word in value)
-    return shlex.join(value) if is_words and name in ("command", "cmd") else _json(value)
+    return shlex.join(value) if is_words and name in _COMMAND_ARGUMENTS else _json(value)
 
 
 def _json(value: Any) -> str:

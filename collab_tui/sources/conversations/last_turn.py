@@ -5,13 +5,13 @@ from collections import OrderedDict
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from collab_tui.model.records import LONGEST_TEXT
 from collab_tui.sources.conversations import calls
 from collab_tui.sources.conversations.events import Prompt, Reply, ToolCall
 from collab_tui.sources.conversations.pages import SegmentFinder, open_history, shortened
 from collab_tui.sources.conversations.stretch import Item, Stretch
 from collab_tui.system import files
 
-_MAX_CHARS = 2000
 _MAX_BYTES = files.MIB
 _THREADS_REMEMBERED = 256
 
@@ -89,15 +89,15 @@ def _has_the_last_turn(stretch: Stretch) -> bool:
 def _with_item(turn: LastTurn, item: Item) -> LastTurn:
     event = item.event
     if isinstance(event, Prompt):
-        return LastTurn(prompt=shortened(event.text, _MAX_CHARS), open_calls=turn.open_calls)
+        return LastTurn(prompt=shortened(event.text, LONGEST_TEXT), open_calls=turn.open_calls)
     if isinstance(event, Reply):
-        text = shortened(event.text, _MAX_CHARS)
+        text = shortened(event.text, LONGEST_TEXT)
         return turn._replace(question=text) if event.is_question else turn._replace(reply=text)
     if isinstance(event, ToolCall) and item.state == "open":
         call = OpenCall(
             tool=event.tool,
-            doing=shortened(f"{event.tool} {calls.main_argument(event)}".strip(), _MAX_CHARS),
-            asks=shortened(calls.question_of(event), _MAX_CHARS),
+            doing=shortened(f"{event.tool} {calls.main_argument(event)}".strip(), LONGEST_TEXT),
+            asks=shortened(calls.question_of(event), LONGEST_TEXT),
             has_questions=calls.has_questions(event),
             needs_approval=event.needs_approval,
             has_started=item.has_started,

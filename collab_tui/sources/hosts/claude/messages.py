@@ -78,13 +78,14 @@ def _entry(data: bytes, is_subagent: bool) -> Entry | None:
     if line is None or (line.is_sidechain and not is_subagent):
         return None
     found = tuple(_events(line))
-    if not found:
-        return Entry(id=line.uuid or "")
+    # The results of parallel calls branch off too, but only these lines can follow a rewind.
+    is_prompt = line.type == "user" and bool(found) and isinstance(found[-1], Prompt)
+    is_typed = is_prompt or (line.type == "user" and bool(found) and isinstance(found[-1], Note))
     follows = None
-    # Only a prompt can follow a rewind. The results of parallel calls branch off too.
-    is_prompt = line.type == "user" and isinstance(found[-1], Prompt)
-    if is_prompt and line.parent_uuid is not UNSET and not is_subagent:
+    if (is_typed or line.attachment) and line.parent_uuid is not UNSET and not is_subagent:
         follows = line.parent_uuid or ""
+    if not found:
+        return Entry(id=line.uuid or "", follows=follows)
     message_id = line.message.id if line.message else None
     return Entry(
         events=found,
