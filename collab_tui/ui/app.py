@@ -218,6 +218,8 @@ class Dashboard(textual_compat.PlainCrashApp):
         if event.is_forwarded or not isinstance(event, events.Key | events.Paste | events.MouseUp):
             await super().on_event(event)
             return
+        if not self.screen_stack:  # the app is closing
+            return
         if isinstance(self.screen, RawInputScreen) and not isinstance(event, events.MouseUp):
             is_taken = self.screen.take_input(event)
             if not takes_raw_input(self):  # the next key may be waiting already

@@ -152,7 +152,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
 
     def _can_follow_up(self, suggested: tuple[Command, ...]) -> bool:
         """Whether some of the suggested commands are those that a release waits for."""
-        workspace = self.workspace_to_undo_in()
+        workspace = self.workspace_of_release()
         if workspace is None or is_snapshot(workspace):
             return False
         panel = workspace.report.panels.get(FOLLOW_UP_PANEL)
@@ -214,7 +214,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
                 self.selection.view, self.chosen_rows(), self.after_confirmation
             )
 
-    def workspace_to_undo_in(self) -> Workspace | None:
+    def workspace_of_release(self) -> Workspace | None:
         """On the overview it is that of the last release, since the released row has gone."""
         view, _, workspace = self.selection
         last = self.context.runner.last_released_in
@@ -225,7 +225,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
         if not self._is_allowed(self.context.keymap.actions["undo"]):
             return
         view, row, _ = self.selection
-        if workspace := self.workspace_to_undo_in():
+        if workspace := self.workspace_of_release():
             self.context.runner.undo(
                 workspace, row.key[1] if row and view.kind == "releases" else ""
             )
@@ -255,7 +255,7 @@ class DashboardScreen(Screen[None], inherit_bindings=False):
     def action_follow_up(self) -> None:
         if not self._is_allowed(self.context.keymap.actions["follow_up"]):
             return
-        if workspace := self.workspace_to_undo_in():
+        if workspace := self.workspace_of_release():
             self.context.runner.plans.follow_up(workspace)
         else:
             self.say("Cannot follow up: go to the workspace first.")

@@ -140,7 +140,7 @@ class MainScreen(DashboardScreen):
 
     def _general_hints(self) -> list[Hint]:
         action_ids = []
-        if (workspace := self.workspace_to_undo_in()) and workspace.report.tables["releases"]:
+        if (workspace := self.workspace_of_release()) and workspace.report.tables["releases"]:
             action_ids.append("undo")
         if self._agents is not None and not self._agents.is_folded:
             action_ids.append("fold")
