@@ -136,6 +136,11 @@ class CollabdWriter:
             for number, (calls, credits) in enumerate(turns)
             for step in range(calls)
         ]
+        results = [
+            {"type": "function_call_result", "callId": line["callId"], "output": "212 rows"}
+            for line in lines[:-1]
+        ]
+        lines[-1:-1] = results
         path = self.host / "projects" / self.root.name / f"{session}.jsonl"
         write(path, "".join(json.dumps(line) + "\n" for line in lines))
         by_turn = json.dumps(

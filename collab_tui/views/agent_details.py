@@ -68,6 +68,8 @@ def _current_call(session: Session, text: ConversationText) -> list[Block]:
         return [prose(title, argument or tool), prose("Because", text.asks)]
     if text.asks:
         return [prose("Asks", text.asks)]
+    if session.state == "idle":  # a call with no result is left over from a turn that is over
+        return []
     title = "Was doing" if session.state == "ended" else "Doing"
     return [prose(title, f"{tool} {argument}".strip())]
 

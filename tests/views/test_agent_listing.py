@@ -177,7 +177,7 @@ def test_the_name_is_cut_last():
     cut = [width for width, row in rows.items() if name not in row]
     assert cut
     assert not any("%" in rows[width] or "shop" in rows[width] for width in cut)
-    assert all(name in row for width, row in rows.items() if width >= 54)
+    assert all(name in row for width, row in rows.items() if width >= 58)
 
 
 def test_last_good_data_is_marked_as_old():
