@@ -62,7 +62,6 @@ def test_it_is_offered_where_opening_the_session_helps(project, omo, home, facts
         ({"status": "completed", "steps": [Step("a", "completed")]}, "it has finished"),
         ({"parentSessionId": ""}, "names no session"),
     ],
-    ids=str,
 )
 def test_otherwise_it_says_why_and_what_would_help(project, omo, home, facts, why):
     path, workspace = put_run(project, **facts), read(project)
