@@ -25,7 +25,7 @@ NO_NUMBER = 0
 """What an answer refers to if the request's number could not be read. Requests start at 1."""
 
 
-class Hello(Struct, frozen=True, kw_only=True):
+class Hello(Struct, frozen=True):
     """The client's first line: which workspace to serve."""
 
     path: str = ""

@@ -110,7 +110,16 @@ def show_everything(workspace, rng):
     agents.set_filter("a")
     agents.set_filter("")
     agents.sort(rng.choice(["", *AGENTS.sorts()]), False)
-    table = AgentTable(agents, width, 500, now, lambda row: row, has_workspaces=True, open_key="")
+    table = AgentTable(
+        agents,
+        width,
+        500,
+        now,
+        lambda row: row,
+        has_workspaces=True,
+        is_narrow=width < 110,
+        open_key="",
+    )
     lines += [summary_strip(agents, [workspace], width, now), *draw_window(table).lines]
     for row in agents:
         lines += document(AGENTS.describe(row, None), width, now)
