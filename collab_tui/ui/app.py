@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import ExitStack
+from contextlib import suppress
 from typing import Any
 
 from textual import events
@@ -41,7 +41,7 @@ from collab_tui.workspace.recent import FALLBACK_NOTICE
 from collab_tui.workspace.seen import SeenMarks
 from collab_tui.workspace.workspace import Clock, Workspace
 
-_LONGEST_PAINT_HOLD = 0.25
+_LONGEST_WAIT_FOR_ROWS = 0.25
 
 
 class Dashboard(textual_compat.PlainCrashApp):
@@ -74,12 +74,12 @@ class Dashboard(textual_compat.PlainCrashApp):
         self._clock = clock
         self._on_a_terminal = on_a_terminal
         self._notice = notice
-        self._first_paint_hold = ExitStack()
+        self._first_reading = asyncio.Event()
         self._has_rows = False
 
     # Starting and stopping
 
-    def on_load(self) -> None:
+    async def on_load(self) -> None:
         invocation, notices = self._invocation, Notices(self.redraws.request)
         fleet = Fleet(self._workspace_changed, self._tick, self._clock, invocation.shared)
         self._notifier = AlertNotifier(self, fleet)
@@ -107,16 +107,18 @@ class Dashboard(textual_compat.PlainCrashApp):
         asyncio.get_running_loop().set_exception_handler(self._crash_on_failed_callback)
         if self._on_a_terminal:
             terminal.exit_on_signal(self.context.runner.writes.stop_and_exit)
+        fleet.start()
+        # Otherwise an empty screen would be laid out and painted first, which delays the rows.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._first_reading.wait(), _LONGEST_WAIT_FOR_ROWS)
+        self._first_reading.set()
 
     def get_default_screen(self) -> MainScreen:
-        # Textual paints an empty frame several times as it starts. Wait for the first rows instead.
-        self._first_paint_hold.enter_context(self.batch_update())
-        asyncio.get_running_loop().call_later(_LONGEST_PAINT_HOLD, self._first_paint_hold.close)
         self.main_screen = MainScreen(self.context)
-        self.context.fleet.start()
         return self.main_screen
 
     def on_ready(self) -> None:
+        self.context.fleet.resume_reading()
         # Coming back from the shell, the terminal is blank, and Textual paints only what changes.
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
         self.screen_change_signal.subscribe(
@@ -178,8 +180,9 @@ class Dashboard(textual_compat.PlainCrashApp):
         else:
             self.redraws.request()
         self._has_rows = self._has_rows or bool(keys)
-        if keys or not workspace.loading:
-            self._first_paint_hold.close()
+        if (keys or not workspace.loading) and not self._first_reading.is_set():
+            self._first_reading.set()
+            context.fleet.pause_reading()  # until these rows are on screen
 
     def _tick(self) -> None:
         """Called each second, for the clocks on screen and for what must be tried again."""

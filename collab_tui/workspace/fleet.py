@@ -104,6 +104,13 @@ class Fleet:
         self._loop.call_later(_START_ALL_BY, self._start_all)
         self._loop.call_later(_END_LAUNCH_BY, self._end_launch)
 
+    def pause_reading(self) -> None:
+        """Hold back the full scans for a moment, or until `resume_reading`."""
+        self._queues.full_scans.pause()
+
+    def resume_reading(self) -> None:
+        self._queues.full_scans.resume()
+
     def sweep(self, workspace: Workspace) -> None:
         """Check every file and holder of one workspace, and the files of the shared readers."""
         if scheduler := self._schedulers.get(workspace.target):

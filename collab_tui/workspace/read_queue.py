@@ -26,13 +26,24 @@ class ReadQueue:
 
     LONGEST_TURN = 0.06
     """Seconds after which the next thread begins, even if this one has not finished."""
+    LONGEST_PAUSE = 0.5
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._last: _Turn | None = None
+        self._is_open = threading.Event()
+        self._is_open.set()
+
+    def pause(self) -> None:
+        """Begin no more work until `resume`, so that the UI thread has the GIL to itself."""
+        self._is_open.clear()
+
+    def resume(self) -> None:
+        self._is_open.set()
 
     def run(self, work: Callable[[], T]) -> T:
         """Wait for this thread's turn, and return what `work` returns."""
+        self._is_open.wait(self.LONGEST_PAUSE)
         turn = _Turn()
         with self._lock:
             previous, self._last = self._last, turn

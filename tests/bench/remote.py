@@ -30,7 +30,8 @@ def ssh(rig):
             )
             app.rest(3)
             far_sides = [each for each in server.remote_processes() if "--serve" in each.cmdline()]
-            min(far_sides, key=lambda each: abs(each.create_time() - time.time())).suspend()
+            hung = max(far_sides, key=lambda each: each.create_time())
+            hung.suspend()
             rig.ratio("ssh: cursor key", median(app.timed("j", "▌") for _ in range(40)), 5, "key")
             switches = [app.timed("21"[n % 2], ("Runs 20", "Runs 10,0")[n % 2]) for n in range(30)]
             rig.ratio("ssh: tab switch", median(switches), 10, "key")
@@ -45,6 +46,7 @@ def ssh(rig):
                     )
                 )
             rig.ratio("ssh: remote change to paint", median(took), 30, "key")
+            hung.kill()  # stopped, it would outlive its connection
         rig.ratio(
             "ssh: status, small store",
             rig.whole_process("status", "far-1", "--config", rig.root / "far.toml"),

@@ -53,3 +53,16 @@ async def test_waiting_is_in_order_and_is_no_hung_read(monkeypatch):
     mended.set()
     await until(lambda: len(order) == 6)
     assert order == list(range(6))
+
+
+def test_work_waits_while_it_is_paused_but_not_for_ever(monkeypatch):
+    queue, done = ReadQueue(), threading.Event()
+    monkeypatch.setattr(queue, "LONGEST_PAUSE", 600)
+    queue.pause()
+    threading.Thread(target=queue.run, args=(done.set,), daemon=True).start()
+    assert not done.wait(0.1)
+    queue.resume()
+    assert done.wait(30)
+    monkeypatch.setattr(queue, "LONGEST_PAUSE", 0.01)
+    queue.pause()
+    assert queue.run(lambda: "ran") == "ran"
