@@ -80,7 +80,7 @@ def collabd(rig):
         with rig.start(site.root) as app:
             app.until("Sessions 5,000", app.began)
             app.rest(2)
-            views = [app.timed("cs"[n % 2], ("verdict", "role")[n % 2]) for n in range(20)]
+            views = [app.timed("cs"[n % 2], ("verdict", "activity")[n % 2]) for n in range(20)]
             rig.ratio("collabd: view switch", median(views), 10, "key")
             rig.ratio(
                 "collabd: cursor key", median(app.timed("j", "▌") for _ in range(40)), 5, "key"
