@@ -80,6 +80,8 @@ def lessons(rig):
         json_lines(store / "observations.ndjson", *seen)
 
     observe(*random.choices(about, k=20_000))
+    # A lesson that one session keeps failing is listed first, so the one that changes is such.
+    observe(*[about[0] | {"sessionId": "stuck"}] * 9)
     rig.ratio("lessons: status", rig.whole_process("status", store, runs=3), None, "launch")
     with rig.start(store) as app:
         rig.ratio("lessons: launch to all", app.until("Lessons 2,000", app.began), 7, "launch")
