@@ -24,6 +24,8 @@ set -g status-right ""
 
 
 class AgentProcesses:
+    """The scripted agents of one demo: their files, their processes and their tmux server."""
+
     def __init__(self, root: Path, dead_pid: int, now: float) -> None:
         """Write each agent's past. No process runs until `start`."""
         self._root = root
@@ -37,7 +39,7 @@ class AgentProcesses:
                 recorder.register(dead_pid, "busy", now - role.ago)
 
     def start(self) -> str:
-        """Start the agents, and wait until they have registered. Returns what is missing."""
+        """Start the agents, and wait until they have registered. Returns any notice to show."""
         notice = ""
         try:
             self._start_in_tmux()

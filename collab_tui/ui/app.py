@@ -111,7 +111,7 @@ class Dashboard(textual_compat.PlainCrashApp):
         # Otherwise an empty screen would be laid out and painted first, which delays the rows.
         with suppress(TimeoutError):
             await asyncio.wait_for(self._first_reading.wait(), _LONGEST_WAIT_FOR_ROWS)
-        self._first_reading.set()
+        self._first_reading.set()  # rows that come later must not pause the readers
 
     def get_default_screen(self) -> MainScreen:
         self.main_screen = MainScreen(self.context)
